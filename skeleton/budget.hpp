@@ -1,0 +1,16 @@
+// What a probe may cost, and how much of a run the windows may therefore hold.
+#pragma once
+
+#include <chrono>
+
+namespace skelcast::skeleton {
+
+/// The whole probe, launch included: a quarter of a run of a few seconds, 2% of a minute,
+/// 1% from two minutes up, and never over 30 s.
+[[nodiscard]] std::chrono::nanoseconds probe_budget(std::chrono::nanoseconds run);
+
+/// The traced time that all windows together may cover, so that a launch, a warm-up and three passes
+/// fit the probe budget. A run too short for that still gets a few hundredths of a second.
+[[nodiscard]] std::chrono::nanoseconds window_budget(std::chrono::nanoseconds run);
+
+}  // namespace skelcast::skeleton
