@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(skelcast VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Runtime prediction for Slurm from MPI skeletons")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(SKELCAST_WERROR "Treat compiler warnings as errors" OFF)
+option(SKELCAST_TESTS "Build the tests and benchmarks" ON)
+option(CMAKE_UNITY_BUILD "Compile each target as a few large files: a faster first build" ON)
+set(SKELCAST_EDGE_OPTIMISATION -O1 CACHE STRING "Optimisation of the CLI and the daemon, which mostly wait")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Release flags" FORCE)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+include(cmake/slurm.cmake OPTIONAL)
+
+skelcast_add_subdirectories(core skeleton tracer replayer clustering estimator scheduling skeleton_cache
+                            slurm_plugin daemon cli)
+
+if(SKELCAST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()
+
+include(cmake/packaging.cmake OPTIONAL)

@@ -1,0 +1,1 @@
+skelcast_add_all_subdirectories()

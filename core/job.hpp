@@ -1,0 +1,77 @@
+// A job as the estimator sees it: what is known at submission, and how it turned out.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/digest.hpp"
+#include "core/ids.hpp"
+#include "core/prediction.hpp"
+#include "core/time.hpp"
+
+namespace skelcast::core {
+
+/// A number on a launch line, such as a step count, that a scaling model may depend on.
+struct Parameter {
+  std::string name;
+  double value = 0;
+
+  bool operator==(const Parameter&) const = default;
+};
+
+/// Any digest may be unknown: a job log gives few of them, and `srun` brings no script.
+struct JobFeatures {
+  UserId user{};
+  /// Equal for the very same submission: script, arguments, directory and resources.
+  Digest submit_key;
+  /// Equal for scripts that do the same work, resources aside.
+  Digest work;
+  /// Equal for the same programs, whatever their inputs.
+  Digest application;
+  /// The content of the input files, fingerprinted as the user.
+  Digest inputs;
+  /// The job's name, and its partition or queue.
+  Digest name;
+  Digest partition;
+  std::vector<Parameter> parameters;
+  std::uint32_t processors = 0;
+  std::uint32_t nodes = 0;
+  /// Zero when the job has no limit.
+  Seconds time_limit{0};
+  Instant submitted;
+
+  bool operator==(const JobFeatures&) const = default;
+};
+
+/// Only a completed run gives a runtime. Timed-out and cancelled runs give lower bounds.
+enum class Ending : std::uint8_t { completed, failed, timed_out, cancelled };
+
+/// Where a traced run's time went, as a mean over its ranks.
+struct TimeParts {
+  Seconds compute{0};
+  Seconds communication{0};
+  Seconds io{0};
+
+  bool operator==(const TimeParts&) const = default;
+};
+
+struct Outcome {
+  /// Zero for a job imported from a log.
+  JobId job{};
+  JobFeatures features;
+  /// Empty when unknown, or when the job spanned classes.
+  std::optional<NodeClassId> node_class;
+  Instant ended;
+  Seconds elapsed{0};
+  Ending ending = Ending::completed;
+  std::optional<TimeParts> parts;
+  /// What each source had said for the class that the job ran on, and the one answer made of them.
+  std::vector<Prediction> predictions;
+  std::optional<Prediction> answer;
+
+  bool operator==(const Outcome&) const = default;
+};
+
+}  // namespace skelcast::core

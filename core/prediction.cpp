@@ -1,0 +1,33 @@
+#include "core/prediction.hpp"
+
+#include <boost/math/special_functions/erf.hpp>
+#include <cmath>
+#include <numbers>
+
+namespace skelcast::core {
+
+Seconds RuntimeDistribution::quantile(double probability) const {
+  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const double deviations = std::numbers::sqrt2 * boost::math::erf_inv(2 * probability - 1, InDoubles{});
+  return median * std::exp(deviations * (deviations < 0 ? sigma_below : sigma_above));
+}
+
+double RuntimeDistribution::probability_within(Seconds limit) const {
+  const double sigma = limit < median ? sigma_below : sigma_above;
+  if (sigma <= 0 || limit <= Seconds{0} || median <= Seconds{0}) return limit < median ? 0 : 1;
+  return std::erfc(-std::log(limit / median) / (sigma * std::numbers::sqrt2)) / 2;
+}
+
+std::string_view name_of(Source source) {
+  switch (source) {
+    case Source::probe:
+      return "probe";
+    case Source::model:
+      return "model";
+    case Source::history:
+      break;
+  }
+  return "history";
+}
+
+}  // namespace skelcast::core

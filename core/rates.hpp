@@ -1,0 +1,42 @@
+// How fast a node computes and communicates, as the survey measures it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/time.hpp"
+
+namespace skelcast::core {
+
+/// The four kinds of fixed work from which a compute phase is rebuilt.
+enum class Kernel : std::uint8_t { scalar, simd, stream, chase };
+
+inline constexpr std::array kKernels{Kernel::scalar, Kernel::simd, Kernel::stream, Kernel::chase};
+
+/// Units of each kernel's work that one thread does in a second of wall time.
+struct KernelRates {
+  std::array<double, kKernels.size()> per_second{};
+
+  bool operator==(const KernelRates&) const = default;
+  double& operator[](Kernel kernel) { return per_second[static_cast<std::size_t>(kernel)]; }
+  double operator[](Kernel kernel) const { return per_second[static_cast<std::size_t>(kernel)]; }
+};
+
+/// One way between two MPI ranks. Zero bandwidth means that it was not measured.
+struct LinkRates {
+  Seconds latency{0};
+  double bytes_per_second = 0;
+
+  bool operator==(const LinkRates&) const = default;
+};
+
+struct NodeRates {
+  KernelRates kernels;
+  LinkRates within_node;
+  LinkRates between_nodes;
+
+  bool operator==(const NodeRates&) const = default;
+};
+
+}  // namespace skelcast::core

@@ -1,0 +1,72 @@
+// What the service may ask of the running daemon, beyond what it finds in the cache. Any thread may call.
+// The service has already decided that the caller is allowed.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/node_class.hpp"
+#include "core/settings.hpp"
+#include "core/skeleton_summary.hpp"
+
+namespace skelcast::daemon {
+
+/// Counters run from the daemon's start.
+struct Health {
+  core::ParsedSettings configuration;
+  core::Instant started;
+  core::Instant last_pass;
+  core::Seconds last_pass_took{0};
+  /// Why the last pass failed, such as slurmctld being down. Empty when it did not.
+  std::string trouble;
+  std::uint64_t passes = 0;
+  std::uint64_t slurm_calls = 0;
+  std::uint64_t pending_jobs = 0;
+  std::uint64_t running_jobs = 0;
+  std::uint64_t predicted_jobs = 0;
+  std::uint64_t probes_running = 0;
+  std::uint64_t probes_finished = 0;
+  std::uint64_t probes_failed = 0;
+  std::uint64_t placements = 0;
+  std::uint64_t promotions = 0;
+  std::uint64_t traces_refused = 0;
+  /// Both in node time.
+  core::Seconds probe_cost{0};
+  core::Seconds probe_budget_left{0};
+};
+
+struct NodeReport {
+  std::vector<core::NodeClass> classes;
+  std::vector<std::string> unclassified;
+  bool surveying = false;
+};
+
+class Control {
+ public:
+  Control() = default;
+  Control(const Control&) = delete;
+  Control& operator=(const Control&) = delete;
+  virtual ~Control() = default;
+
+  [[nodiscard]] virtual Health health() const = 0;
+  [[nodiscard]] virtual NodeReport nodes() const = 0;
+  virtual void survey_again() = 0;
+
+  /// Keeps these nodes in the named class, whatever is measured. An empty name lifts the pin.
+  virtual void pin(const std::vector<std::string>& nodes, const std::string& class_name) = 0;
+
+  /// Teaches the estimator outcomes that the caller has already stored in the cache.
+  virtual void learn(std::span<const core::Outcome> outcomes) = 0;
+
+  /// Drops what is held in memory about a user. The caller erases the cache's part.
+  virtual void forget(core::UserId user) = 0;
+
+  /// Decodes and validates a skeleton in a process that runs as its owner. Throws with the cause.
+  [[nodiscard]] virtual core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) = 0;
+};
+
+}  // namespace skelcast::daemon

@@ -1,0 +1,121 @@
+// What slurmctld says about its jobs, nodes and configuration, as plain values.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/job_mark.hpp"
+#include "core/settings.hpp"
+
+namespace skelcast::daemon {
+
+struct SlurmConfiguration {
+  core::ParsedSettings skelcast;
+  std::string controller_host;
+  /// The `socket=` of AuthInfo. Empty for MUNGE's default.
+  std::string munge_socket;
+  core::UserId slurm_user{};
+  std::string slurm_version;
+  std::string priority_type;
+  std::string job_submit_plugins;
+  std::string site_factor_plugin;
+  std::string plugin_dir;
+  std::string plugstack;
+  std::uint32_t age_weight = 0;
+  core::Seconds max_age{0};
+};
+
+enum class JobState : std::uint8_t { pending, running, ended };
+
+struct SlurmJob {
+  core::JobId id{};
+  core::UserId user{};
+  std::uint32_t group = 0;
+  std::string account;
+  std::string name;
+  std::string work_dir;
+  /// Comma-separated while pending.
+  std::string partitions;
+  std::string admin_comment;
+  std::optional<core::JobMark> mark;
+
+  JobState state = JobState::pending;
+  /// Pending only for want of nodes or priority: not held, dependent or over a limit.
+  bool eligible = false;
+  core::Ending ending = core::Ending::completed;
+  std::uint32_t restarts = 0;
+  std::uint32_t priority = 0;
+  /// Without NICE_OFFSET.
+  std::int32_t site_factor = 0;
+
+  std::uint32_t processors = 0;
+  std::uint32_t node_count = 0;
+  std::uint32_t cpus_per_node = 0;
+  std::uint64_t memory_per_node_mib = 0;
+  std::uint64_t memory_per_cpu_mib = 0;
+  bool exclusive = false;
+  std::string constraint;
+  std::string required_nodes;
+  std::string excluded_nodes;
+  std::string reservation;
+  /// Zero when there is no limit.
+  core::Seconds time_limit{0};
+
+  bool batch = false;
+  /// The id of the array that it belongs to. While pending, one record may stand for many tasks.
+  std::optional<core::JobId> array;
+  bool heterogeneous = false;
+  bool has_gres = false;
+  bool has_container = false;
+  bool has_time_min = false;
+
+  core::Instant submitted;
+  /// While pending, the start that backfill has planned, if any.
+  std::optional<core::Instant> start;
+  core::Instant end;
+  /// Running time so far, without suspensions.
+  core::Seconds elapsed{0};
+  /// Hostlist: the allocation, or while pending the nodes that backfill has planned.
+  std::string nodes;
+};
+
+struct SlurmNode {
+  std::string name;
+  std::uint32_t cpus = 0;
+  std::uint32_t allocated_cpus = 0;
+  std::uint64_t memory_mib = 0;
+  std::vector<std::string> features;
+  /// Responding, powered up, and not down, draining or in maintenance.
+  bool usable = false;
+  /// Usable, with nothing running or completing, and not inside a reservation.
+  bool idle = false;
+  core::Instant booted;
+};
+
+struct SlurmPartition {
+  std::string name;
+  std::vector<std::string> nodes;
+  std::uint32_t tier = 0;
+  bool up = false;
+};
+
+struct SlurmReservation {
+  std::string name;
+  std::vector<std::string> nodes;
+  core::Instant start;
+  core::Instant end;
+};
+
+struct ClusterState {
+  core::Instant now;
+  /// Jobs stay listed for MinJobAge after their end.
+  std::vector<SlurmJob> jobs;
+  std::vector<SlurmNode> nodes;
+  std::vector<SlurmPartition> partitions;
+  std::vector<SlurmReservation> reservations;
+};
+
+}  // namespace skelcast::daemon

@@ -1,0 +1,1 @@
+skelcast_library(estimator USES core skeleton Eigen3::Eigen Boost::headers ${SVM_LIBRARY})

@@ -1,0 +1,29 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian packages behind each script.
+
+build_packages=(
+  g++ gfortran cmake ninja-build make pkg-config dpkg-dev scdoc catch2 librapidcheck-dev
+  libslurm-dev libmunge-dev libopenmpi-dev libpapi-dev libhwloc-dev liblmdb-dev libeigen3-dev
+  libflatbuffers-dev flatbuffers-compiler libzstd-dev zlib1g-dev libdivsufsort-dev libxxhash-dev
+  libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libboost-dev libsvm-dev
+)
+cluster_packages=(
+  slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge openmpi-bin libpmix-dev iproute2 jq lammps
+)
+test_packages=(mpich libmpich-dev python3-mpi4py hwloc-nox)
+bench_packages=(eztrace otf2-tools hpcc quantum-espresso quantum-espresso-data scalapack-mpi-test)
+lint_packages=(git clang clang-format clang-tidy shellcheck)
+
+install_packages() {
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  # --no-upgrade: a Slurm that the machine already has stays as it is.
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends --no-upgrade "${missing[@]}" >/dev/null
+}

@@ -1,0 +1,1 @@
+skelcast_library(skeleton USES core PkgConfig::divsufsort)

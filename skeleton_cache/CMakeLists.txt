@@ -1,0 +1,1 @@
+skelcast_library(skeleton_cache USES core PkgConfig::lmdb)
