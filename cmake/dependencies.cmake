@@ -19,6 +19,7 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET GLOBAL hwloc)
 pkg_check_modules(lmdb REQUIRED IMPORTED_TARGET GLOBAL lmdb)
 pkg_check_modules(munge REQUIRED IMPORTED_TARGET GLOBAL munge)
 pkg_check_modules(papi REQUIRED IMPORTED_TARGET GLOBAL papi)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 
 # By its own name, because `mpicc` is whichever MPI the machine happens to prefer.
 pkg_check_modules(openmpi REQUIRED IMPORTED_TARGET GLOBAL ompi-c)

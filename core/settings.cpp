@@ -41,7 +41,7 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
     {"state_dir", &Settings::state_dir, "The cache and the snapshot, on the controller's local disk"},
     {"spool_dir", &Settings::spool_dir, "Traces and probes, on a file system that all nodes share"},
     {"port", &Settings::port, "TCP port on which the daemon answers the CLI", 1, 65535},
-    {"metrics_port", &Settings::metrics_port, "TCP port for Prometheus; 0 serves none", 0, 65535},
+    {"metrics_file", &Settings::metrics_file, "Prometheus text file to keep current; empty writes none"},
     {"interval", &Settings::interval, "Time between the daemon's passes over the queue", 0.2, kMinute},
     {"rpc_rate", &Settings::rpc_rate, "Most calls a second to slurmctld about single jobs", 1, 1000},
     {"tracing", &Settings::tracing, "Preload the tracer into jobs"},

@@ -26,7 +26,7 @@ struct Settings {
   std::filesystem::path state_dir = "/var/lib/skelcast";
   std::filesystem::path spool_dir = "/var/spool/skelcast";
   std::uint32_t port = 6821;
-  std::uint32_t metrics_port = 0;
+  std::filesystem::path metrics_file;
   Seconds interval{5};
   std::uint32_t rpc_rate = 20;
 
