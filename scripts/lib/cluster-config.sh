@@ -1,0 +1,176 @@
+# The files of the private cluster: its directories, node descriptions and slurm.conf.
+# shellcheck shell=bash
+: "${cluster:?}" "${checkout:?}"
+
+# One point of priority for each second of waiting, and schedulers that react within a second.
+# shellcheck disable=SC2034  # read by scripts/cluster
+readonly default_settings=(
+  ClusterName=private SlurmctldHost=ctl
+  "AuthInfo=socket=$cluster/munge/socket"
+  "StateSaveLocation=$cluster/controller/slurm"
+  SlurmdSpoolDir=/run/slurmd TmpFS=/run/tmp
+  SlurmctldPidFile=/run/tmp/slurmctld.pid SlurmdPidFile=/run/slurmd.pid
+  ProctrackType=proctrack/linuxproc TaskPlugin=task/none SlurmdParameters=config_overrides
+  MpiDefault=pmix MailProg=/bin/true
+  SelectType=select/cons_tres SelectTypeParameters=CR_CPU
+  SchedulerType=sched/backfill
+  "SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0,sched_min_interval=0"
+  PriorityType=priority/multifactor PriorityCalcPeriod=1
+  PriorityMaxAge=7-0 PriorityWeightAge=604800
+  ReturnToService=2 SlurmdTimeout=60 MessageTimeout=30 KillWait=5 MinJobAge=3600 MaxJobCount=50000
+  mode=active interval=1 survey_parallel=1
+  "state_dir=$cluster/controller/skelcast" "spool_dir=$cluster/spool"
+)
+
+require_programs() {
+  local flavour=$1 prefix=$2 program
+  for program in munged slurmctld slurmd sbatch ip tc jq unshare nsenter setpriv; do
+    command -v "$program" >/dev/null || fail "$program is not installed; run scripts/setup"
+  done
+  [[ $flavour == stock || -d $prefix ]] || fail "$prefix is missing; run scripts/setup"
+  [[ $flavour == full ]] || return 0
+  for program in bin/skelcast bin/skelcastd lib/skelcast/{job_submit,spank}_skelcast.so; do
+    [[ -f $prefix/$program ]] || fail "$prefix/$program is missing; run scripts/setup"
+  done
+}
+
+# As at a real site, slurmctld does not run as root where Slurm has an account.
+slurm_user() {
+  id --user --name slurm 2>/dev/null || echo root
+}
+
+create_directories() {
+  local flavour=$1 prefix=$2
+  mkdir -p "$cluster"/{etc,logs,munge,prefix,controller/skelcast,hosts/ctl,hosts/login}
+  install -d -o "$(slurm_user)" -m 700 "$cluster/controller/slurm"
+  install -d -m 1777 "$cluster/spool"
+  (umask 077 && head -c 128 /dev/urandom >"$cluster/munge/key")
+  cp "$checkout/scripts/lib/cluster-init.sh" "$cluster/init.sh"
+  touch "$cluster/revealed" "$cluster/settings"
+  echo 1 >"$cluster/hosts/ctl/number"
+  echo 2 >"$cluster/hosts/login/number"
+  [[ $flavour == stock ]] || echo "$prefix" >"$cluster/prefix-source"
+}
+
+# Keeps each property of a node in a file of its own, under hosts/NAME/.
+describe_nodes() {
+  local number=10 spec fields name field
+  (($# <= 200)) || wrong_usage "a cluster has at most 200 nodes"
+  for spec in "$@"; do
+    IFS=, read -ra fields <<<"$spec"
+    name=${fields[0]:-}
+    [[ $name =~ ^[a-z][a-z0-9-]*$ && ! -e $cluster/hosts/$name ]] ||
+      wrong_usage "--node $spec needs a name of its own, in small letters, digits and -"
+    mkdir "$cluster/hosts/$name"
+    echo "$name" >>"$cluster/nodes"
+    echo $((++number)) >"$cluster/hosts/$name/number"
+    echo 1 >"$cluster/hosts/$name/cpus"
+    for field in "${fields[@]:1}"; do
+      [[ $field =~ ^((cpus|quota)=[1-9][0-9]*|link=[0-9]+[kmg]bit|topology=.+)$ ]] ||
+        wrong_usage "--node $name has a bad property, $field"
+      # The kernel's smallest quota is 1 ms a period.
+      [[ $field == quota=* && ${field#*=} -lt 25 ]] && wrong_usage "a quota is at least 25"
+      echo "${field#*=}" >"$cluster/hosts/$name/${field%%=*}"
+    done
+  done
+}
+
+node_names() {
+  cat "$cluster/nodes"
+}
+
+# A later value replaces an earlier one, and an empty value removes it.
+record_settings() {
+  local setting
+  for setting in "$@"; do
+    [[ $setting =~ ^[A-Za-z][A-Za-z0-9_]*= ]] || wrong_usage "$setting is not KEY=VALUE"
+  done
+  for setting in "$@"; do
+    [[ $setting =~ ^([[:upper:]]|skelcast_) ]] || setting=skelcast_$setting
+    echo "$setting"
+  done >>"$cluster/settings"
+}
+
+current_settings() {
+  tac "$cluster/settings" | awk -F= '!seen[tolower($1)]++ && !/^[^=]*=$/' | tac
+}
+
+slurm_plugin_directory() {
+  local library
+  library=$(ldd "$(command -v slurmctld)" | awk '/libslurmfull/ { print $3 }')
+  [[ -n $library ]] || fail "cannot find Slurm's plugins: slurmctld does not link libslurmfull"
+  dirname "$library"
+}
+
+has_plugin() {
+  [[ -f $cluster/prefix-source && -f $(<"$cluster/prefix-source")/lib/skelcast/$1_skelcast.so ]]
+}
+
+print_skelcast_lines() {
+  local plugins
+  plugins=$(slurm_plugin_directory)
+  has_plugin job_submit && echo "PluginDir=$plugins:$cluster/prefix/lib/skelcast"
+  has_plugin job_submit && echo "JobSubmitPlugins=skelcast"
+  has_plugin site_factor && echo "PrioritySiteFactorPlugin=skelcast"
+  echo "PriorityParameters=$(current_settings |
+    sed -n 's/^PriorityParameters=//p; /^skelcast_/p' | paste -sd,)"
+}
+
+print_slurm_conf() {
+  local node
+  echo "SlurmUser=$(slurm_user)"
+  echo "PlugStackConfig=$cluster/etc/plugstack.conf"
+  [[ -f $cluster/prefix-source ]] && print_skelcast_lines
+  [[ -f $cluster/etc/task-prolog ]] && echo "TaskProlog=$cluster/etc/task-prolog"
+  current_settings | grep -v -e ^skelcast_ -e ^PriorityParameters=
+  for node in $(node_names); do
+    echo "NodeName=$node CPUs=$(<"$cluster/hosts/$node/cpus") RealMemory=4096"
+  done
+  echo "PartitionName=batch Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
+  cat "$cluster/extra-lines"
+}
+
+# hwloc takes an emulated topology from the environment, which a task prolog sets on each node.
+write_task_prolog() {
+  compgen -G "$cluster/hosts/*/topology" >/dev/null || return 0
+  cat >"$cluster/etc/task-prolog" <<END
+#!/bin/sh
+echo "unset HWLOC_SYNTHETIC"
+echo "unset HWLOC_XMLFILE"
+topology=\$(cat "$cluster/hosts/\$SLURMD_NODENAME/topology" 2>/dev/null) || exit 0
+case \$topology in
+  *.xml) echo "export HWLOC_XMLFILE=\$topology" ;;
+  *) echo "export HWLOC_SYNTHETIC=\$topology" ;;
+esac
+END
+  chmod 755 "$cluster/etc/task-prolog"
+}
+
+# The nodes share the machine's cores and its /tmp, so ranks must not bind, spin or meet there.
+print_mpi_parameters() {
+  cat /etc/openmpi/openmpi-mca-params.conf 2>/dev/null || true
+  echo "hwloc_base_binding_policy = none"
+  echo "mpi_yield_when_idle = 1"
+  echo "orte_tmpdir_base = /run/tmp"
+}
+
+print_hosts() {
+  local host
+  echo "127.0.0.1 localhost"
+  for host in ctl login $(node_names); do
+    echo "$(host_address "$host") $host"
+  done
+}
+
+write_configuration() {
+  local etc=$cluster/etc
+  if [[ ! -f $etc/slurm.conf ]]; then
+    print_hosts >"$etc/hosts"
+    print_mpi_parameters >"$etc/openmpi-mca-params.conf"
+    write_task_prolog
+    touch "$etc/plugstack.conf"
+    has_plugin spank && echo "optional spank_skelcast.so" >"$etc/plugstack.conf"
+  fi
+  print_slurm_conf >"$etc/slurm.conf.new"
+  mv "$etc/slurm.conf.new" "$etc/slurm.conf"
+}
