@@ -104,6 +104,7 @@ enum class FileInterface : std::uint8_t { posix, mpi_independent, mpi_collective
 struct FileAccess {
   FileId id = FileId::none;
   FileInterface interface = FileInterface::posix;
+  bool direct = false;            ///< Opened with O_DIRECT.
   std::uint64_t offset = 0;       ///< Of the first byte, from the start of the file.
   std::uint64_t block_bytes = 0;  ///< 0 when the access is contiguous.
   std::uint64_t stride_bytes = 0;
@@ -113,7 +114,7 @@ struct FileAccess {
 
 struct Event {
   Operation operation = Operation::none;
-  bool synchronous = false;  ///< MPI_Ssend and its kin.
+  bool synchronous = false;  ///< MPI_Ssend and its kin, or a file opened with O_SYNC or O_DSYNC.
   bool varying = false;      ///< The v or w form of a collective.
 
   /// Made by the same call as the event before. MPI_Waitall is one wait for each request, and MPI_Sendrecv

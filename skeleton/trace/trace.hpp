@@ -57,6 +57,7 @@ struct Header {
   Time init_start;     ///< MPI_Init was called.
   Time init_end;       ///< MPI_Init returned, at nearly the same moment on all ranks. Tracing starts here.
   Time end;            ///< MPI_Finalize was called or, in a partial trace, the last flush.
+  Duration cpu_before_tracing{};  ///< From process_start to init_start.
   CounterSource counter_source = CounterSource::cpu_time;
   Flags flags;
 
@@ -101,11 +102,22 @@ struct SizeClassTotal {
   bool operator==(const SizeClassTotal&) const = default;
 };
 
+/// The memory that the process touched during `window`, from the kernel's referenced bits.
+struct WorkingSetSample {
+  Time time;
+  Duration window{};
+  std::uint64_t bytes = 0;
+
+  bool operator==(const WorkingSetSample&) const = default;
+};
+
 struct Totals {
   std::map<std::string, std::uint64_t> calls;             ///< Such as {"MPI_Send", 812}. Failed polls count.
   std::map<std::string, std::uint64_t> unmodelled_calls;  ///< Those of `calls` that communicated unrecorded.
   std::uint64_t failed_polls = 0;
-  Duration cpu{};  ///< Of all threads since MPI_Init, waiting in MPI included.
+  Duration cpu{};              ///< Of all threads since MPI_Init, waiting in MPI included.
+  Duration run_queue_delay{};  ///< The main thread was preempted or throttled, as opposed to asleep.
+  std::vector<WorkingSetSample> working_sets;  ///< In order of time.
   std::uint64_t peak_resident_bytes = 0;
   Activity activity;
   Timeline timeline;
