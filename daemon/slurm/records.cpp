@@ -1,0 +1,185 @@
+#include "daemon/slurm/records.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/hostlist.hpp"
+#include "daemon/slurm/versions.hpp"
+
+namespace skelcast::daemon {
+namespace {
+
+std::string text_of(const char* text) { return text == nullptr ? "" : text; }
+
+core::Instant instant_of(time_t time) { return core::Instant{std::chrono::seconds{time}}; }
+
+std::vector<std::string> comma_separated(const char* text) {
+  std::vector<std::string> items;
+  const std::string list = text_of(text);
+  for (const auto item : std::views::split(list, ',')) items.emplace_back(item.begin(), item.end());
+  return items;
+}
+
+JobState state_of(const slurm_job_info_t& job) {
+  switch (job.job_state & JOB_STATE_BASE) {
+    case JOB_PENDING:
+      return JobState::pending;
+    case JOB_RUNNING:
+    case JOB_SUSPENDED:
+      return JobState::running;
+    default:
+      // Its processes may still be writing their traces.
+      return (job.job_state & JOB_COMPLETING) != 0 ? JobState::running : JobState::ended;
+  }
+}
+
+core::Ending ending_of(const slurm_job_info_t& job) {
+  switch (job.job_state & JOB_STATE_BASE) {
+    case JOB_COMPLETE:
+      return core::Ending::completed;
+    case JOB_TIMEOUT:
+      return core::Ending::timed_out;
+    case JOB_CANCELLED:
+    case JOB_PREEMPTED:
+    case JOB_NODE_FAIL:
+    case JOB_DEADLINE:
+      return core::Ending::cancelled;
+    default:
+      return core::Ending::failed;
+  }
+}
+
+bool waits_for_nodes(const slurm_job_info_t& job) {
+  const auto reason = job.state_reason;
+  return job.priority != 0 && (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY ||
+                               reason == WAIT_RESOURCES || reason == WAIT_NODE_NOT_AVAIL);
+}
+
+core::Seconds time_run(const slurm_job_info_t& job, core::Instant now) {
+  const auto state = job.job_state & JOB_STATE_BASE;
+  if (state == JOB_PENDING || job.nodes == nullptr || job.start_time == 0) return {};
+  const core::Seconds before_suspension{job.pre_sus_time};
+  if (state == JOB_SUSPENDED) return before_suspension;
+  const core::Instant from = instant_of(job.suspend_time != 0 ? job.suspend_time : job.start_time);
+  const core::Instant until = state == JOB_RUNNING ? now : instant_of(job.end_time);
+  return before_suspension + std::max(until - from, std::chrono::seconds{0});
+}
+
+bool asks_for_gres(const slurm_job_info_t& job) {
+  const auto requests = {job.tres_req_str, job.tres_per_job, job.tres_per_node, job.tres_per_socket,
+                         job.tres_per_task};
+  return std::ranges::any_of(
+      requests, [](const char* tres) { return text_of(tres).find("gres") != std::string::npos; });
+}
+
+void read_request(const slurm_job_info_t& job, SlurmJob& into) {
+  into.processors = std::max(job.num_cpus, 1U);
+  into.node_count = std::max(job.num_nodes, 1U);
+  into.cpus_per_node = job.pn_min_cpus == NO_VAL16 ? 0 : job.pn_min_cpus;
+  if (job.pn_min_memory != NO_VAL64) {
+    const bool per_cpu = (job.pn_min_memory & MEM_PER_CPU) != 0;
+    (per_cpu ? into.memory_per_cpu_mib : into.memory_per_node_mib) = job.pn_min_memory & ~MEM_PER_CPU;
+  }
+  into.exclusive = job.shared == JOB_SHARED_NONE;
+  into.constraint = text_of(job.features);
+  into.required_nodes = text_of(job.req_nodes);
+  into.excluded_nodes = text_of(job.exc_nodes);
+  into.reservation = text_of(job.resv_name);
+  if (job.time_limit != INFINITE && job.time_limit != NO_VAL) {
+    into.time_limit = std::chrono::minutes{job.time_limit};
+  }
+  into.batch = job.batch_flag != 0;
+  if (job.array_job_id != 0) into.array = core::JobId{job.array_job_id};
+  into.heterogeneous = job.het_job_id != 0;
+  into.has_gres = asks_for_gres(job);
+  into.has_container = !text_of(job.container).empty();
+  into.has_time_min = job.time_min != 0 && job.time_min != NO_VAL;
+}
+
+}  // namespace
+
+SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
+  SlurmConfiguration configuration{
+      .skelcast = core::parse_settings(text_of(conf.priority_params)),
+      .controller_host = conf.control_cnt > 0 ? text_of(conf.control_addr[0]) : "",
+      .slurm_user = core::UserId{conf.slurm_user_id},
+      .slurm_version = text_of(conf.version),
+      .priority_type = text_of(conf.priority_type),
+      .job_submit_plugins = text_of(conf.job_submit_plugins),
+      .site_factor_plugin = text_of(conf.site_factor_plugin),
+      .plugin_dir = text_of(conf.plugindir),
+      .plugstack = text_of(conf.plugstack),
+      .age_weight = conf.priority_weight_age,
+      .max_age = core::Seconds{conf.priority_max_age},
+  };
+  constexpr std::string_view kSocketKey = "socket=";
+  for (const std::string& item : comma_separated(conf.authinfo)) {
+    if (item.starts_with(kSocketKey)) configuration.munge_socket = item.substr(kSocketKey.size());
+  }
+  return configuration;
+}
+
+SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
+  SlurmJob result{
+      .id = core::JobId{job.job_id},
+      .user = core::UserId{job.user_id},
+      .group = job.group_id,
+      .account = text_of(job.account),
+      .name = text_of(job.name),
+      .work_dir = text_of(job.work_dir),
+      .partitions = text_of(job.partition),
+      .admin_comment = text_of(job.admin_comment),
+      .state = state_of(job),
+      .ending = ending_of(job),
+      .restarts = job.restart_cnt,
+      .priority = job.priority,
+      .site_factor = static_cast<std::int32_t>(job.site_factor - NICE_OFFSET),
+      .submitted = instant_of(job.submit_time),
+      .end = instant_of(job.end_time),
+      .elapsed = time_run(job, now),
+  };
+  const bool pending = result.state == JobState::pending;
+  result.mark = core::find_mark(result.admin_comment);
+  result.eligible = pending && waits_for_nodes(job);
+  result.nodes = text_of(pending ? job.sched_nodes : job.nodes);
+  if (job.start_time != 0) result.start = instant_of(job.start_time);
+  read_request(job, result);
+  return result;
+}
+
+SlurmNode from_slurm(const node_info_t& node) {
+  constexpr std::uint64_t kOutOfService =
+      NODE_STATE_DRAIN | NODE_STATE_NO_RESPOND | NODE_STATE_FAIL | NODE_STATE_MAINT |
+      NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP | NODE_STATE_POWERING_DOWN | NODE_STATE_POWER_DOWN |
+      NODE_STATE_REBOOT_ISSUED | NODE_STATE_REBOOT_REQUESTED | NODE_STATE_INVALID_REG;
+  const auto base = node.node_state & NODE_STATE_BASE;
+  const bool in_service = base == NODE_STATE_IDLE || base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED;
+  const bool usable = in_service && (node.node_state & kOutOfService) == 0;
+  return {
+      .name = text_of(node.name),
+      .cpus = node.cpus_efctv,
+      .allocated_cpus = allocated_cpus_of(node),
+      .memory_mib = node.real_memory - node.mem_spec_limit,
+      .features = comma_separated(node.features),
+      .usable = usable,
+      .idle = usable && base == NODE_STATE_IDLE &&
+              (node.node_state & (NODE_STATE_COMPLETING | NODE_STATE_RES)) == 0,
+      .booted = instant_of(node.boot_time),
+  };
+}
+
+SlurmPartition from_slurm(const partition_info_t& partition) {
+  return {.name = text_of(partition.name),
+          .nodes = core::expand_hostlist(text_of(partition.nodes)),
+          .tier = partition.priority_tier,
+          .up = partition.state_up == PARTITION_UP};
+}
+
+SlurmReservation from_slurm(const reserve_info_t& reservation) {
+  return {.name = text_of(reservation.name),
+          .nodes = core::expand_hostlist(text_of(reservation.node_list)),
+          .start = instant_of(reservation.start_time),
+          .end = instant_of(reservation.end_time)};
+}
+
+}  // namespace skelcast::daemon
