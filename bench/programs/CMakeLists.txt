@@ -1,0 +1,2 @@
+add_executable(skelcast-shapes communicating.cpp computing.cpp main.cpp writing.cpp)
+target_link_libraries(skelcast-shapes PRIVATE skelcast_defaults PkgConfig::openmpi)
