@@ -2,6 +2,7 @@
 // renamed into place. When it is missing, damaged or expired, the plugins leave jobs as stock Slurm would.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@
 #include "core/time.hpp"
 
 namespace skelcast::core {
+
+/// Room for about five million known submissions.
+inline constexpr std::size_t kMaxSnapshotBytes = std::size_t{256} << 20;
 
 struct ClassOffer {
   NodeClassId id{};
