@@ -1,0 +1,57 @@
+// The one answer: turns a user's history, and what probes and models say, into one runtime distribution.
+//
+// It keeps nothing on disk. Replaying the stored outcomes in the order they ended rebuilds it exactly.
+// Nothing that it learns from one user reaches another, neither runtimes nor records of error.
+// Not thread-safe, `estimate` included, which caches scaling models.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/prediction.hpp"
+
+namespace skelcast::estimator {
+
+struct Estimate {
+  /// Its source is the one that weighed most. Its bounds may lie past the job's time limit.
+  core::OrAbstention<core::Prediction> answer;
+  /// Each source's own word after calibration. Store these and the answer in the job's Outcome.
+  std::vector<core::Prediction> sources;
+
+  /// Null after an abstention.
+  [[nodiscard]] const core::Prediction* prediction() const { return std::get_if<core::Prediction>(&answer); }
+};
+
+class Estimator {
+ public:
+  /// About 60 MiB. Past it, the users who have been idle longest are forgotten.
+  static constexpr std::size_t kDefaultMaxRuns = 250'000;
+
+  explicit Estimator(std::size_t max_runs = kDefaultMaxRuns);
+  Estimator(Estimator&& other) noexcept;
+  Estimator& operator=(Estimator&& other) noexcept;
+  ~Estimator();
+
+  /// Learns the run, and scores the predictions that it carries. Ignores a time that is negative or NaN.
+  void observe(const core::Outcome& outcome);
+
+  void forget(core::UserId user);
+
+  /// `evidence` is what probes and models predict for the whole job. Entries for a class other than
+  /// `node_class` are skipped, so one list serves every class.
+  [[nodiscard]] Estimate estimate(const core::JobFeatures& job,
+                                  std::optional<core::NodeClassId> node_class = std::nullopt,
+                                  std::span<const core::Prediction> evidence = {}) const;
+
+  [[nodiscard]] std::size_t remembered_runs() const;
+
+ private:
+  struct Users;
+  std::unique_ptr<Users> users_;
+};
+
+}  // namespace skelcast::estimator

@@ -1,0 +1,122 @@
+// Chooses which earlier runs count as repeats of a job, falling back step by step with a wider spread.
+#include "estimator/history/own_runs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "estimator/history/repeats.hpp"
+
+namespace skelcast::estimator::history {
+namespace {
+
+constexpr std::size_t kMaxOwnRuns = 512;
+constexpr std::size_t kMaxRepeats = 16;
+/// With fewer runs of the very submission, runs of the same work are pooled with them.
+constexpr std::size_t kEnoughOfOneSubmission = 3;
+
+// What each step of the fallback adds to the spread.
+constexpr double kSigmaOtherSubmission = 0.05;
+constexpr double kSigmaUncheckedInputs = 0.2;
+constexpr double kSigmaOtherClass = 0.45;
+
+bool known_and_equal(const core::Digest& one, const core::Digest& other) {
+  return one.known() && one == other;
+}
+
+bool same_work_and_size(const core::JobFeatures& one, const core::JobFeatures& other) {
+  const bool both_name_their_work = one.work.known() && other.work.known();
+  const bool same_work =
+      both_name_their_work ? one.work == other.work : known_and_equal(one.submit_key, other.submit_key);
+  const bool same_nodes = one.nodes == other.nodes || one.nodes == 0 || other.nodes == 0;
+  // Until the daemon has read a job's script, it has no parameters to compare.
+  const bool same_parameters = !both_name_their_work || one.parameters == other.parameters;
+  return same_work && one.processors == other.processors && same_nodes && same_parameters;
+}
+
+using RunList = std::vector<const OwnRun*>;
+
+/// Narrows `runs` to those that pass `test`, if at least `fewest` of them did not fail or get cancelled.
+template <class Test>
+bool narrow_to(RunList& runs, std::size_t fewest, Test test) {
+  const auto counts = [&](const OwnRun* run) {
+    return test(*run) && (run->ending == core::Ending::completed || run->ending == core::Ending::timed_out);
+  };
+  if (static_cast<std::size_t>(std::ranges::count_if(runs, counts)) < fewest) return false;
+  std::erase_if(runs, [&](const OwnRun* run) { return !test(*run); });
+  return true;
+}
+
+std::string describe_fit(const RepeatFit& fit, bool same_submission) {
+  const std::string_view what = same_submission ? "the same submission" : "the same work";
+  if (fit.runs == 0) return fmt::format("only timed-out runs of {}", what);
+  return fmt::format("{} run{} of {}{}", fit.runs, fit.runs == 1 ? "" : "s", what,
+                     fit.shifted ? " since its runtime shifted" : "");
+}
+
+void widen(core::Prediction& prediction, double sigma, std::string_view remark) {
+  prediction.runtime.sigma_below = std::hypot(prediction.runtime.sigma_below, sigma);
+  prediction.runtime.sigma_above = std::hypot(prediction.runtime.sigma_above, sigma);
+  prediction.basis += remark;
+}
+
+}  // namespace
+
+bool is_recognised(const core::JobFeatures& job) {
+  return job.submit_key.known() || job.work.known() || job.application.known();
+}
+
+void OwnRuns::add(const core::Outcome& outcome) {
+  const auto is_repeat = [&](const OwnRun& run) {
+    return run.node_class == outcome.node_class && run.features.inputs == outcome.features.inputs &&
+           same_work_and_size(run.features, outcome.features);
+  };
+  if (static_cast<std::size_t>(std::ranges::count_if(runs_, is_repeat)) >= kMaxRepeats) {
+    runs_.erase(std::ranges::find_if(runs_, is_repeat));
+  } else if (runs_.size() == kMaxOwnRuns) {
+    runs_.erase(runs_.begin());
+  }
+  runs_.push_back({outcome.features, outcome.node_class, outcome.elapsed, outcome.ending, outcome.parts});
+}
+
+std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
+                                              std::optional<core::NodeClassId> node_class) const {
+  RunList runs;
+  for (const OwnRun& run : std::views::reverse(runs_)) {
+    if (same_work_and_size(run.features, job)) runs.push_back(&run);
+  }
+  if (runs.empty()) return std::nullopt;
+
+  // A job whose inputs have not been fingerprinted yet most likely has those of the latest run.
+  const core::Digest inputs = job.inputs.known() ? job.inputs : runs.front()->features.inputs;
+  std::erase_if(runs, [&](const OwnRun* run) { return run->features.inputs != inputs; });
+
+  const bool on_class =
+      !node_class || narrow_to(runs, 1, [&](const OwnRun& run) { return run.node_class == node_class; });
+  const auto is_same_submission = [&](const OwnRun& run) {
+    return known_and_equal(run.features.submit_key, job.submit_key);
+  };
+  narrow_to(runs, kEnoughOfOneSubmission, is_same_submission);
+  runs.resize(std::min(runs.size(), kMaxRepeats));
+
+  std::vector<Repeat> repeats;
+  bool same_submission = true;
+  for (const OwnRun* run : runs) {
+    repeats.push_back({run->elapsed, run->ending});
+    same_submission = same_submission && is_same_submission(*run);
+  }
+  const std::optional<RepeatFit> fit = fit_repeats(repeats);
+  if (!fit) return std::nullopt;
+
+  core::Prediction prediction{core::Source::history, node_class, fit->runtime,
+                              describe_fit(*fit, same_submission)};
+  const bool inputs_checked = inputs == job.inputs;
+  if (!same_submission) widen(prediction, kSigmaOtherSubmission, "");
+  if (!inputs_checked) widen(prediction, kSigmaUncheckedInputs, ", inputs not checked");
+  if (!on_class) widen(prediction, kSigmaOtherClass, ", on other nodes");
+  return OwnPrediction{std::move(prediction), on_class && inputs_checked};
+}
+
+}  // namespace skelcast::estimator::history

@@ -1,0 +1,51 @@
+// The last fallback, and all that a job log allows: one user's recent jobs, each weighted by how much it
+// resembles the new one in limit, size, name, partition and age.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/job.hpp"
+
+namespace skelcast::estimator::history {
+
+/// A job's features in the form that is quick to compare. Keys are zero when unknown.
+struct JobShape {
+  explicit JobShape(const core::JobFeatures& job);
+
+  /// The application, or failing that the work or the submission.
+  std::uint64_t family;
+  /// Processors and parameters.
+  std::uint64_t size;
+  /// Work and inputs.
+  std::uint64_t variant;
+  std::uint64_t name;
+  std::uint64_t partition;
+  core::Instant submitted;
+  float log_limit;
+  float log_processors;
+};
+
+struct RecentJob {
+  JobShape shape;
+  float log_elapsed;
+  core::Ending ending;
+};
+
+class SimilarJobs {
+ public:
+  void add(const core::Outcome& outcome);
+
+  /// A job whose application has run before, but with other inputs or at another size, does not inherit
+  /// that time. It gets an answer only where several other cases of its size show how much cases vary.
+  [[nodiscard]] core::OrAbstention<core::Prediction> predict(const core::JobFeatures& job) const;
+
+  [[nodiscard]] std::size_t size() const { return jobs_.size(); }
+
+ private:
+  /// Oldest first.
+  std::vector<RecentJob> jobs_;
+};
+
+}  // namespace skelcast::estimator::history
