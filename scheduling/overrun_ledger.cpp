@@ -1,0 +1,44 @@
+// The overrun penalty as a leaky bucket for each user.
+#include "scheduling/overrun_ledger.hpp"
+
+#include <algorithm>
+
+namespace skelcast::scheduling {
+namespace {
+
+using std::chrono::hours;
+
+/// One honest job in twenty passes its upper bound, so some debt is tolerated.
+constexpr hours kToleratedDebt{6};
+constexpr hours kDebtForGrossOverrun{2};
+constexpr hours kDebtForBrokenPromotion = kToleratedDebt + hours{2};
+constexpr hours kLargestDebt = kToleratedDebt + hours{24};
+
+/// An overrun is gross past twice the upper bound and this much more.
+constexpr core::Seconds kHarmlessOverrun = std::chrono::minutes{10};
+
+}  // namespace
+
+void OverrunLedger::record_broken_promotion(core::UserId user, core::Instant now) {
+  add_debt(user, now, kDebtForBrokenPromotion);
+}
+
+void OverrunLedger::observe(const core::Outcome& outcome) {
+  if (!outcome.answer || outcome.elapsed <= kHarmlessOverrun) return;
+  if (outcome.elapsed > 2 * outcome.answer->runtime.high() + kHarmlessOverrun) {
+    add_debt(outcome.features.user, outcome.ended, kDebtForGrossOverrun);
+  }
+}
+
+std::optional<core::Instant> OverrunLedger::penalised_until(core::UserId user, core::Instant now) const {
+  const auto entry = debt_paid_at_.find(user);
+  if (entry == debt_paid_at_.end() || entry->second - kToleratedDebt <= now) return std::nullopt;
+  return entry->second - kToleratedDebt;
+}
+
+void OverrunLedger::add_debt(core::UserId user, core::Instant now, std::chrono::seconds debt) {
+  core::Instant& paid_at = debt_paid_at_[user];
+  paid_at = std::max(paid_at, std::min(std::max(paid_at, now) + debt, now + kLargestDebt));
+}
+
+}  // namespace skelcast::scheduling

@@ -1,0 +1,34 @@
+// Remembers whose jobs ran far longer than predicted. Such a user loses the bonus and promotions for a
+// while, so that teaching Skelcast short times and then running long does not pay.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "core/job.hpp"
+
+namespace skelcast::scheduling {
+
+class OverrunLedger {
+ public:
+  /// Call once, as soon as a promoted job outlasts its gap. This alone brings a penalty.
+  void record_broken_promotion(core::UserId user, core::Instant now);
+
+  /// Call for every outcome. It takes several gross overruns close together to bring a penalty.
+  void observe(const core::Outcome& outcome);
+
+  /// Empty when the user is in good standing.
+  [[nodiscard]] std::optional<core::Instant> penalised_until(core::UserId user, core::Instant now) const;
+
+  [[nodiscard]] bool penalised(core::UserId user, core::Instant now) const {
+    return penalised_until(user, now).has_value();
+  }
+
+ private:
+  /// Each offence adds to a debt of time, which is paid off as time passes.
+  void add_debt(core::UserId user, core::Instant now, std::chrono::seconds debt);
+
+  std::unordered_map<core::UserId, core::Instant> debt_paid_at_;
+};
+
+}  // namespace skelcast::scheduling

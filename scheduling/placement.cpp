@@ -1,0 +1,155 @@
+// Earliest-finish placement over a forecast of each class's queue.
+#include "scheduling/placement.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace skelcast::scheduling {
+namespace {
+
+using core::Seconds;
+
+/// The load that is booked for a job with neither a prediction nor a limit.
+constexpr Seconds kUnknownRuntime = std::chrono::hours{1};
+
+/// How a job would fare on one class.
+struct Prospect {
+  const ClassOption* option;
+  ClassForecast* forecast;
+  Seconds wait;
+  Seconds finish = Seconds::max();
+  double overrun_chance = 0;
+  bool risky = false;
+
+  [[nodiscard]] bool predicted() const { return option->runtime.has_value(); }
+  [[nodiscard]] Seconds median_or(Seconds fallback) const {
+    return option->runtime ? option->runtime->median : fallback;
+  }
+};
+
+struct Choice {
+  const Prospect* prospect;
+  PlacementReason reason;
+};
+
+bool narrows(PlacementReason reason) {
+  return reason == PlacementReason::earliest_finish || reason == PlacementReason::avoids_overrun ||
+         reason == PlacementReason::not_worth_moving;
+}
+
+void mark_risky(std::span<Prospect> prospects, const PlacementPolicy& policy) {
+  double safest = 1;
+  Seconds fastest = Seconds::max();
+  for (const Prospect& prospect : prospects) {
+    if (prospect.predicted()) safest = std::min(safest, prospect.overrun_chance);
+    fastest = std::min(fastest, prospect.median_or(fastest));
+  }
+  // Where the job is likely to overrun anywhere, the fastest class is its best chance.
+  const bool doomed = safest > 0.5;
+  for (Prospect& prospect : prospects) {
+    const bool slower = prospect.median_or(fastest) > fastest * (1 + policy.alike_within);
+    // A wide interval alone is no reason to shun a class, or the job would never get to learn it.
+    prospect.risky = slower && (doomed || prospect.overrun_chance > safest + policy.overrun_risk);
+    if (!doomed && prospect.overrun_chance > 0.5 && prospect.overrun_chance > safest + policy.overrun_risk) {
+      prospect.risky = true;
+    }
+  }
+}
+
+bool predicted_alike(std::span<const Prospect> prospects, const PlacementPolicy& policy) {
+  Seconds fastest = Seconds::max();
+  Seconds slowest{0};
+  for (const Prospect& prospect : prospects) {
+    fastest = std::min(fastest, prospect.median_or(fastest));
+    slowest = std::max(slowest, prospect.median_or(slowest));
+  }
+  return slowest <= fastest * (1 + policy.alike_within);
+}
+
+Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest& request,
+                    const PlacementPolicy& policy) {
+  const Prospect& first_free = *std::ranges::min_element(prospects, {}, &Prospect::wait);
+  if (prospects.size() == 1) return {&first_free, PlacementReason::no_choice};
+  if (std::ranges::count_if(prospects, &Prospect::predicted) < 2) {
+    return {&first_free, PlacementReason::too_little_evidence};
+  }
+
+  const auto safe_finish = [](const Prospect& prospect) {
+    return prospect.risky ? Seconds::max() : prospect.finish;
+  };
+  const Prospect& best = *std::ranges::min_element(prospects, {}, safe_finish);
+  if (std::ranges::none_of(prospects, &Prospect::risky)) {
+    if (predicted_alike(prospects, policy)) return {&first_free, PlacementReason::classes_alike};
+    if (!first_free.predicted() && first_free.wait < best.wait) {
+      return {&first_free, PlacementReason::too_little_evidence};
+    }
+  }
+
+  const auto is_current = [&](const Prospect& prospect) { return prospect.option->id == request.current; };
+  const auto current = std::ranges::find_if(prospects, is_current);
+  if (current != prospects.end() && &*current != &best && best.wait > Seconds{0} &&
+      safe_finish(*current) <= best.finish * (1 + policy.hysteresis)) {
+    return {&*current, PlacementReason::not_worth_moving};
+  }
+  const bool passed_over = std::ranges::min_element(prospects, {}, &Prospect::finish)->risky;
+  return {&best, passed_over ? PlacementReason::avoids_overrun : PlacementReason::earliest_finish};
+}
+
+}  // namespace
+
+std::string_view describe(PlacementReason reason) {
+  switch (reason) {
+    case PlacementReason::earliest_finish:
+      return "earliest predicted finish, waiting included";
+    case PlacementReason::avoids_overrun:
+      return "earliest predicted finish among the classes where it should not reach its time limit";
+    case PlacementReason::not_worth_moving:
+      return "no other class is clearly sooner";
+    case PlacementReason::no_choice:
+      return "it has no choice of class";
+    case PlacementReason::too_little_evidence:
+      return "too few of its classes have a prediction";
+    case PlacementReason::classes_alike:
+      break;
+  }
+  return "it runs about as fast on every class";
+}
+
+std::vector<Placement> place_queue(std::span<const ClassCapacity> classes,
+                                   std::span<const PlacementRequest> queue, const PlacementPolicy& policy) {
+  std::unordered_map<core::NodeClassId, ClassForecast> forecasts;
+  for (const ClassCapacity& capacity : classes) forecasts.emplace(capacity.id, capacity);
+
+  std::vector<Placement> placements;
+  placements.reserve(queue.size());
+  std::vector<Prospect> prospects;
+  for (const PlacementRequest& request : queue) {
+    const bool limited = request.time_limit > Seconds{0};
+    prospects.clear();
+    for (const ClassOption& option : request.options) {
+      const auto forecast = forecasts.find(option.id);
+      if (forecast == forecasts.end() || option.processors == 0) continue;
+      const std::optional<Seconds> wait = forecast->second.wait_for(option.processors, request.time_limit);
+      if (!wait) continue;
+      Prospect& prospect = prospects.emplace_back(Prospect{&option, &forecast->second, *wait});
+      if (!option.runtime) continue;
+      prospect.finish = *wait + option.runtime->quantile(policy.runtime_quantile);
+      if (limited) prospect.overrun_chance = 1 - option.runtime->probability_within(request.time_limit);
+    }
+    Placement& placement = placements.emplace_back(Placement{.job = request.job});
+    if (prospects.empty()) continue;
+
+    mark_risky(prospects, policy);
+    const auto [chosen, reason] = choose_class(prospects, request, policy);
+    placement.reason = reason;
+    placement.wait = chosen->wait;
+    if (narrows(reason)) placement.node_class = chosen->option->id;
+
+    const Seconds runtime = limited ? std::min(chosen->median_or(request.time_limit), request.time_limit)
+                                    : chosen->median_or(kUnknownRuntime);
+    chosen->forecast->book(chosen->option->processors, request.time_limit, runtime);
+  }
+  return placements;
+}
+
+}  // namespace skelcast::scheduling
