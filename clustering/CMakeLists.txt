@@ -1,1 +1,1 @@
-skelcast_library(clustering USES core PkgConfig::hwloc Eigen3::Eigen)
+skelcast_library(clustering USES core PkgConfig::hwloc)

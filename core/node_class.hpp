@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,8 +28,14 @@ struct NodeClass {
   /// What sets the class apart from its nearest neighbour.
   std::string distinction;
   bool pinned = false;
+  /// The link to other classes of the same nodes, where only the network divides them.
+  LinkRates beyond_class;
 
   bool operator==(const NodeClass&) const = default;
 };
+
+/// The rates of a job that spans these classes: in each respect those of its slowest part, the links between
+/// the classes included. Zeros for no classes.
+[[nodiscard]] NodeRates slowest_part(std::span<const NodeClass> classes);
 
 }  // namespace skelcast::core

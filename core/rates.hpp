@@ -17,6 +17,8 @@ inline constexpr std::array kKernels{Kernel::scalar, Kernel::simd, Kernel::strea
 /// Units of each kernel's work that one thread does in a second of wall time.
 struct KernelRates {
   std::array<double, kKernels.size()> per_second{};
+  /// The part of each second that a CPU quota lets the thread run. The rates already allow for it.
+  double cpu_share = 1;
 
   bool operator==(const KernelRates&) const = default;
   double& operator[](Kernel kernel) { return per_second[static_cast<std::size_t>(kernel)]; }
@@ -27,6 +29,8 @@ struct KernelRates {
 struct LinkRates {
   Seconds latency{0};
   double bytes_per_second = 0;
+  /// What a link that has been idle passes ahead of its rate, as shaped and virtual networks do.
+  double burst_bytes = 0;
 
   bool operator==(const LinkRates&) const = default;
 };
