@@ -1,0 +1,154 @@
+// Which field of each value goes to which field of the schema.
+#include "skeleton_cache/records.hpp"
+
+#include "core/stored_format.hpp"
+#include "skeleton_cache/record_fields.hpp"
+
+namespace skelcast::skeleton_cache::stored {
+
+void match_fields(const auto& copy, auto& value, ParameterT& table) {
+  copy(value.name, table.name);
+  copy(value.value, table.value);
+}
+
+void match_fields(const auto& copy, auto& value, FeaturesT& table) {
+  copy(value.user, table.user);
+  copy(value.submit_key, table.submit_key);
+  copy(value.work, table.work);
+  copy(value.application, table.application);
+  copy(value.inputs, table.inputs);
+  copy(value.name, table.name);
+  copy(value.partition, table.partition);
+  copy(value.parameters, table.parameters);
+  copy(value.processors, table.processors);
+  copy(value.nodes, table.nodes);
+  copy(value.time_limit, table.time_limit);
+  copy(value.submitted, table.submitted);
+}
+
+void match_fields(const auto& copy, auto& value, PredictionT& table) {
+  copy(value.source, table.source);
+  copy(value.node_class, table.node_class);
+  copy(value.runtime, table.runtime);
+  copy(value.basis, table.basis);
+}
+
+void match_fields(const auto& copy, auto& value, ActionT& table) {
+  copy(value.time, table.time);
+  copy(value.kind, table.kind);
+  copy(value.applied, table.applied);
+  copy(value.before, table.before);
+  copy(value.after, table.after);
+  copy(value.reason, table.reason);
+}
+
+void match_fields(const auto& copy, auto& value, SummaryT& table) {
+  copy(value.identity, table.identity);
+  copy(value.program, table.program);
+  copy(value.ranks, table.ranks);
+  copy(value.nodes, table.nodes);
+  copy(value.threads, table.threads);
+  copy(value.traced, table.traced);
+  copy(value.parts, table.parts);
+  copy(value.sampled, table.sampled);
+  copy(value.has_reference, table.has_reference);
+  copy(value.partial, table.partial);
+  copy(value.warnings, table.warnings);
+}
+
+void match_fields(const auto& copy, auto& value, SkeletonT& table) {
+  copy(value.id, table.id);
+  copy(value.owner, table.owner);
+  copy(value.summary, table.summary);
+  copy(value.traced_on, table.traced_on);
+  copy(value.created, table.created);
+  copy(value.last_used, table.last_used);
+  copy(value.bytes, table.bytes);
+  copy(value.shared, table.shared);
+  copy(value.checksum, table.checksum);
+}
+
+void match_fields(const auto& copy, auto& value, ResultT& table) {
+  copy(value.skeleton, table.skeleton);
+  copy(value.node_class, table.node_class);
+  copy(value.class_generation, table.class_generation);
+  copy(value.source, table.source);
+  copy(value.ranks, table.ranks);
+  copy(value.taken, table.taken);
+  copy(value.runtime, table.runtime);
+  copy(value.failure, table.failure);
+  copy(value.cost, table.cost);
+}
+
+void match_fields(const auto& copy, auto& value, LinkT& table) {
+  copy(value.features, table.features);
+  copy(value.skeletons, table.skeletons);
+  copy(value.around, table.around);
+}
+
+void match_fields(const auto& copy, auto& value, JobT& table) {
+  copy(value.job, table.job);
+  copy(value.features, table.features);
+  copy(value.programs, table.programs);
+  copy(value.predictions, table.predictions);
+  copy(value.evidence, table.evidence);
+  copy(value.remark, table.remark);
+  copy(value.placement, table.placement);
+  copy(value.actions, table.actions);
+  copy(value.ran_on, table.ran_on);
+  copy(value.elapsed, table.elapsed);
+}
+
+void match_fields(const auto& copy, auto& value, OutcomeT& table) {
+  copy(value.job, table.job);
+  copy(value.features, table.features);
+  copy(value.node_class, table.node_class);
+  copy(value.ended, table.ended);
+  copy(value.elapsed, table.elapsed);
+  copy(value.ending, table.ending);
+  copy(value.parts, table.parts);
+  copy(value.predictions, table.predictions);
+  copy(value.answer, table.answer);
+}
+
+}  // namespace skelcast::skeleton_cache::stored
+
+namespace skelcast::skeleton_cache {
+namespace {
+
+using stored::RecordT;
+
+constexpr core::StoredFormat kRecordFormat{
+    .noun = "cache record", .identifier = "SKCR", .version = kCacheFormatVersion, .max_bytes = 256 << 20};
+
+std::string encode_field(const auto& value, auto RecordT::*field) {
+  RecordT record;
+  Storing{}(value, record.*field);
+  return core::pack(std::move(record), kRecordFormat, 1);
+}
+
+void decode_field(std::string_view bytes, auto& value, auto RecordT::*field) {
+  auto record = core::unpack<RecordT>(bytes, kRecordFormat);
+  value = {};
+  Loading{}(value, record.*field);
+}
+
+}  // namespace
+
+std::string encode(const SkeletonEntry& entry) { return encode_field(entry, &RecordT::skeleton); }
+std::string encode(const ClassResult& result) { return encode_field(result, &RecordT::result); }
+std::string encode(const WorkLink& link) { return encode_field(link, &RecordT::link); }
+std::string encode(const core::JobRecord& record) { return encode_field(record, &RecordT::job); }
+std::string encode(const State& state) { return encode_field(state.bytes, &RecordT::state); }
+std::string encode(std::span<const core::Outcome> outcomes) {
+  return encode_field(Outcomes(outcomes.begin(), outcomes.end()), &RecordT::outcomes);
+}
+
+void decode(std::string_view bytes, SkeletonEntry& entry) { decode_field(bytes, entry, &RecordT::skeleton); }
+void decode(std::string_view bytes, ClassResult& result) { decode_field(bytes, result, &RecordT::result); }
+void decode(std::string_view bytes, WorkLink& link) { decode_field(bytes, link, &RecordT::link); }
+void decode(std::string_view bytes, core::JobRecord& record) { decode_field(bytes, record, &RecordT::job); }
+void decode(std::string_view bytes, State& state) { decode_field(bytes, state.bytes, &RecordT::state); }
+void decode(std::string_view bytes, Outcomes& outcomes) { decode_field(bytes, outcomes, &RecordT::outcomes); }
+
+}  // namespace skelcast::skeleton_cache

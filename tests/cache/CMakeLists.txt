@@ -1,0 +1,1 @@
+skelcast_test(cache USES skeleton_cache)
