@@ -11,10 +11,6 @@
 
 namespace skelcast::scheduling::log {
 
-inline constexpr std::string_view kSacctCommand =
-    "sacct -aXP -S now-90days -o "
-    "JobID,User,Partition,Submit,Start,Elapsed,Timelimit,NCPUS,NNodes,State,JobName";
-
 [[nodiscard]] bool looks_like_swf(std::span<const std::string_view> lines);
 [[nodiscard]] JobLog read_swf(std::span<const std::string_view> lines);
 

@@ -43,7 +43,7 @@ JobLog parse_lines(std::span<const std::string_view> lines) {
   throw std::runtime_error(
       fmt::format("it is neither SWF nor a table with a header row and | , ; or tab between its fields; "
                   "make one with: {}",
-                  log::kSacctCommand));
+                  kSacctCommand));
 }
 
 }  // namespace

@@ -19,6 +19,11 @@ namespace skelcast::scheduling {
 /// After decompression.
 inline constexpr std::size_t kMaxLogBytes = std::size_t{1} << 30U;
 
+/// Dumps every column that is used.
+inline constexpr std::string_view kSacctCommand =
+    "sacct -aXP -S now-90days -o "
+    "JobID,User,Partition,Submit,Start,Elapsed,Timelimit,NCPUS,NNodes,State,JobName";
+
 struct LoggedJob {
   core::Instant submitted;
   /// The submit time, where the log gives no start.
