@@ -24,7 +24,7 @@ struct Contract {
   double cpu_share = 0;       ///< CPU seconds a second, at the least.
   /// How far a ratio may stray before membership starts to fall, as a natural logarithm.
   double tolerance = 0;
-  /// More of the same for a run's beginning, which is unlike the whole if the run has phases.
+  /// The largest share of its demands by which a run with phases is ever ahead of the clock, or behind it.
   double unevenness = 0;
 };
 
@@ -43,7 +43,7 @@ enum class ContractState : std::uint8_t {
 
 struct Memberships {
   double signature = 1;  ///< Bytes in each operation.
-  double amount = 1;     ///< No more operations or time than the whole run should have.
+  double amount = 1;     ///< No more operations than the whole run should have.
   double pace = 1;       ///< Operations a second.
   double cpu = 1;        ///< CPU seconds a second.
 };

@@ -28,7 +28,7 @@ inline constexpr std::uint32_t kMaxGraphRanks = 16384;
 
 /// `traced_on` are the rates of the class where the trace was taken. The skeleton must be valid, as a decoded
 /// one is. Abstains for a partial trace, for rates that were not surveyed, and for another rank count when
-/// the pattern is irregular. Its work is capped at about a second.
+/// the pattern is irregular.
 [[nodiscard]] core::OrAbstention<core::RuntimeDistribution> predict_from_task_graph(
     const skeleton::Skeleton& skeleton, const core::NodeRates& traced_on, const GraphTarget& target);
 
