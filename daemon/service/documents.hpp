@@ -1,0 +1,32 @@
+// The JSON forms that several handlers share. They are what `--json` prints.
+#pragma once
+
+#include <map>
+
+#include "daemon/service/request.hpp"
+
+namespace skelcast::daemon::service {
+
+class ClassNames {
+ public:
+  explicit ClassNames(const NodeReport& report);
+
+  /// Null for no class. A class that has since been dissolved keeps its number.
+  [[nodiscard]] Json operator()(std::optional<core::NodeClassId> id) const;
+
+ private:
+  std::map<core::NodeClassId, std::string> names_;
+};
+
+/// Seconds since 1970.
+[[nodiscard]] inline std::int64_t unix_time(core::Instant instant) {
+  return instant.time_since_epoch().count();
+}
+
+[[nodiscard]] inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+[[nodiscard]] Json document_of(const core::RuntimeDistribution& runtime);
+[[nodiscard]] Json document_of(const core::Prediction& prediction, const ClassNames& names);
+[[nodiscard]] Json document_of(const core::Action& action);
+
+}  // namespace skelcast::daemon::service

@@ -1,0 +1,69 @@
+// status and metrics: totals for the whole cluster, which name no user.
+#include "core/installation.hpp"
+#include "daemon/service/doctor/file_system.hpp"
+#include "daemon/service/documents.hpp"
+#include "daemon/service/metrics.hpp"
+#include "daemon/service/operations.hpp"
+
+namespace skelcast::daemon::service {
+namespace {
+
+Json cache_document(const skeleton_cache::Cache& cache, const core::Settings& settings) {
+  const skeleton_cache::Usage usage = cache.usage();
+  return {{"directory", settings.cache_dir().string()},
+          {"network_file_system", text_or_null(network_file_system(settings.cache_dir()))},
+          {"set_aside", text_or_null(cache.set_aside().value_or("").string())},
+          {"bytes", usage.bytes},
+          {"limit_bytes", usage.limits.map_bytes},
+          {"skeletons", usage.skeletons},
+          {"results", usage.results},
+          {"jobs", usage.jobs},
+          {"outcomes", usage.outcomes},
+          {"evicted", usage.evicted}};
+}
+
+}  // namespace
+
+Reply report_status(const Context& context, const Request& /*request*/) {
+  const Health health = context.control.health();
+  const NodeReport nodes = context.control.nodes();
+  const core::Settings& settings = health.configuration.settings;
+  Json described = Json::object();
+  for (const auto& setting : core::describe_settings(settings)) described[setting.name] = setting.value;
+
+  return {{{"version", core::version()},
+           {"mode", core::name_of(settings.mode)},
+           {"healthy", health.trouble.empty()},
+           {"trouble", text_or_null(health.trouble)},
+           {"started", unix_time(health.started)},
+           {"last_pass", health.passes > 0 ? Json(unix_time(health.last_pass)) : Json()},
+           {"last_pass_seconds", health.last_pass_took.count()},
+           {"passes", health.passes},
+           {"slurm_calls", health.slurm_calls},
+           {"jobs",
+            {{"pending", health.pending_jobs},
+             {"running", health.running_jobs},
+             {"predicted", health.predicted_jobs}}},
+           {"placements", health.placements},
+           {"promotions", health.promotions},
+           {"traces_refused", health.traces_refused},
+           {"probes",
+            {{"running", health.probes_running},
+             {"finished", health.probes_finished},
+             {"failed", health.probes_failed},
+             {"cost_node_seconds", health.probe_cost.count()},
+             {"budget_node_seconds", health.probe_budget_left.count()}}},
+           {"nodes",
+            {{"classes", nodes.classes.size()},
+             {"unclassified", nodes.unclassified.size()},
+             {"surveying", nodes.surveying}}},
+           {"cache", cache_document(context.cache, settings)},
+           {"settings", std::move(described)},
+           {"setting_problems", health.configuration.problems}}};
+}
+
+Reply report_metrics(const Context& context, const Request& /*request*/) {
+  return {{{"text", gather_metrics(context)}}};
+}
+
+}  // namespace skelcast::daemon::service

@@ -1,0 +1,58 @@
+// cache gc, cache verify, forget and history import.
+#include <cmath>
+
+#include "daemon/service/accounts.hpp"
+#include "daemon/service/operations.hpp"
+#include "skeleton_cache/records.hpp"
+
+namespace skelcast::daemon::service {
+namespace {
+
+/// Keeps only what a log can know, so that an import never counts toward Skelcast's own record of error.
+core::Outcome as_logged(const core::Outcome& outcome) {
+  const auto is_duration = [](core::Seconds time) {
+    return std::isfinite(time.count()) && time.count() >= 0;
+  };
+  if (!is_duration(outcome.elapsed) || !is_duration(outcome.features.time_limit) ||
+      outcome.ending > core::Ending::cancelled) {
+    throw Refusal("the history holds a job with an impossible duration or ending");
+  }
+  return {.features = outcome.features,
+          .ended = outcome.ended,
+          .elapsed = outcome.elapsed,
+          .ending = outcome.ending};
+}
+
+}  // namespace
+
+Reply collect_garbage(const Context& context, const Request& /*request*/) {
+  const std::size_t removed = context.cache.collect_garbage(core::now());
+  return {{{"removed", removed}, {"bytes", context.cache.usage().bytes}}};
+}
+
+Reply verify_cache(const Context& context, const Request& request) {
+  const bool repair = request.given<bool>("repair").value_or(false);
+  const skeleton_cache::Verification found = repair ? context.cache.repair() : context.cache.verify();
+  return {{{"ok", repair || found.problems.empty()},
+           {"records", found.records},
+           {"problems", found.problems},
+           {"repaired", repair}}};
+}
+
+Reply forget_user(const Context& context, const Request& request) {
+  const core::UserId user = request.subject();
+  // Memory first, or the next pass could write back what was just erased.
+  context.control.forget(user);
+  return {{{"user", user_name(core::raw(user))}, {"removed", context.cache.forget(user)}}};
+}
+
+Reply import_history(const Context& context, const Request& request) {
+  skeleton_cache::Outcomes outcomes;
+  skeleton_cache::decode(request.attachment, outcomes);
+  for (core::Outcome& outcome : outcomes) outcome = as_logged(outcome);
+  const skeleton_cache::Outcomes added = context.cache.import_outcomes(outcomes);
+  context.control.learn(added);
+  return {{{"imported", added.size()}, {"already_known", outcomes.size() - added.size()}}};
+}
+
+}  // namespace skelcast::daemon::service

@@ -1,0 +1,49 @@
+// Everything that a caller can ask of the daemon. operations.cpp says who may ask what.
+// A handler declines by throwing, and the caller is shown the message.
+#pragma once
+
+#include <mutex>
+
+#include "daemon/service/request.hpp"
+
+namespace skelcast::daemon::service {
+
+Reply explain_job(const Context& context, const Request& request);
+
+Reply list_skeletons(const Context& context, const Request& request);
+Reply show_skeleton(const Context& context, const Request& request);
+Reply export_skeleton(const Context& context, const Request& request);
+Reply add_skeleton(const Context& context, const Request& request);
+Reply remove_skeleton(const Context& context, const Request& request);
+Reply share_skeleton(const Context& context, const Request& request);
+
+Reply collect_garbage(const Context& context, const Request& request);
+Reply verify_cache(const Context& context, const Request& request);
+Reply forget_user(const Context& context, const Request& request);
+Reply import_history(const Context& context, const Request& request);
+
+Reply list_nodes(const Context& context, const Request& request);
+Reply survey_nodes(const Context& context, const Request& request);
+Reply pin_nodes(const Context& context, const Request& request);
+
+Reply report_status(const Context& context, const Request& request);
+Reply report_metrics(const Context& context, const Request& request);
+Reply report_accuracy(const Context& context, const Request& request);
+Reply report_everything(const Context& context, const Request& request);
+
+/// Checks a request's form and its caller's rights, and runs its handler.
+class Dispatcher {
+ public:
+  Dispatcher(Context context, core::UserId slurm_user)
+      : context_(std::move(context)), slurm_user_(slurm_user) {}
+
+  [[nodiscard]] Message answer(core::UserId user, const Message& message);
+
+ private:
+  Context context_;
+  core::UserId slurm_user_;
+  /// Costly operations take turns, so that callers can keep at most one of the controller's cores busy.
+  std::mutex costly_turn_;
+};
+
+}  // namespace skelcast::daemon::service

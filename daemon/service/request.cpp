@@ -1,0 +1,23 @@
+#include "daemon/service/request.hpp"
+
+#include "daemon/service/accounts.hpp"
+
+namespace skelcast::daemon::service {
+
+core::UserId Request::subject() const {
+  const auto name = given<std::string>("user");
+  if (!name) return caller.user;
+  const std::optional<uid_t> user = find_user(*name);
+  if (!user) throw Refusal(fmt::format("the controller has no user named '{}'", *name));
+  if (!caller.may_act_for(core::UserId{*user})) {
+    throw Refusal("permission denied: only root and SlurmUser may name another user");
+  }
+  return core::UserId{*user};
+}
+
+std::optional<core::UserId> Request::scope() const {
+  if (caller.administrator && !given<std::string>("user")) return std::nullopt;
+  return subject();
+}
+
+}  // namespace skelcast::daemon::service

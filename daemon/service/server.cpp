@@ -1,0 +1,76 @@
+#include "daemon/service/server.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <condition_variable>
+#include <thread>
+
+#include "core/files.hpp"
+#include "daemon/service/metrics.hpp"
+#include "daemon/service/operations.hpp"
+#include "daemon/service/slurm_conf.hpp"
+
+namespace skelcast::daemon::service {
+
+class Server::Running {
+ public:
+  Running(const core::Settings& settings, skeleton_cache::Cache& cache, Control& control,
+          const SlurmConf& conf)
+      : context_{cache, control, traffic_},
+        dispatcher_(context_, core::UserId{conf.slurm_user()}),
+        munge_(conf.munge_socket()),
+        listener_(listen_on(settings.port)),
+        upkeep_([this](const std::stop_token& stop) { keep_up_until(stop); }) {}
+
+ private:
+  std::unique_ptr<Listener> listen_on(std::uint32_t port) {
+    const auto answer = [this](uid_t user, const Message& message) {
+      return dispatcher_.answer(core::UserId{user}, message);
+    };
+    return std::make_unique<Listener>(static_cast<std::uint16_t>(port), munge_, answer, traffic_);
+  }
+
+  void keep_up_until(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any stopped;
+    std::string last_trouble;
+    while (!stop.stop_requested()) {
+      const Health health = context_.control.health();
+      try {
+        // Before the first pass, the daemon may not have read its settings.
+        if (health.passes > 0) follow(health);
+        last_trouble.clear();
+      } catch (const std::exception& error) {
+        if (std::exchange(last_trouble, error.what()) != error.what()) spdlog::warn("{}", error.what());
+      }
+      stopped.wait_for(lock, stop, health.configuration.settings.interval, [] { return false; });
+    }
+  }
+
+  void follow(const Health& health) {
+    const core::Settings& settings = health.configuration.settings;
+    if (settings.port != listener_->port()) {
+      listener_ = listen_on(settings.port);
+      spdlog::info("now answering on port {}", settings.port);
+    }
+    if (!settings.metrics_file.empty()) {
+      constexpr mode_t kReadableByTheExporter = 0644;
+      core::replace_file(settings.metrics_file, gather_metrics(context_), kReadableByTheExporter);
+    }
+  }
+
+  Traffic traffic_;
+  Context context_;
+  Dispatcher dispatcher_;
+  Munge munge_;
+  std::unique_ptr<Listener> listener_;
+  std::jthread upkeep_;
+};
+
+Server::Server(const core::Settings& settings, skeleton_cache::Cache& cache, Control& control)
+    : running_(std::make_unique<Running>(settings, cache, control, SlurmConf::of_this_host())) {}
+
+Server::~Server() = default;
+
+}  // namespace skelcast::daemon::service
