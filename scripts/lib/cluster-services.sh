@@ -120,8 +120,29 @@ stop_service() {
   rm -f "$cluster/$service.pid"
 }
 
+reconfigure() {
+  write_configuration
+  on_host ctl scontrol reconfigure
+  await slurmctld "answer" controller_answers
+}
+
+# Succeeds once there is no job left to cancel.
+cancel_jobs() {
+  local jobs
+  mapfile -t jobs < <(on_host ctl squeue --all --noheader --format %F | sort -u)
+  ((${#jobs[@]})) || return 0
+  on_host ctl scancel --quiet "${jobs[@]}"
+  return 1
+}
+
+start_skelcast() {
+  [[ $(<"$cluster/flavour") == full ]] || return 0
+  start_service skelcastd
+  await_survey
+}
+
 start_cluster() {
-  local flavour=$1 node munge=$cluster/munge
+  local node munge=$cluster/munge
   create_host ctl
   launch ctl munged munged --foreground --force --socket "$munge/socket" --key-file "$munge/key" \
     --pid-file "$munge/pid" --seed-file "$munge/seed"
@@ -134,8 +155,5 @@ start_cluster() {
   for node in $(node_names); do
     await "$node" "register" node_has_registered "$node"
   done
-  if [[ $flavour == full ]]; then
-    start_service skelcastd
-    await_survey
-  fi
+  start_skelcast
 }

@@ -1,0 +1,39 @@
+# What the two plugins inside slurmctld decide and watch. It calls nothing of Slurm's, so tests link it.
+add_library(plugin_logic STATIC controller/snapshot_file.cpp controller/ticker.cpp job_submit/advisor.cpp
+                                site_factor/factor_table.cpp)
+target_link_libraries(plugin_logic PUBLIC core Threads::Threads)
+
+# skelcast_plugin(KIND SOURCE...): lib/skelcast/KIND_skelcast.so, which exports only KIND/exports.map.
+function(skelcast_plugin kind)
+  set(name ${kind}_skelcast)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/${kind}/exports.map)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE skelcast_defaults slurm_headers)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(${name} PROPERTIES PREFIX "" LINK_DEPENDS ${exports}
+                                           LIBRARY_OUTPUT_DIRECTORY ${SKELCAST_LIB_DIR})
+  install(TARGETS ${name} LIBRARY DESTINATION lib/skelcast)
+  add_dependencies(plugins ${name})
+endfunction()
+
+add_custom_target(plugins)
+
+# Every sbatch and srun loads this one, so it uses libc alone and adds no library to their start.
+skelcast_plugin(spank spank/plugin.cpp)
+target_compile_options(spank_skelcast PRIVATE -fno-exceptions)
+
+skelcast_plugin(job_submit job_submit/plugin.cpp job_submit/request.cpp controller/live_settings.cpp)
+target_link_libraries(job_submit_skelcast PRIVATE plugin_logic)
+
+if(TARGET slurm_source)
+  # Apart, and never in a unity build: Slurm's private headers define macros such as `info` and `error`.
+  add_library(plugin_job_records STATIC controller/job_records.cpp)
+  target_link_libraries(plugin_job_records PRIVATE core slurm_source)
+  # Those headers are GNU C, with conversions that C++ does not make unasked.
+  target_compile_options(plugin_job_records PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fpermissive>)
+
+  skelcast_plugin(site_factor site_factor/plugin.cpp controller/live_settings.cpp)
+  target_link_libraries(site_factor_skelcast PRIVATE plugin_logic plugin_job_records)
+  target_link_libraries(job_submit_skelcast PRIVATE plugin_job_records)
+  target_compile_definitions(job_submit_skelcast PRIVATE SKELCAST_HAS_SLURM_SOURCE)
+endif()

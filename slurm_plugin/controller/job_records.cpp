@@ -1,0 +1,103 @@
+#include "slurm_plugin/controller/job_records.hpp"
+
+#include <algorithm>
+#include <ctime>
+#include <limits>
+#include <memory>
+#include <span>
+
+#include "slurm_plugin/slurm_versions.hpp"
+
+extern "C" {
+#include "config.h"
+#include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
+#include "src/slurmctld/locks.h"
+#include "src/slurmctld/slurmctld.h"
+}
+
+namespace skelcast::plugin {
+namespace {
+
+class ControllerLock {
+ public:
+  explicit ControllerLock(slurmctld_lock_t levels) : levels_(levels) { lock_slurmctld(levels_); }
+  ControllerLock(const ControllerLock&) = delete;
+  ControllerLock& operator=(const ControllerLock&) = delete;
+  ~ControllerLock() { unlock_slurmctld(levels_); }
+
+ private:
+  slurmctld_lock_t levels_;
+};
+
+std::int64_t without_offset(std::uint32_t value) { return std::int64_t{value} - std::int64_t{NICE_OFFSET}; }
+
+// priority/multifactor adds the factor to a sum, so shifting gives what it will next work out itself.
+// Calling it instead could deadlock: Slurm holds the plugins' locks while it waits for our thread to end.
+void shift_priority(std::uint32_t& priority, const job_record_t& job, std::int32_t new_factor) {
+  constexpr std::int64_t kLowest = 1;
+  constexpr std::int64_t kHighest = std::numeric_limits<std::uint32_t>::max();
+  // At the floor the sum has been cut off, and all that is known of it is the user's nice value.
+  const std::int64_t other_factors = priority > kLowest
+                                         ? std::int64_t{priority} - without_offset(job.site_factor)
+                                         : -std::max<std::int64_t>(without_offset(job.details->nice), 0);
+  priority = static_cast<std::uint32_t>(std::clamp(other_factors + new_factor, kLowest, kHighest));
+}
+
+}  // namespace
+
+core::JobId JobRecord::id() const { return core::JobId{record_->job_id}; }
+
+bool JobRecord::is_pending() const { return IS_JOB_PENDING(record_) && record_->details != nullptr; }
+
+core::Instant JobRecord::submitted() const {
+  return core::Instant{std::chrono::seconds{record_->details->submit_time}};
+}
+
+std::string_view JobRecord::admin_comment() const {
+  return record_->admin_comment != nullptr ? record_->admin_comment : "";
+}
+
+std::string_view JobRecord::excluded_nodes() const {
+  return record_->details->exc_nodes != nullptr ? record_->details->exc_nodes : "";
+}
+
+std::int32_t JobRecord::site_factor() const {
+  return static_cast<std::int32_t>(without_offset(record_->site_factor));
+}
+
+void JobRecord::set_site_factor(std::int32_t factor, const std::string& admin_comment) {
+  job_record_t& job = *record_;
+  if (job.priority != 0 && job.direct_set_prio == 0) {
+    shift_priority(job.priority, job, factor);
+    std::uint32_t* priorities = slurm_versions::partition_priorities(job);
+    if (priorities != nullptr && job.part_ptr_list != nullptr) {
+      const auto partitions = static_cast<std::size_t>(list_count(job.part_ptr_list));
+      for (std::uint32_t& priority : std::span{priorities, partitions}) shift_priority(priority, job, factor);
+    }
+  }
+  job.site_factor = static_cast<std::uint32_t>(std::int64_t{NICE_OFFSET} + factor);
+  if (job.prio_factors != nullptr) job.prio_factors->priority_site = job.site_factor;
+  xfree(job.admin_comment);
+  job.admin_comment = xstrdup(admin_comment.c_str());
+  last_job_update = std::time(nullptr);
+}
+
+void with_configuration_lock(const std::function<void()>& work) {
+  const ControllerLock lock{{.conf = READ_LOCK}};
+  work();
+}
+
+void for_each_pending_job(const std::function<void(JobRecord&)>& visit) {
+  const ControllerLock lock{{.job = WRITE_LOCK, .part = READ_LOCK}};
+  if (job_list == nullptr) return;
+  const auto destroy = [](auto* iterator) { list_iterator_destroy(iterator); };
+  using Iterator = std::remove_pointer_t<decltype(list_iterator_create(job_list))>;
+  const std::unique_ptr<Iterator, decltype(destroy)> jobs{list_iterator_create(job_list)};
+  while (void* next = list_next(jobs.get())) {
+    JobRecord job{*static_cast<job_record_t*>(next)};
+    if (job.is_pending()) visit(job);
+  }
+}
+
+}  // namespace skelcast::plugin

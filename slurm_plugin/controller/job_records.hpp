@@ -1,0 +1,41 @@
+// slurmctld's own job records and locks. Their layout is private to each Slurm version, so this is the one
+// part of Skelcast that needs Slurm's source tree.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/ids.hpp"
+#include "core/time.hpp"
+
+struct job_record;
+
+namespace skelcast::plugin {
+
+/// Valid while the lock under which it was found is held.
+class JobRecord {
+ public:
+  explicit JobRecord(job_record& record) : record_(&record) {}
+
+  [[nodiscard]] core::JobId id() const;
+  [[nodiscard]] bool is_pending() const;
+  [[nodiscard]] core::Instant submitted() const;
+  [[nodiscard]] std::string_view admin_comment() const;
+  [[nodiscard]] std::string_view excluded_nodes() const;
+  /// Without NICE_OFFSET.
+  [[nodiscard]] std::int32_t site_factor() const;
+
+  /// Moves the job's priority by as much as its factor, unless it is held or its priority was set by hand.
+  void set_site_factor(std::int32_t factor, const std::string& admin_comment);
+
+ private:
+  job_record* record_;
+};
+
+/// These two are for a thread that holds none of slurmctld's locks.
+void with_configuration_lock(const std::function<void()>& work);
+void for_each_pending_job(const std::function<void(JobRecord&)>& visit);
+
+}  // namespace skelcast::plugin

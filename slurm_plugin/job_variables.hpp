@@ -1,0 +1,18 @@
+// The environment variables by which the plugins on different hosts talk about one job.
+// The job's owner can set them all, and gains nothing by it: they only steer the tracing of that job.
+#pragma once
+
+namespace skelcast::plugin {
+
+/// Set by job_submit in a job that is to be traced. srun passes on SLURM_* even under --export=NONE.
+/// The token keeps other users from guessing the job's trace directory and making it first.
+inline constexpr const char* kSpoolVariable = "SLURM_SKELCAST_SPOOL";
+inline constexpr const char* kTokenVariable = "SLURM_SKELCAST_TOKEN";
+
+/// Set to `off` by `--skelcast=off` in the job's control environment, where job_submit reads it.
+inline constexpr const char* kOptOutVariable = "SKELCAST";
+
+/// What the preloaded tracer reads.
+inline constexpr const char* kTraceDirectoryVariable = "SKELCAST_TRACE_DIR";
+
+}  // namespace skelcast::plugin
