@@ -34,6 +34,12 @@ if(TARGET slurm_source)
 
   skelcast_plugin(site_factor site_factor/plugin.cpp controller/live_settings.cpp)
   target_link_libraries(site_factor_skelcast PRIVATE plugin_logic plugin_job_records)
+  # Slurm takes PrioritySiteFactorPlugin as a file name, and adds no `site_factor/` of its own. With this
+  # link, `skelcast` works as well as `site_factor/skelcast`.
+  file(MAKE_DIRECTORY ${SKELCAST_LIB_DIR})
+  file(CREATE_LINK site_factor_skelcast.so ${SKELCAST_LIB_DIR}/skelcast.so SYMBOLIC)
+  install(FILES ${SKELCAST_LIB_DIR}/skelcast.so DESTINATION lib/skelcast)
+
   target_link_libraries(job_submit_skelcast PRIVATE plugin_job_records)
   target_compile_definitions(job_submit_skelcast PRIVATE SKELCAST_HAS_SLURM_SOURCE)
 endif()

@@ -1,0 +1,87 @@
+// site_factor/skelcast inside a real slurmctld.
+
+#include <catch2/catch.hpp>
+
+#include "tests/plugins/scripted_daemon.hpp"
+
+namespace skelcast::test::site_factor {
+namespace {
+
+bool has_plugin() {
+  const bool built = std::filesystem::exists(built_path("lib/skelcast/site_factor_skelcast.so"));
+  if (!built) skip("site_factor/skelcast needs Slurm's source; run scripts/slurm-source");
+  return built && can_run_clusters();
+}
+
+int priority_of(const Cluster& cluster, core::JobId job) {
+  return std::stoi(cluster.job(job).at("Priority"));
+}
+
+}  // namespace
+
+TEST_CASE("a bonus moves a waiting job ahead, by exactly what priority/multifactor makes of it") {
+  if (!has_plugin()) return;
+  const ScriptedDaemon daemon{
+      "--set PriorityWeightAge=0 --set PriorityWeightPartition=1000 --conf 'PartitionName=other Nodes=ALL'"};
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish();
+  const core::JobId blocker = cluster.submit("-n4", "sleep 600");
+  cluster.wait_for_start(blocker);
+  const core::JobId older = cluster.submit("-n4", "sleep 600");
+  const core::JobId favoured = cluster.submit("-n4 -p batch,other", "sleep 600");
+  const core::JobId measured = cluster.submit("-n4 --nice=100", "sleep 600");
+  const int before = priority_of(cluster, measured);
+
+  daemon.publish({.factors = {{.job = favoured, .site_factor = 7000}, {.job = measured, .site_factor = 50}}});
+  wait_until("the bonus applies", [&] { return site_factor_of(cluster, measured) == 50; });
+
+  CHECK(cluster.mark(favoured)->site_factor == 7000);
+  CHECK(priority_of(cluster, measured) == before + 50);
+  // Any update makes Slurm work the priority out afresh.
+  cluster.ask("scontrol update job " + text(measured) + " Name=renamed");
+  CHECK(priority_of(cluster, measured) == before + 50);
+
+  cluster.ask("scancel " + text(blocker));
+  CHECK(cluster.wait_for_start(favoured).at("JobState") == "RUNNING");
+  CHECK(cluster.job(older).at("JobState") == "PENDING");
+}
+
+TEST_CASE("bonuses lapse when the daemon stops or the mode changes, and what people set stays") {
+  if (!has_plugin()) return;
+  const ScriptedDaemon daemon{"--set PriorityWeightAge=0"};
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish();
+  cluster.wait_for_start(cluster.submit("-n4", "sleep 600"));
+  const core::JobId plain = cluster.submit("", "true");
+  const core::JobId by_hand = cluster.submit("", "true");
+  const core::JobId held = cluster.submit("--hold", "true");
+  cluster.ask("scontrol update job " + text(by_hand) + " SiteFactor=42", "root");
+  const core::Snapshot bonuses{.factors = {{plain, 900}, {by_hand, 900}, {held, 900}}};
+  const auto wait_for_factor = [&](int factor) {
+    wait_until("the factor changes", [&] { return site_factor_of(cluster, plain) == factor; });
+    CHECK(site_factor_of(cluster, by_hand) == 42);
+    CHECK(priority_of(cluster, held) == 0);
+  };
+
+  daemon.publish(bonuses);
+  wait_for_factor(900);
+  cluster.control("set mode=shadow");
+  wait_for_factor(0);
+  cluster.control("set mode=active");
+  wait_for_factor(900);
+
+  cluster.control("stop slurmctld");
+  std::filesystem::remove(daemon.snapshot_file());
+  cluster.control("start slurmctld");
+  wait_for_factor(0);
+
+  core::Snapshot expiring = bonuses;
+  daemon.publish(bonuses);
+  wait_for_factor(900);
+  expiring.expires = core::now() + std::chrono::seconds{2};
+  daemon.write(expiring);
+  wait_for_factor(0);
+  CHECK(priority_of(cluster, plain) == 1);
+}
+
+}  // namespace skelcast::test::site_factor
