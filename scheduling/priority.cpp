@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 namespace skelcast::scheduling {
 namespace {
@@ -18,19 +19,30 @@ constexpr std::array kNormalFifths{-1.40, -0.53, 0.0, 0.53, 1.40};
 
 /// Slowdown is bounded below this, so shorter jobs are no more urgent.
 constexpr Seconds kShortestUrgentRun{10};
-constexpr Seconds kLongestRewardedRun = std::chrono::hours{24};
+constexpr Seconds kStandInForNoLimit = std::chrono::days{7};
 
-/// Each second of waiting adds 1 / runtime to a job's slowdown, so the runtime that matters is the
-/// harmonic mean. A job that may well be short counts as shorter than its median.
-Seconds harmonic_mean_runtime(const core::RuntimeDistribution& runtime, Seconds time_limit) {
-  double rate = 0;
+/// The burden of a job that earns half of the largest bonus: for example, one that takes all of its
+/// hour on a sixteenth of the machine. In seconds cubed.
+constexpr double kMiddlingBurden = 3600.0 * 3600 * 3600 / 16;
+constexpr double kSteepness = 0.7;
+/// Size stops counting below this, so that on a large machine a long job cannot pass for a short one.
+constexpr double kSmallestShare = 1e-3;
+
+/// Smith's rule serves first the jobs that cost the others least for what they gain themselves. The gain is
+/// 1 / runtime, the slowdown that a second of waiting adds, so a job that may well be short gains much. The
+/// cost is the job's area, and also its limit, because that is what Slurm plans the other jobs around.
+double burden_of(const core::RuntimeDistribution& runtime, Seconds time_limit, double machine_share) {
+  const Seconds limit =
+      std::max(time_limit > Seconds{0} ? time_limit : kStandInForNoLimit, kShortestUrgentRun);
+  double gain = 0;
+  double mean_runtime = 0;
   for (const double deviations : kNormalFifths) {
     const double sigma = deviations < 0 ? runtime.sigma_below : runtime.sigma_above;
-    Seconds time = runtime.median * std::exp(deviations * sigma);
-    if (time_limit > Seconds{0}) time = std::min(time, time_limit);
-    rate += 1 / std::max(time, kShortestUrgentRun).count();
+    const Seconds time = std::clamp(runtime.median * std::exp(deviations * sigma), kShortestUrgentRun, limit);
+    gain += 1 / time.count() / kNormalFifths.size();
+    mean_runtime += time.count() / kNormalFifths.size();
   }
-  return Seconds{kNormalFifths.size() / rate};
+  return std::clamp(machine_share, kSmallestShare, 1.0) * mean_runtime * limit.count() / gain;
 }
 
 double points_without_age(const JobStanding& job, const SiteWeights& weights, const PriorityPolicy& policy) {
@@ -52,11 +64,11 @@ double bonus_points(const JobStanding& job, const SiteWeights& weights, Priority
 
 Seconds priority_bonus(const JobStanding& job, const PriorityPolicy& policy) {
   if (!job.runtime || job.penalised) return Seconds{0};
-  const Seconds runtime = harmonic_mean_runtime(*job.runtime, job.time_limit);
-  const double shortness =
-      std::log(kLongestRewardedRun / runtime) / std::log(kLongestRewardedRun / kShortestUrgentRun);
-  const double merit = shortness * (1 - std::clamp(job.machine_share, 0.0, 1.0) / 2);
-  return merit > 0 ? policy.max_bonus * std::min(merit, 1.0) : Seconds{0};
+  const double lightness =
+      std::log(kMiddlingBurden / burden_of(*job.runtime, job.time_limit, job.machine_share));
+  if (std::isnan(lightness)) return Seconds{0};
+  // The arc tangent levels off slowly, so it still tells seconds from minutes, and hours from days.
+  return policy.max_bonus * (0.5 + std::atan(kSteepness * lightness) / std::numbers::pi);
 }
 
 std::int32_t decide_site_factor(const JobStanding& job, const SiteWeights& weights,

@@ -25,11 +25,12 @@ auto visible_part(std::deque<WaitingJob>& queue) { return queue | std::views::ta
 }  // namespace
 
 SkelcastPolicy::SkelcastPolicy(const Workload& workload, const SkelcastOptions& options)
-    : workload_(&workload), options_(options) {}
+    : workload_(&workload), options_(options), beliefs_(workload.jobs.size()) {}
 
 WaitingJob SkelcastPolicy::admit(JobIndex job, core::Instant now) {
   const LoggedJob& logged = workload_->jobs[job];
-  Beliefs& beliefs = beliefs_[job];
+  beliefs_[job] = std::make_unique<Beliefs>();
+  Beliefs& beliefs = *beliefs_[job];
   beliefs.latest = predict(job);
   for (const estimator::Estimate& estimate : beliefs.latest) {
     beliefs.at_submission.push_back(forecast_of(estimate, logged.time_limit));
@@ -43,8 +44,8 @@ WaitingJob SkelcastPolicy::admit(JobIndex job, core::Instant now) {
 
 Forecast SkelcastPolicy::finish(JobIndex job, const Start& start, core::Instant now) {
   const LoggedJob& logged = workload_->jobs[job];
-  Beliefs beliefs = std::move(beliefs_.extract(job).mapped());
-  estimator::Estimate& estimate = beliefs.latest[start.node_class];
+  const std::unique_ptr<Beliefs> beliefs = std::move(beliefs_[job]);
+  estimator::Estimate& estimate = beliefs->latest[start.node_class];
   core::Outcome outcome{.features = features_of(logged, owner(job)),
                         .ended = now,
                         .elapsed = now - start.time,
@@ -55,7 +56,7 @@ Forecast SkelcastPolicy::finish(JobIndex job, const Start& start, core::Instant 
   overruns_.observe(outcome);
   users_with_news_.insert(owner(job));
   schedule_recalculation(now);
-  return beliefs.at_submission[start.node_class];
+  return beliefs->at_submission[start.node_class];
 }
 
 void SkelcastPolicy::schedule(Machine& machine, core::Instant now) {
@@ -69,6 +70,7 @@ void SkelcastPolicy::schedule(Machine& machine, core::Instant now) {
 
 void SkelcastPolicy::note_broken_promotion(JobIndex job, core::Instant now) {
   overruns_.record_broken_promotion(owner(job), now);
+  users_with_news_.insert(owner(job));
   schedule_recalculation(now);
 }
 
@@ -96,7 +98,7 @@ std::vector<estimator::Estimate> SkelcastPolicy::predict(JobIndex job) const {
 
 std::optional<core::RuntimeDistribution> SkelcastPolicy::runtime_on(JobIndex job,
                                                                     ClassIndex node_class) const {
-  const core::Prediction* prediction = beliefs_.at(job).latest[node_class].prediction();
+  const core::Prediction* prediction = beliefs_[job]->latest[node_class].prediction();
   return prediction != nullptr ? std::optional(prediction->runtime) : std::nullopt;
 }
 
@@ -122,8 +124,10 @@ void SkelcastPolicy::schedule_recalculation(core::Instant now) {
 
 void SkelcastPolicy::recalculate(Machine& machine, core::Instant now) {
   for (WaitingJob& waiting : visible_part(machine.queue())) {
-    if (users_with_news_.contains(owner(waiting.job))) beliefs_.at(waiting.job).latest = predict(waiting.job);
-    waiting.rank = rank_of(waiting.job, now);
+    const bool has_news = users_with_news_.contains(owner(waiting.job));
+    const bool has_no_bonus = waiting.rank == workload_->jobs[waiting.job].submitted;
+    if (has_news) beliefs_[waiting.job]->latest = predict(waiting.job);
+    if (has_news || has_no_bonus) waiting.rank = rank_of(waiting.job, now);
   }
   machine.reorder();
   users_with_news_.clear();
@@ -163,11 +167,12 @@ void SkelcastPolicy::promote(Machine& machine, ClassIndex node_class, core::Inst
   const std::optional<Reservation>& reservation = machine.reservation(node_class);
   if (!reservation || pool.free() == 0) return;
 
+  const Duration length = reservation->start - now;
   std::vector<PromotionCandidate> candidates;
   for (const WaitingJob& waiting : visible_part(machine.queue())) {
     if (waiting.processors > pool.free() || waiting.only_on.value_or(node_class) != node_class) continue;
     const auto runtime = runtime_on(waiting.job, node_class);
-    if (!runtime || overruns_.penalised(owner(waiting.job), now)) continue;
+    if (!runtime || runtime->median > length || overruns_.penalised(owner(waiting.job), now)) continue;
     candidates.push_back({.job = core::JobId{waiting.job},
                           .runtime = *runtime,
                           .time_limit = waiting.planned,
@@ -175,12 +180,12 @@ void SkelcastPolicy::promote(Machine& machine, ClassIndex node_class, core::Inst
   }
   if (candidates.empty()) return;
 
-  Gap gap{.nodes = {{.free_processors = pool.free()}}, .length = reservation->start - now};
+  Gap gap{.nodes = {{.free_processors = pool.free()}}, .length = length};
   for (const RunningJob& running : pool.running()) {
-    if (running.protects) gap.risk_taken += beliefs_.at(running.job).overrun_chance;
+    if (running.protects) gap.risk_taken += beliefs_[running.job]->overrun_chance;
   }
   for (const Promotion& promotion : choose_promotions(std::move(gap), candidates)) {
-    beliefs_.at(core::raw(promotion.job)).overrun_chance = promotion.overrun_chance;
+    beliefs_[core::raw(promotion.job)]->overrun_chance = promotion.overrun_chance;
     machine.promote(core::raw(promotion.job), node_class, now);
   }
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
+#include <memory>
 #include <unordered_set>
 #include <vector>
 
@@ -64,7 +64,8 @@ class SkelcastPolicy final : public Policy {
   SkelcastOptions options_;
   estimator::Estimator estimator_;
   OverrunLedger overruns_;
-  std::unordered_map<JobIndex, Beliefs> beliefs_;
+  /// By job. Null before it is submitted and after it has ended.
+  std::vector<std::unique_ptr<Beliefs>> beliefs_;
   /// Whose jobs have ended since the last recalculation.
   std::unordered_set<core::UserId> users_with_news_;
   std::optional<core::Instant> next_recalculation_;
