@@ -72,8 +72,9 @@ void check_xml_objects(std::string_view xml) {
     const auto has = [tag](std::string_view attribute) {
       return tag.find(attribute) != std::string_view::npos;
     };
-    if (tag.starts_with("<object") &&
-        (has(" cpuset=") != has(" complete_cpuset=") || has(" nodeset=") != has(" complete_nodeset="))) {
+    const bool is_bare_machine = has("type=\"Machine\"") && !has(" cpuset=");
+    if (tag.starts_with("<object") && (is_bare_machine || has(" cpuset=") != has(" complete_cpuset=") ||
+                                       has(" nodeset=") != has(" complete_nodeset="))) {
       refuse_topology("an object lacks one of its CPU or memory sets");
     }
     open = close;

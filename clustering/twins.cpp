@@ -41,25 +41,37 @@ std::vector<double> speeds_of(const TwinList& nodes, const Aspect& aspect) {
   return speeds;
 }
 
+/// Whether a speed lies in the middle third of the way from one band's median to the next.
+bool is_borderline(double speed, std::span<const double> band_medians) {
+  const auto above = std::ranges::lower_bound(band_medians, speed);
+  if (above == band_medians.begin() || above == band_medians.end()) return false;
+  const double below = *std::prev(above);
+  return std::abs(std::log(speed / below) / std::log(*above / below) - 0.5) < 1.0 / 6;
+}
+
 /// Faults only make a node slower, so a stray band belongs with the nearest proper band above it.
 std::vector<TwinList> split_by_speed(const TwinList& nodes, const Aspect& aspect) {
-  const std::vector<std::size_t> band_of = find_bands(speeds_of(nodes, aspect), aspect.rule);
-  std::vector<std::size_t> sizes(std::ranges::max(band_of) + 1);
-  for (const std::size_t band : band_of) ++sizes[band];
-  const std::size_t largest = std::ranges::max(sizes);
+  const std::vector<double> speeds = speeds_of(nodes, aspect);
+  const std::vector<std::size_t> band_of = find_bands(speeds, aspect.rule);
+  std::vector<std::vector<double>> bands(std::ranges::max(band_of) + 1);
+  for (std::size_t index = 0; index < nodes.size(); ++index) bands[band_of[index]].push_back(speeds[index]);
+  const std::size_t largest = std::ranges::max_element(bands, {}, &std::vector<double>::size)->size();
 
-  std::vector<std::size_t> home(sizes.size());
+  std::vector<std::size_t> home(bands.size());
+  std::vector<double> medians(bands.size());
   std::optional<std::size_t> proper_band_above;
-  for (std::size_t band = sizes.size(); band-- > 0;) {
-    if (!is_stray_minority(sizes[band], largest)) proper_band_above = band;
+  for (std::size_t band = bands.size(); band-- > 0;) {
+    if (!is_stray_minority(bands[band].size(), largest)) proper_band_above = band;
     home[band] = proper_band_above.value_or(band);
+    medians[band] = median(bands[band]);
   }
 
-  std::vector<TwinList> groups(sizes.size());
+  std::vector<TwinList> groups(bands.size());
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const std::size_t band = band_of[index];
+    const bool alone = bands[band].size() == 1 && nodes.size() > 1;
     Twin& node = groups[home[band]].emplace_back(nodes[index]);
-    node.doubtful = node.doubtful || (sizes[band] == 1 && nodes.size() > 1);
+    node.doubtful = node.doubtful || alone || is_borderline(speeds[index], medians);
   }
   std::erase_if(groups, [](const TwinList& group) { return group.empty(); });
   return groups;

@@ -13,7 +13,7 @@ struct Twin {
   std::string name;
   core::KernelRates rates;
   bool slow = false;  ///< Much slower than the others, yet with too few like it to make a class.
-  /// It stands apart from nodes of the same hardware on its own, so one bad measurement could be the cause.
+  /// It is slow, alone or between two groups, so one bad measurement could be deciding its class.
   bool doubtful = false;
 };
 

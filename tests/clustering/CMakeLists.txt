@@ -1,0 +1,1 @@
+skelcast_test(clustering USES clustering daemon NEEDS skelcast skelcast-survey)
