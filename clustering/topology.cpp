@@ -18,6 +18,7 @@ namespace {
 
 /// hwloc's importer recurses once for each level. Real machines nest about twenty deep.
 constexpr int kMaxObjectNesting = 100;
+constexpr std::size_t kMaxModelLength = 100;
 constexpr int kNewestXmlVersion = HWLOC_API_VERSION >> 16U;
 
 using TopologyHandle = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
@@ -105,10 +106,16 @@ std::vector<hwloc_obj_t> objects_of(hwloc_topology_t topology, hwloc_obj_type_t 
   return objects;
 }
 
-/// Vendors pad model names with blanks, and a file may hold anything.
+/// Vendors pad model names with blanks and trade marks, and a file may hold anything.
 std::string tidy_model_name(std::string name) {
+  name.resize(std::min(name.size(), kMaxModelLength));
   std::ranges::replace_if(
       name, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, ' ');
+  for (const std::string_view ornament : {"(R)", "(TM)", " CPU", " Processor"}) {
+    for (std::size_t at = name.find(ornament); at != std::string::npos; at = name.find(ornament, at)) {
+      name.erase(at, ornament.size());
+    }
+  }
   std::istringstream words(name);
   std::string tidy;
   for (std::string word; words >> word;) tidy += (tidy.empty() ? "" : " ") + word;

@@ -27,7 +27,7 @@ struct Repeats {
   double seconds;
 };
 
-constexpr Repeats kSmallRepeats{10, 300, 0.05};
+constexpr Repeats kSmallRepeats{10, 300, 0.03};
 constexpr Repeats kLargeRepeats{3, 40, 0.08};
 constexpr Repeats kRestedRepeats{2, 4, 0.05};
 
@@ -40,8 +40,10 @@ class Sender {
 
   core::LinkRates measure() {
     exchange(kLargeBytes / 4);  // Connects, and spends any burst.
-    const double round_trip = typical_time(1, kSmallRepeats, 0);
+    const double first_round_trip = typical_time(1, kSmallRepeats, 0);
     const double steady = typical_time(kLargeBytes, kLargeRepeats, 0);
+    // A second look, since one disturbance can outlast all the small messages.
+    const double round_trip = std::min(first_round_trip, typical_time(1, kSmallRepeats, 0));
     core::LinkRates rates{.latency = core::Seconds{round_trip / 2},
                           .bytes_per_second = kLargeBytes / std::max(steady - round_trip, steady / 2)};
     if (steady > kShapedLinkSeconds) {
