@@ -63,13 +63,15 @@ std::string read_owned_file(const std::filesystem::path& path, uid_t owner, std:
   return read_all(file.get(), max_bytes, path.string());
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode) {
+void replace_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode,
+                  std::optional<uid_t> owner) {
   std::string draft = path.string() + ".XXXXXX";
   const FileDescriptor file{::mkostemp(draft.data(), O_CLOEXEC)};
   if (!file) throw_errno("cannot write " + path.string());
   try {
     write_all(file.get(), bytes, path.string());
-    if (::fchmod(file.get(), mode) != 0 || ::rename(draft.c_str(), path.c_str()) != 0) {
+    if ((owner && ::fchown(file.get(), *owner, static_cast<gid_t>(-1)) != 0) ||
+        ::fchmod(file.get(), mode) != 0 || ::rename(draft.c_str(), path.c_str()) != 0) {
       throw_errno("cannot write " + path.string());
     }
   } catch (...) {

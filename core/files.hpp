@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -47,6 +48,7 @@ void write_all(int descriptor, std::string_view bytes, const std::string& name);
                                           std::size_t max_bytes);
 
 /// Writes beside the file and renames, so that a reader sees the old content or the new, never a part.
-void replace_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode = 0600);
+void replace_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode = 0600,
+                  std::optional<uid_t> owner = std::nullopt);
 
 }  // namespace skelcast::core

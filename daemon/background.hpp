@@ -13,6 +13,7 @@
 #include <thread>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace skelcast::daemon {
@@ -33,9 +34,15 @@ class Background {
   template <class Task, class Then>
   void run(Task task, Then then) {
     enqueue([task = std::move(task), then = std::move(then)]() -> Completion {
-      Attempt<std::invoke_result_t<Task>> attempt;
+      using Result = std::invoke_result_t<Task>;
+      Attempt<std::conditional_t<std::is_void_v<Result>, std::monostate, Result>> attempt;
       try {
-        attempt.value = task();
+        if constexpr (std::is_void_v<Result>) {
+          task();
+          attempt.value.emplace();
+        } else {
+          attempt.value = task();
+        }
       } catch (const std::exception& error) {
         attempt.error = error.what();
       }

@@ -38,4 +38,46 @@ template <class JobRecord>
   }
 }
 
+// 25.05 moved what is allocated on a node out of the select plugin's data.
+inline std::uint32_t allocated_cpus_of(const node_info_t& node) {
+#if SKELCAST_SLURM_SINCE(25, 5)
+  return node.alloc_cpus;
+#else
+  std::uint16_t cpus = 0;
+  slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED, &cpus);
+  return cpus;
+#endif
+}
+
+inline std::uint64_t allocated_memory_of(const node_info_t& node) {
+#if SKELCAST_SLURM_SINCE(25, 5)
+  return node.alloc_memory;
+#else
+  std::uint64_t mib = 0;
+  slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_MEM_ALLOC, NODE_STATE_ALLOCATED, &mib);
+  return mib;
+#endif
+}
+
+/// 26.05 names the job by a step id.
+inline int load_job(job_info_msg_t** reply, std::uint32_t job, std::uint16_t flags) {
+#if SKELCAST_SLURM_SINCE(26, 5)
+  slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
+  step.job_id = job;
+  return slurm_load_job(reply, step, flags);
+#else
+  return slurm_load_job(reply, job, flags);
+#endif
+}
+
+/// The job id in a request, a reply or a record. 25.11 moved it into a step id.
+template <class Message>
+[[nodiscard]] auto& job_id_in(Message& message) {
+  if constexpr (requires { message.job_id; }) {
+    return message.job_id;
+  } else {
+    return message.step_id.job_id;
+  }
+}
+
 }  // namespace skelcast::slurm_versions

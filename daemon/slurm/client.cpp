@@ -13,6 +13,7 @@
 
 #include "core/hostlist.hpp"
 #include "daemon/slurm/records.hpp"
+#include "slurm_plugin/slurm_versions.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -60,12 +61,12 @@ class LibslurmClient final : public SlurmClient {
 
   std::optional<SlurmJob> job(core::JobId id) override {
     job_info_msg_t* message = nullptr;
-    const int status = slurm_load_job(&message, core::raw(id), SHOW_ALL | SHOW_LOCAL);
+    const int status = slurm_versions::load_job(&message, core::raw(id), SHOW_ALL | SHOW_LOCAL);
     if (status != SLURM_SUCCESS && errno == ESLURM_INVALID_JOB_ID) return std::nullopt;
     check(status, fmt::format("read job {}", core::raw(id)));
     const SlurmMessage<job_info_msg_t> owner{message, slurm_free_job_info_msg};
     for (const auto& record : std::span{message->job_array, message->record_count}) {
-      if (record.job_id == core::raw(id)) return from_slurm(record, core::now());
+      if (slurm_versions::job_id_in(record) == core::raw(id)) return from_slurm(record, core::now());
     }
     return std::nullopt;
   }
@@ -116,13 +117,14 @@ class LibslurmClient final : public SlurmClient {
     request.shared = JOB_SHARED_NONE;
     request.time_limit = static_cast<std::uint32_t>(job.time_limit.count());
     request.deadline = (core::now() + job.time_limit + kOwnJobPatience).time_since_epoch().count();
-    request.priority = kHeadOfQueue;
+    // A survey can wait for ever, so it goes last.
+    request.priority = job.role == core::JobRole::probe ? kHeadOfQueue : 1;
     request.requeue = 0;
 
     submit_response_msg_t* response = nullptr;
     check(slurm_submit_batch_job(&request, &response), "submit " + job.name);
     const SlurmMessage<submit_response_msg_t> owner{response, slurm_free_submit_response_response_msg};
-    return core::JobId{response->job_id};
+    return core::JobId{slurm_versions::job_id_in(*response)};
   }
 
   void cancel(core::JobId id) override {
@@ -134,7 +136,7 @@ class LibslurmClient final : public SlurmClient {
   void change(core::JobId id, const JobChange& change) override {
     job_desc_msg_t request;
     slurm_init_job_desc_msg(&request);
-    request.job_id = core::raw(id);
+    slurm_versions::job_id_in(request) = core::raw(id);
     request.admin_comment = borrowed(change.admin_comment);
     if (change.site_factor)
       request.site_factor = NICE_OFFSET + static_cast<std::uint32_t>(*change.site_factor);
@@ -153,6 +155,8 @@ class LibslurmClient final : public SlurmClient {
     request.start_time = reservation.start.time_since_epoch().count();
     request.end_time = reservation.end.time_since_epoch().count();
     request.flags = RESERVE_FLAG_IGN_JOBS;
+    // Changed in place where it exists, so that its nodes are never unprotected in between.
+    if (slurm_update_reservation(&request) == SLURM_SUCCESS) return check(SLURM_SUCCESS, "");
     const std::unique_ptr<char, decltype(&std::free)> name{slurm_create_reservation(&request), std::free};
     check(name ? SLURM_SUCCESS : SLURM_ERROR, "create reservation " + reservation.name);
   }

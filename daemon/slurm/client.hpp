@@ -18,7 +18,7 @@ class SlurmError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// One of Skelcast's own short jobs. It goes to the head of the queue, is never requeued, and has
+/// One of Skelcast's own short jobs. A probe goes to the head of the queue. It is never requeued, and has
 /// SLURM_CONF and a plain PATH in its environment.
 struct OwnJob {
   core::JobRole role = core::JobRole::probe;
@@ -66,7 +66,7 @@ class SlurmClient {
   virtual void cancel(core::JobId id) = 0;
   virtual void change(core::JobId id, const JobChange& change) = 0;
 
-  /// A reservation for root alone, which running jobs may overlap.
+  /// Creates or changes a reservation for root alone, which running jobs may overlap.
   virtual void reserve(const SlurmReservation& reservation) = 0;
   virtual void release(const std::string& reservation_name) = 0;
 

@@ -26,6 +26,7 @@ struct SlurmConfiguration {
   std::string plugstack;
   std::uint32_t age_weight = 0;
   core::Seconds max_age{0};
+  std::uint32_t largest_other_weight = 0;
 };
 
 enum class JobState : std::uint8_t { pending, running, ended };
@@ -51,12 +52,18 @@ struct SlurmJob {
   /// Without NICE_OFFSET.
   std::int32_t site_factor = 0;
 
+  /// The request, which stays the same when the job starts.
   std::uint32_t processors = 0;
   std::uint32_t node_count = 0;
+  /// Zero for any number. Slurm forgets it at the start, and then it is the size of the allocation.
+  std::uint32_t max_nodes = 0;
+  std::uint32_t cpus_per_task = 1;
   std::uint32_t cpus_per_node = 0;
   std::uint64_t memory_per_node_mib = 0;
   std::uint64_t memory_per_cpu_mib = 0;
   bool exclusive = false;
+  /// It asks for sockets, cores, threads, disk, switches or contiguous nodes.
+  bool has_layout_demands = false;
   std::string constraint;
   std::string required_nodes;
   std::string excluded_nodes;
@@ -67,6 +74,7 @@ struct SlurmJob {
   bool batch = false;
   /// The id of the array that it belongs to. While pending, one record may stand for many tasks.
   std::optional<core::JobId> array;
+  std::optional<std::uint32_t> array_task;
   bool heterogeneous = false;
   bool has_gres = false;
   bool has_container = false;
@@ -80,6 +88,7 @@ struct SlurmJob {
   core::Seconds elapsed{0};
   /// Hostlist: the allocation, or while pending the nodes that backfill has planned.
   std::string nodes;
+  std::uint32_t allocated_processors = 0;
 };
 
 struct SlurmNode {
@@ -87,6 +96,7 @@ struct SlurmNode {
   std::uint32_t cpus = 0;
   std::uint32_t allocated_cpus = 0;
   std::uint64_t memory_mib = 0;
+  std::uint64_t allocated_memory_mib = 0;
   std::vector<std::string> features;
   /// Responding, powered up, and not down, draining or in maintenance.
   bool usable = false;

@@ -1,10 +1,11 @@
 #include "daemon/slurm/records.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <charconv>
 
 #include "core/hostlist.hpp"
-#include "daemon/slurm/versions.hpp"
+#include "daemon/slurm/lists.hpp"
+#include "slurm_plugin/slurm_versions.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -12,13 +13,6 @@ namespace {
 std::string text_of(const char* text) { return text == nullptr ? "" : text; }
 
 core::Instant instant_of(time_t time) { return core::Instant{std::chrono::seconds{time}}; }
-
-std::vector<std::string> comma_separated(const char* text) {
-  std::vector<std::string> items;
-  const std::string list = text_of(text);
-  for (const auto item : std::views::split(list, ',')) items.emplace_back(item.begin(), item.end());
-  return items;
-}
 
 JobState state_of(const slurm_job_info_t& job) {
   switch (job.job_state & JOB_STATE_BASE) {
@@ -72,10 +66,25 @@ bool asks_for_gres(const slurm_job_info_t& job) {
       requests, [](const char* tres) { return text_of(tres).find("gres") != std::string::npos; });
 }
 
+bool is_set(std::uint16_t field) { return field != 0 && field != NO_VAL16; }
+
+/// One count of the requested TRES. The record's own counts turn into the allocation's at the start.
+std::uint32_t requested(const slurm_job_info_t& job, std::string_view key, std::uint32_t count) {
+  for (const std::string& item : comma_separated(text_of(job.tres_req_str))) {
+    if (item.starts_with(key)) std::from_chars(item.data() + key.size(), item.data() + item.size(), count);
+  }
+  return std::max(count, 1U);
+}
+
 void read_request(const slurm_job_info_t& job, SlurmJob& into) {
-  into.processors = std::max(job.num_cpus, 1U);
-  into.node_count = std::max(job.num_nodes, 1U);
-  into.cpus_per_node = job.pn_min_cpus == NO_VAL16 ? 0 : job.pn_min_cpus;
+  into.processors = requested(job, "cpu=", job.num_cpus);
+  into.node_count = requested(job, "node=", job.num_nodes);
+  into.max_nodes = into.state == JobState::pending ? job.max_nodes : job.num_nodes;
+  if (is_set(job.cpus_per_task)) into.cpus_per_task = job.cpus_per_task;
+  into.has_layout_demands = is_set(job.sockets_per_node) || is_set(job.cores_per_socket) ||
+                            is_set(job.threads_per_core) || is_set(job.contiguous) ||
+                            job.pn_min_tmp_disk != 0 || job.req_switch != 0;
+  into.cpus_per_node = is_set(job.pn_min_cpus) ? job.pn_min_cpus : 1;
   if (job.pn_min_memory != NO_VAL64) {
     const bool per_cpu = (job.pn_min_memory & MEM_PER_CPU) != 0;
     (per_cpu ? into.memory_per_cpu_mib : into.memory_per_node_mib) = job.pn_min_memory & ~MEM_PER_CPU;
@@ -90,6 +99,7 @@ void read_request(const slurm_job_info_t& job, SlurmJob& into) {
   }
   into.batch = job.batch_flag != 0;
   if (job.array_job_id != 0) into.array = core::JobId{job.array_job_id};
+  if (into.array && job.array_task_id != NO_VAL) into.array_task = job.array_task_id;
   into.heterogeneous = job.het_job_id != 0;
   into.has_gres = asks_for_gres(job);
   into.has_container = !text_of(job.container).empty();
@@ -111,9 +121,12 @@ SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
       .plugstack = text_of(conf.plugstack),
       .age_weight = conf.priority_weight_age,
       .max_age = core::Seconds{conf.priority_max_age},
+      .largest_other_weight =
+          std::max({conf.priority_weight_assoc, conf.priority_weight_fs, conf.priority_weight_js,
+                    conf.priority_weight_part, conf.priority_weight_qos}),
   };
   constexpr std::string_view kSocketKey = "socket=";
-  for (const std::string& item : comma_separated(conf.authinfo)) {
+  for (const std::string& item : comma_separated(text_of(conf.authinfo))) {
     if (item.starts_with(kSocketKey)) configuration.munge_socket = item.substr(kSocketKey.size());
   }
   return configuration;
@@ -121,7 +134,7 @@ SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
 
 SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
   SlurmJob result{
-      .id = core::JobId{job.job_id},
+      .id = core::JobId{slurm_versions::job_id_in(job)},
       .user = core::UserId{job.user_id},
       .group = job.group_id,
       .account = text_of(job.account),
@@ -137,6 +150,7 @@ SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
       .submitted = instant_of(job.submit_time),
       .end = instant_of(job.end_time),
       .elapsed = time_run(job, now),
+      .allocated_processors = job.num_cpus,
   };
   const bool pending = result.state == JobState::pending;
   result.mark = core::find_mark(result.admin_comment);
@@ -158,9 +172,10 @@ SlurmNode from_slurm(const node_info_t& node) {
   return {
       .name = text_of(node.name),
       .cpus = node.cpus_efctv,
-      .allocated_cpus = allocated_cpus_of(node),
+      .allocated_cpus = slurm_versions::allocated_cpus_of(node),
       .memory_mib = node.real_memory - node.mem_spec_limit,
-      .features = comma_separated(node.features),
+      .allocated_memory_mib = slurm_versions::allocated_memory_of(node),
+      .features = comma_separated(text_of(node.features)),
       .usable = usable,
       .idle = usable && base == NODE_STATE_IDLE &&
               (node.node_state & (NODE_STATE_COMPLETING | NODE_STATE_RES)) == 0,

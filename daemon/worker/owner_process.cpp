@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <grp.h>
-#include <pwd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -17,6 +16,7 @@
 #include <vector>
 
 #include "core/files.hpp"
+#include "daemon/account.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -30,18 +30,15 @@ struct OwnerCredentials {
 };
 
 OwnerCredentials credentials_of(core::UserId user) {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::vector<char> strings(1 << 16);
-  ::getpwuid_r(core::raw(user), &entry, strings.data(), strings.size(), &found);
-  if (found == nullptr) {
+  const std::optional<Account> account = find_account(user);
+  if (!account) {
     throw std::runtime_error(fmt::format("uid {} has no account on the controller", core::raw(user)));
   }
   int count = 0;
-  ::getgrouplist(entry.pw_name, entry.pw_gid, nullptr, &count);
-  std::vector<gid_t> groups(static_cast<std::size_t>(count), entry.pw_gid);
-  ::getgrouplist(entry.pw_name, entry.pw_gid, groups.data(), &count);
-  return {entry.pw_uid, entry.pw_gid, std::move(groups)};
+  ::getgrouplist(account->name.c_str(), account->group, nullptr, &count);
+  std::vector<gid_t> groups(static_cast<std::size_t>(count), account->group);
+  ::getgrouplist(account->name.c_str(), account->group, groups.data(), &count);
+  return {core::raw(user), account->group, std::move(groups)};
 }
 
 /// Files in memory stand in for pipes: neither side can block the other, and RLIMIT_FSIZE caps them.
