@@ -1,4 +1,4 @@
-#include "daemon/steering/constraint.hpp"
+#include "daemon/constraint.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,56 @@
+// skelcast undo: restores every job that Skelcast changed, with the daemon stopped.
+
+#include "daemon/steering/undo.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "daemon/state_lock.hpp"
+
+namespace skelcast::cli {
+namespace {
+
+void print_undone(const daemon::Undone& undone, const Output& output) {
+  if (output.json) {
+    return print_json({{"restored", undone.restored},
+                       {"cancelled", undone.cancelled},
+                       {"released", undone.released},
+                       {"failures", undone.failures}});
+  }
+  Table table{{"What", "Done"}};
+  for (const core::JobId job : undone.restored)
+    table.rows.push_back({fmt::format("job {}", core::raw(job)), "restored"});
+  for (const core::JobId job : undone.cancelled)
+    table.rows.push_back({fmt::format("job {}", core::raw(job)), "cancelled"});
+  for (const std::string& name : undone.released) table.rows.push_back({"reservation " + name, "deleted"});
+  if (table.rows.empty() && output.for_people()) return fmt::print("Nothing needed restoring.\n");
+  output.print(table);
+}
+
+int run_undo(const Output& output) {
+  if (::geteuid() != 0) throw std::runtime_error("undo changes other people's jobs, so run it as root");
+  const auto slurm = daemon::connect_to_slurm();
+  const core::Settings settings = slurm->configuration().skelcast.settings;
+  const core::FileDescriptor lock = daemon::lock_state(settings.state_dir);
+  // A daemon that was killed leaves a snapshot that would put the site factors back.
+  std::filesystem::remove(settings.snapshot_file());
+
+  const daemon::Undone undone = daemon::undo(*slurm);
+  print_undone(undone, output);
+  for (const std::string& failure : undone.failures) fmt::print(stderr, "skelcast: {}\n", failure);
+  return undone.failures.empty() ? 0 : 1;
+}
+
+void declare_undo(Options& options) {
+  options.examples({"systemctl stop skelcastd && skelcast undo"});
+  options.runs(run_undo);
+}
+
+const Command kUndo{Group::daemon, "undo", "Restore every job that Skelcast changed (root, daemon stopped)",
+                    declare_undo};
+
+}  // namespace
+}  // namespace skelcast::cli

@@ -1,0 +1,157 @@
+#include "daemon/jobs/recogniser.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "daemon/account.hpp"
+#include "daemon/worker/worker.hpp"
+
+namespace skelcast::daemon {
+namespace {
+
+constexpr std::size_t kMaxRunsPerPlace = 64;
+constexpr std::size_t kMaxPlaces = 100'000;
+
+/// A job that waited longer than this is fingerprinted again as it starts: its input may have been edited.
+constexpr std::chrono::seconds kFingerprintLife{30};
+
+core::Digest place_of(core::UserId user, const std::string& work_dir) {
+  return core::digest_of(work_dir).with(core::raw(user));
+}
+
+estimator::JobContext context_of(const SlurmJob& job) {
+  return {.user = job.user,
+          .work_dir = job.work_dir,
+          .arguments_and_variables = job.mark->context,
+          .job_name = job.name,
+          .parallel = job.processors > job.cpus_per_task || job.node_count > 1,
+          .array = job.array.has_value(),
+          .array_task = job.array_task,
+          .heterogeneous = job.heterogeneous,
+          .signal = job.mark->signalled,
+          .time_min = job.has_time_min,
+          .node_list = !job.required_nodes.empty(),
+          .gres = job.has_gres,
+          .container = job.has_container};
+}
+
+/// Equal for jobs whose recognition must come out the same, so that one script is fetched for them all.
+core::Digest recognition_key(const SlurmJob& job) {
+  const auto facts =
+      std::to_array<std::uint64_t>({job.array.has_value(), job.array_task.value_or(~0U), job.heterogeneous,
+                                    job.mark->signalled, job.has_time_min, job.has_container, job.batch});
+  return job.mark->submit_key.with(job.name).with(
+      {reinterpret_cast<const char*>(facts.data()), sizeof(facts)});
+}
+
+void adopt(TrackedJob& job, std::shared_ptr<const estimator::Recognition> recognition) {
+  core::JobFeatures& features = job.record.features;
+  // A script that fixes its own rank count does other work than its twin with another count.
+  features.work =
+      recognition->layout.known() ? recognition->work.with(recognition->layout) : recognition->work;
+  features.application = recognition->application;
+  features.parameters = recognition->parameters;
+  job.record.programs = recognition->programs;
+  job.recognition = std::move(recognition);
+  job.unsaved = true;
+}
+
+bool needs_fingerprint(const TrackedJob& job, core::Instant now) {
+  const estimator::InputPaths& inputs = job.recognition->inputs;
+  if (inputs.files.empty() && inputs.executables.empty() && inputs.candidates.empty() &&
+      inputs.directories.empty()) {
+    return false;
+  }
+  if (job.stage == Stage::unread) return true;
+  return job.slurm.state == JobState::running &&
+         job.slurm.start.value_or(now) > job.fingerprinted + kFingerprintLife;
+}
+
+}  // namespace
+
+void Recogniser::advance() {
+  const core::Instant now = core::now();
+  std::map<const estimator::Recognition*, std::vector<core::JobId>> to_fingerprint;
+  // Half of the calls are left for steering.
+  const double reserve = context_.calls.left() / 2;
+  for (auto& [id, job] : jobs_) {
+    if (job.stage != Stage::unread && job.stage != Stage::known) continue;
+    if (job.stage == Stage::unread) {
+      auto recognition = recognised_[recognition_key(job.slurm)].lock();
+      if (!recognition && (context_.calls.left() <= reserve || !context_.calls.try_spend(1))) continue;
+      adopt(job, recognition ? std::move(recognition) : read_script(job.slurm));
+    }
+    job.stage = needs_fingerprint(job, now) ? Stage::fingerprinting : Stage::known;
+    if (job.stage == Stage::fingerprinting) to_fingerprint[job.recognition.get()].push_back(id);
+  }
+  for (const auto& [recognition, equal_jobs] : to_fingerprint) fingerprint(equal_jobs);
+  std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
+}
+
+std::shared_ptr<const estimator::Recognition> Recogniser::read_script(const SlurmJob& job) {
+  std::string script;
+  try {
+    if (job.batch) script = context_.slurm.script(job.id);
+  } catch (const SlurmError& error) {
+    spdlog::warn("{}", error.what());
+  }
+  estimator::JobContext context = context_of(job);
+  if (const auto account = find_account(job.user)) {
+    context.user_name = account->name;
+    context.home_dir = account->home;
+  }
+  auto recognition = std::make_shared<const estimator::Recognition>(estimator::recognise(script, context));
+  if (!script.empty() || !job.batch) recognised_[recognition_key(job)] = recognition;
+  return recognition;
+}
+
+void Recogniser::fingerprint(const std::vector<core::JobId>& equal_jobs) {
+  const TrackedJob& first = jobs_.at(equal_jobs.front());
+  context_.quick.run(
+      [owner = first.slurm.user, recognition = first.recognition,
+       runs = runs_near(first.slurm, first.record.features.work)] {
+        return worker::fingerprint(owner, recognition->inputs, runs);
+      },
+      [this, equal_jobs](const Attempt<core::Digest>& inputs) {
+        if (!inputs.value)
+          spdlog::warn("job {}: cannot read its inputs: {}", core::raw(equal_jobs.front()), inputs.error);
+        for (const core::JobId id : equal_jobs) {
+          const auto found = jobs_.find(id);
+          if (found == jobs_.end() || found->second.stage != Stage::fingerprinting) continue;
+          TrackedJob& job = found->second;
+          job.record.features.inputs = inputs.value.value_or(core::Digest{});
+          job.fingerprinted = core::now();
+          job.stage = Stage::known;
+        }
+      });
+}
+
+std::vector<estimator::RunSpan> Recogniser::runs_near(const SlurmJob& job, const core::Digest& work) const {
+  std::vector<estimator::RunSpan> spans;
+  for (const core::Digest& key : {work, place_of(job.user, job.work_dir)}) {
+    const auto found = runs_.find(key);
+    if (found != runs_.end()) spans.insert(spans.end(), found->second.begin(), found->second.end());
+  }
+  const core::Instant far_ahead = core::now() + std::chrono::days{1};
+  for (const auto& [id, tracked] : jobs_) {
+    const SlurmJob& other = tracked.slurm;
+    if (other.state == JobState::pending || tracked.stage == Stage::done || !other.start) continue;
+    if (other.user != job.user || other.work_dir != job.work_dir) continue;
+    spans.push_back({*other.start, other.state == JobState::ended ? other.end : far_ahead});
+  }
+  return spans;
+}
+
+void Recogniser::note_run(const core::Outcome& outcome, const std::string& work_dir) {
+  if (runs_.size() > kMaxPlaces) runs_.clear();
+  const estimator::RunSpan span{outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed),
+                                outcome.ended};
+  const auto remember = [&](const core::Digest& key) {
+    auto& spans = runs_[key];
+    if (spans.size() >= kMaxRunsPerPlace) spans.erase(spans.begin());
+    spans.push_back(span);
+  };
+  if (outcome.features.work.known()) remember(outcome.features.work);
+  if (!work_dir.empty()) remember(place_of(outcome.features.user, work_dir));
+}
+
+}  // namespace skelcast::daemon

@@ -1,0 +1,36 @@
+// Works out what each new job is: fetches its script from slurmctld, reads it, and has its inputs
+// fingerprinted as its owner. Scripts are never kept, only what was recognised in them.
+#pragma once
+
+#include <unordered_map>
+
+#include "daemon/context.hpp"
+#include "daemon/jobs/tracked_job.hpp"
+#include "estimator/recognition/fingerprint.hpp"
+
+namespace skelcast::daemon {
+
+class Recogniser {
+ public:
+  Recogniser(Context& context, TrackedJobs& jobs) : context_(context), jobs_(jobs) {}
+
+  /// Moves jobs from `unread` towards `known`, as far as the allowance of calls goes.
+  void advance();
+
+  /// Files written while a job ran are its outputs, and are left out of later fingerprints.
+  void note_run(const core::Outcome& outcome, const std::string& work_dir = "");
+
+ private:
+  [[nodiscard]] std::shared_ptr<const estimator::Recognition> read_script(const SlurmJob& job);
+  void fingerprint(const std::vector<core::JobId>& equal_jobs);
+  [[nodiscard]] std::vector<estimator::RunSpan> runs_near(const SlurmJob& job,
+                                                          const core::Digest& work) const;
+
+  Context& context_;
+  TrackedJobs& jobs_;
+  std::unordered_map<core::Digest, std::weak_ptr<const estimator::Recognition>> recognised_;
+  /// By work, and by owner and directory. Only the first survives a restart.
+  std::unordered_map<core::Digest, std::vector<estimator::RunSpan>> runs_;
+};
+
+}  // namespace skelcast::daemon

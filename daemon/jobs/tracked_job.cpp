@@ -1,0 +1,38 @@
+#include "daemon/jobs/tracked_job.hpp"
+
+#include <algorithm>
+
+namespace skelcast::daemon {
+namespace {
+
+/// Past this, a job's journal keeps its first half and its latest.
+constexpr std::size_t kMaxJournalEntries = 64;
+
+}  // namespace
+
+const core::Prediction* prediction_on(const std::vector<core::Prediction>& predictions,
+                                      std::optional<core::NodeClassId> node_class) {
+  auto found = std::ranges::find(predictions, node_class, &core::Prediction::node_class);
+  if (found == predictions.end()) {
+    found = std::ranges::max_element(predictions, {}, [](const auto& each) { return each.runtime.median; });
+  }
+  return found == predictions.end() ? nullptr : &*found;
+}
+
+bool TrackedJob::steerable() const { return recognition && !recognition->leave_alone; }
+
+std::optional<core::RuntimeDistribution> TrackedJob::runtime(std::optional<core::NodeClassId> on) const {
+  const core::Prediction* prediction = prediction_on(record.predictions, on);
+  if (prediction == nullptr) return std::nullopt;
+  return prediction->runtime;
+}
+
+void TrackedJob::journal(core::Action action) {
+  if (record.actions.size() >= kMaxJournalEntries) {
+    record.actions.erase(record.actions.begin() + kMaxJournalEntries / 2);
+  }
+  record.actions.push_back(std::move(action));
+  unsaved = true;
+}
+
+}  // namespace skelcast::daemon

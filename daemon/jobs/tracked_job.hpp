@@ -1,0 +1,65 @@
+// All that the daemon holds about one of Slurm's jobs.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/job_record.hpp"
+#include "daemon/slurm/cluster_state.hpp"
+#include "estimator/recognition/recognition.hpp"
+
+namespace skelcast::daemon {
+
+enum class Stage : std::uint8_t {
+  unread,          ///< Its script has not been fetched yet.
+  fingerprinting,  ///< A worker is reading its inputs.
+  known,           ///< It is predicted and steered until it ends.
+  harvesting,      ///< It has ended, and a worker is building its skeletons.
+  done,
+};
+
+/// For each class that a job fits, or one of no class when it must span several.
+struct Forecast {
+  std::vector<core::Prediction> answers;
+  std::vector<core::Prediction> sources;
+  /// Why there is no answer.
+  std::string remark;
+};
+
+struct TrackedJob {
+  SlurmJob slurm;
+  core::JobRecord record;
+  Stage stage = Stage::unread;
+  /// Shared by equal submissions. Set once the job is past `unread`.
+  std::shared_ptr<const estimator::Recognition> recognition;
+  /// The state of the evidence when the record's predictions were made.
+  core::Digest predicted_from;
+  /// What was believed when the job started, which is what its outcome is scored against.
+  std::optional<Forecast> at_start;
+  core::Instant fingerprinted;
+  core::Instant next_contract_check;
+  /// The running job has strayed from its skeleton, and its prediction is withdrawn.
+  bool contract_broken = false;
+  bool unsaved = false;
+
+  /// Whether Skelcast may change this job's scheduling at all.
+  [[nodiscard]] bool steerable() const;
+
+  /// On the given class. Without one, on the slowest: where nothing narrows a job, it may land there.
+  [[nodiscard]] std::optional<core::RuntimeDistribution> runtime(std::optional<core::NodeClassId> on) const;
+
+  /// Adds to the journal that `explain` shows.
+  void journal(core::Action action);
+};
+
+using TrackedJobs = std::map<core::JobId, TrackedJob>;
+
+/// The prediction for this class, or else the slowest. Null when there are none.
+[[nodiscard]] const core::Prediction* prediction_on(const std::vector<core::Prediction>& predictions,
+                                                    std::optional<core::NodeClassId> node_class);
+
+}  // namespace skelcast::daemon

@@ -1,0 +1,254 @@
+#include "daemon/probes/prober.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "core/hostlist.hpp"
+#include "daemon/probes/probe_job.hpp"
+#include "daemon/probes/stored_budget.hpp"
+#include "daemon/spool.hpp"
+#include "daemon/worker/worker.hpp"
+
+namespace skelcast::daemon {
+namespace {
+
+/// A probe at the head of the queue that cannot start would block it.
+constexpr std::chrono::seconds kLongestProbeWait{15};
+
+/// A wish with nothing left to do is looked at again after this, for results that have grown old.
+constexpr std::chrono::minutes kWishRest{10};
+constexpr std::size_t kMaxWishesPerPass = 64;
+
+scheduling::ProbeBudgetPolicy budget_policy(const core::Settings& settings, std::size_t nodes) {
+  return {settings.probe_percent, settings.probe_allowance, static_cast<std::uint32_t>(nodes)};
+}
+
+bool is_probed(const Wish& wish, const core::SkeletonSummary& skeleton, const core::Settings& settings) {
+  return wish.ranks == skeleton.ranks && skeleton.nodes <= settings.probe_max_nodes &&
+         settings.probe_percent > 0;
+}
+
+}  // namespace
+
+Prober::Prober(Context& context, TrackedJobs& jobs, Forecaster& forecaster)
+    : context_(context),
+      jobs_(jobs),
+      forecaster_(forecaster),
+      budget_(load_budget(context.cache, budget_policy(context.settings(), 0))) {}
+
+NodeSet Prober::borrowed(const NodeMap& nodes) const {
+  NodeSet held = nodes.none();
+  for (const Probe& probe : probes_) {
+    if (probe.step <= Step::submitted) held |= nodes.set_of(probe.request.nodes);
+  }
+  return held;
+}
+
+void Prober::advance(const NodeMap& nodes, bool may_start) {
+  const core::Instant now = nodes.state().now;
+  budget_.set_policy(budget_policy(context_.settings(), nodes.usable().count()), now);
+  cancel_strays(nodes.state());
+  for (Probe& probe : probes_) follow(probe, nodes);
+  probes_.remove_if([](const Probe& probe) { return probe.step == Step::over; });
+
+  if (context_.settings().mode == core::Mode::off) return;
+
+  std::vector<Wish*> due = wishes_.due(now);
+  due.resize(std::min(due.size(), kMaxWishesPerPass));
+  for (Wish* wish : due) {
+    if (!serve(*wish, nodes, may_start)) wish->rests_until = now + kWishRest;
+  }
+  context_.health.probes_running = probes_.size();
+  context_.health.probe_budget_left = budget_.balance(now);
+}
+
+void Prober::cancel_strays(const ClusterState& state) {
+  for (const SlurmJob& job : state.jobs) {
+    if (!job.mark || job.mark->role != core::JobRole::probe || job.state == JobState::ended) continue;
+    const bool is_followed = std::ranges::find(probes_, job.id, &Probe::job) != probes_.end();
+    if (!is_followed && job.ending != core::Ending::cancelled) context_.slurm.cancel(job.id);
+  }
+}
+
+bool Prober::serve(Wish& wish, const NodeMap& nodes, bool may_start) {
+  const auto skeleton = context_.cache.find_skeleton(wish.skeleton);
+  if (!skeleton) return false;
+  const MappedClass* traced_on = nodes.find(skeleton->traced_on);
+  const core::Settings& settings = context_.settings();
+  const auto results = context_.cache.results(wish.skeleton);
+  const auto lacks = [&](const MappedClass& mapped, core::Source source) {
+    return !is_settled(results, mapped.description, source, wish.ranks, settings, nodes.state().now);
+  };
+
+  const Fit& fit = nodes.fit(wish.job);
+  std::vector<core::NodeClass> to_model;
+  bool awaits_probe = false;
+  for (const MappedClass& mapped : nodes.classes()) {
+    if (!fit.nodes.intersects(mapped.members)) continue;
+    if (traced_on != nullptr && lacks(mapped, core::Source::model)) to_model.push_back(mapped.description);
+    // The first probe is the reference, and runs where the trace was taken.
+    const bool is_next = skeleton->summary.has_reference || &mapped == traced_on;
+    if (!is_next || !is_probed(wish, skeleton->summary, settings) || !lacks(mapped, core::Source::probe) ||
+        (fit.nodes & mapped.members).count() < skeleton->summary.nodes) {
+      continue;
+    }
+    awaits_probe = true;
+    if (may_start) start(wish, *skeleton, mapped, nodes);
+  }
+  if (!to_model.empty() && !wish.being_modelled) model(wish, *skeleton, nodes, to_model);
+  return awaits_probe || !to_model.empty();
+}
+
+void Prober::model(Wish& wish, const skeleton_cache::SkeletonEntry& skeleton, const NodeMap& nodes,
+                   const std::vector<core::NodeClass>& classes) {
+  auto bytes = context_.cache.skeleton_bytes(skeleton.id);
+  if (!bytes) return;
+  std::vector<worker::ModelTarget> targets;
+  for (const core::NodeClass& node_class : classes) {
+    const ClassFit* fit = nodes.fit(wish.job).on(node_class.id);
+    const bool as_traced = wish.ranks == skeleton.summary.ranks || fit == nullptr;
+    targets.push_back({node_class.rates, wish.ranks, as_traced ? 0 : std::min(fit->nodes, wish.ranks)});
+  }
+  wish.being_modelled = true;
+  context_.slow.run(
+      [owner = skeleton.owner, bytes = std::move(*bytes),
+       traced_on = nodes.find(skeleton.traced_on)->description.rates,
+       targets] { return worker::model(owner, bytes, traced_on, targets); },
+      [this, skeleton, classes, ranks = wish.ranks](const auto& answers) {
+        if (Wish* wanted = wishes_.find(skeleton.id, ranks)) wanted->being_modelled = false;
+        if (!is_still_cached(skeleton)) return;
+        for (std::size_t index = 0; index < classes.size(); ++index) {
+          store_result(
+              context_,
+              {skeleton.id, classes[index].id, classes[index].generation, core::Source::model, ranks},
+              answers.value ? answers.value->at(index) : core::Abstention{answers.error});
+        }
+        forecaster_.evidence_changed(skeleton.owner);
+      });
+}
+
+bool Prober::is_still_cached(const skeleton_cache::SkeletonEntry& skeleton) const {
+  const auto cached = context_.cache.find_skeleton(skeleton.id);
+  return cached && cached->created == skeleton.created;
+}
+
+void Prober::start(const Wish& wish, const skeleton_cache::SkeletonEntry& skeleton,
+                   const MappedClass& node_class, const NodeMap& nodes) {
+  const core::Settings& settings = context_.settings();
+  const bool is_under_way = std::ranges::any_of(probes_, [&](const Probe& probe) {
+    return probe.skeleton.id == skeleton.id && probe.node_class.id == node_class.description.id;
+  });
+  if (is_under_way || probes_.size() >= settings.survey_parallel) return;
+  const auto chosen =
+      choose_probe_nodes(nodes, nodes.idle() - borrowed(nodes), node_class, wish.job, skeleton.summary);
+  auto bytes = chosen ? context_.cache.skeleton_bytes(skeleton.id) : std::nullopt;
+  if (!bytes) return;
+
+  Probe probe{skeleton, node_class.description, wish.job.id, spool::new_probe_directory(settings.spool_dir)};
+  probe.request = probe_job(wish.job, skeleton.summary, nodes, *chosen, probe.directory, settings);
+  probe.reserved = probe.request.time_limit * skeleton.summary.nodes;
+  if (!budget_.try_reserve(probe.reserved, nodes.state().now)) return;
+  Probe& staged = probes_.emplace_back(std::move(probe));
+  context_.quick.run([owner = skeleton.owner, directory = staged.directory,
+                      bytes = std::move(*bytes)] { worker::stage(owner, directory, bytes); },
+                     [this, &staged](const auto& attempt) {
+                       staged.step = Step::staged;
+                       if (!attempt.value) conclude(staged, core::Abstention{attempt.error});
+                     });
+}
+
+void Prober::follow(Probe& probe, const NodeMap& nodes) {
+  if (probe.step != Step::staged && probe.step != Step::submitted) return;
+  const ClusterState& state = nodes.state();
+  const auto job = std::ranges::find(state.jobs, probe.job, &SlurmJob::id);
+  if (probe.step == Step::submitted && job != state.jobs.end()) {
+    probe.cost = std::max(job->elapsed, core::Seconds{1}) * probe.skeleton.summary.nodes;
+    if (job->state == JobState::ended)
+      return job->ending == core::Ending::cancelled ? close(probe) : collect(probe);
+  }
+  const NodeSet held = nodes.set_of(probe.request.nodes);
+  const bool gives_way = context_.settings().mode == core::Mode::off ||
+                         would_delay_a_job(nodes, nodes.idle() - borrowed(nodes), held);
+  if (probe.step == Step::staged) {
+    if (gives_way || !held.is_subset_of(nodes.idle())) return close(probe);
+    return submit(probe);
+  }
+  if (job == state.jobs.end()) return close(probe);
+  if (job->state == JobState::pending && state.now > probe.submitted + kLongestProbeWait) {
+    context_.slurm.cancel(probe.job);
+    return conclude(probe, core::Abstention{"Slurm did not start the probe on idle nodes"});
+  }
+  if (gives_way || !held.is_subset_of(nodes.usable())) {
+    context_.slurm.cancel(probe.job);
+    close(probe);
+  }
+}
+
+void Prober::submit(Probe& probe) {
+  try {
+    probe.job = context_.slurm.submit(probe.request);
+    probe.submitted = core::now();
+    probe.step = Step::submitted;
+  } catch (const SlurmError& error) {
+    conclude(probe, core::Abstention{error.what()});
+  }
+}
+
+void Prober::collect(Probe& probe) {
+  auto bytes = context_.cache.skeleton_bytes(probe.skeleton.id);
+  if (!bytes || !is_still_cached(probe.skeleton)) return close(probe);
+  probe.step = Step::collecting;
+  context_.quick.run([owner = probe.skeleton.owner, directory = probe.directory,
+                      bytes = std::move(*bytes)] { return worker::collect(owner, directory, bytes); },
+                     [this, &probe](const Attempt<worker::Replayed>& replayed) {
+                       if (!replayed.value) return conclude(probe, core::Abstention{replayed.error});
+                       conclude(probe, replayed.value->runtime, replayed.value->with_reference);
+                     });
+}
+
+void Prober::conclude(Probe& probe, const core::OrAbstention<core::RuntimeDistribution>& answer,
+                      const std::optional<worker::EncodedSkeleton>& with_reference) {
+  close(probe);
+  auto cached = context_.cache.find_skeleton(probe.skeleton.id);
+  if (!cached || cached->created != probe.skeleton.created) return;
+  if (with_reference) {
+    cached->summary.has_reference = true;
+    cached->bytes = with_reference->bytes.size();
+    const auto results = context_.cache.results(cached->id);
+    context_.cache.put_skeleton(*cached, with_reference->bytes);
+    for (const skeleton_cache::ClassResult& result : results) context_.cache.put_result(result);
+  }
+  store_result(context_,
+               {.skeleton = cached->id,
+                .node_class = probe.node_class.id,
+                .class_generation = probe.node_class.generation,
+                .source = core::Source::probe,
+                .ranks = cached->summary.ranks,
+                .cost = probe.cost},
+               answer);
+  forecaster_.evidence_changed(cached->owner);
+
+  const auto* runtime = std::get_if<core::RuntimeDistribution>(&answer);
+  ++(runtime != nullptr ? context_.health.probes_finished : context_.health.probes_failed);
+  const std::string verdict = runtime != nullptr
+                                  ? fmt::format("its launch takes {:.1f} s", runtime->median.count())
+                                  : std::get<core::Abstention>(answer).reason;
+  const std::string where = fmt::format("job {} on {} ({})", core::raw(probe.job),
+                                        core::compress_hostlist(probe.request.nodes), probe.node_class.name);
+  spdlog::info("probe of skeleton {}, {}: {}", cached->id.hex(), where, verdict);
+  if (const auto job = jobs_.find(probe.wanted_by); job != jobs_.end()) {
+    job->second.journal({core::now(), core::ActionKind::probe, true, "", where, verdict});
+  }
+}
+
+void Prober::close(Probe& probe) {
+  probe.step = Step::over;
+  spool::remove_later(context_, probe.skeleton.owner, probe.directory);
+  budget_.settle(probe.reserved, probe.cost, core::now());
+  context_.health.probe_cost += probe.cost;
+  store_budget(context_.cache, budget_);
+}
+
+}  // namespace skelcast::daemon

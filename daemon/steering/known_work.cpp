@@ -1,0 +1,91 @@
+#include "daemon/steering/known_work.hpp"
+
+#include <algorithm>
+
+namespace skelcast::daemon {
+namespace {
+
+constexpr std::size_t kMaxRecentSubmissions = 2048;
+constexpr std::size_t kMaxRetiredSubmissions = 100'000;
+constexpr std::chrono::milliseconds kPatternTimePerPass{20};
+
+core::ClassChoice choice_of(const core::Prediction& prediction) {
+  constexpr double kLongestBound = 4e9;
+  return {*prediction.node_class,
+          static_cast<std::uint32_t>(std::min(prediction.runtime.high().count(), kLongestBound))};
+}
+
+/// The planned class, and after it those that are faster, for a submission with a shorter limit.
+std::vector<core::ClassChoice> choices_for(const PlannedJob& job, const NodeMap& nodes) {
+  const auto& predictions = job.tracked->record.predictions;
+  const core::Prediction* planned = prediction_on(predictions, job.levers.placed_on);
+  if (!job.levers.placed_on || planned == nullptr || planned->node_class != job.levers.placed_on) return {};
+  std::vector<core::ClassChoice> choices{choice_of(*planned)};
+  for (const core::Prediction& other : predictions) {
+    const bool fits = other.node_class && nodes.fit(*job.slurm).on(*other.node_class) != nullptr;
+    if (fits && other.runtime.high() < planned->runtime.high()) choices.push_back(choice_of(other));
+  }
+  return choices;
+}
+
+}  // namespace
+
+void KnownSubmissions::adopt(std::vector<core::KnownWork> entries) {
+  for (core::KnownWork& entry : entries) retire(std::move(entry));
+}
+
+void KnownSubmissions::retire(core::KnownWork entry) {
+  if (entry.site_factor == 0 || retired_by_key_.contains(entry.submit_key)) return;
+  entry.choices.clear();
+  const core::Digest key = entry.submit_key;
+  retired_by_key_[key] = retired_.insert(retired_.end(), std::move(entry));
+  if (retired_.size() <= kMaxRetiredSubmissions) return;
+  retired_by_key_.erase(retired_.front().submit_key);
+  retired_.pop_front();
+}
+
+void KnownSubmissions::remember(const TrackedJob& job) {
+  const core::Digest& key = job.record.features.submit_key;
+  if (!job.steerable() || !job.slurm.batch || job.slurm.array || !key.known()) return;
+  // A job whose user has changed its nodes since no longer stands for its submission.
+  if (!may_narrow(job.slurm)) return;
+  if (const auto old = retired_by_key_.extract(key)) retired_.erase(old.mapped());
+  if (const auto old = recent_by_key_.extract(key)) recent_.erase(old.mapped());
+
+  TrackedJob pattern{.slurm = job.slurm,
+                     .record = {.features = job.record.features, .predictions = job.record.predictions},
+                     .recognition = job.recognition};
+  recent_.emplace_front(std::move(pattern), core::KnownWork{job.slurm.user, key});
+  recent_by_key_[key] = recent_.begin();
+  if (recent_.size() <= kMaxRecentSubmissions) return;
+  recent_by_key_.erase(recent_.back().second.submit_key);
+  retire(std::move(recent_.back().second));
+  recent_.pop_back();
+}
+
+void KnownSubmissions::forget(core::UserId user) {
+  std::erase_if(recent_by_key_, [&](const auto& each) { return each.second->second.user == user; });
+  std::erase_if(retired_by_key_, [&](const auto& each) { return each.second->user == user; });
+  recent_.remove_if([&](const auto& each) { return each.second.user == user; });
+  retired_.remove_if([&](const core::KnownWork& each) { return each.user == user; });
+}
+
+void KnownSubmissions::decide(const NodeMap& nodes, const Planner& planner, Forecaster& forecaster) {
+  const auto stop = std::chrono::steady_clock::now() + kPatternTimePerPass;
+  for (auto& [pattern, entry] : recent_) {
+    if (std::chrono::steady_clock::now() < stop) forecaster.refresh(pattern, nodes);
+    const PlannedJob planned = planner.plan_newcomer(pattern);
+    entry.site_factor = planned.levers.site_factor;
+    entry.choices = choices_for(planned, nodes);
+  }
+}
+
+std::vector<core::KnownWork> KnownSubmissions::entries() const {
+  std::vector<core::KnownWork> all{retired_.begin(), retired_.end()};
+  for (const auto& [pattern, entry] : recent_) {
+    if (entry.site_factor != 0 || !entry.choices.empty()) all.push_back(entry);
+  }
+  return all;
+}
+
+}  // namespace skelcast::daemon

@@ -1,0 +1,165 @@
+#include "daemon/steering/plan.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/hostlist.hpp"
+
+namespace skelcast::daemon {
+namespace {
+
+/// A newcomer's wait is forecast behind this much of the queue. Past it, every class is far from free.
+constexpr std::size_t kJobsBookedForNewcomers = 1000;
+
+bool is_users_job(const SlurmJob& job) {
+  return !job.mark || job.mark->role == core::JobRole::user || job.mark->role == core::JobRole::opted_out;
+}
+
+scheduling::ClassCapacity capacity_of(const MappedClass& mapped, const NodeMap& nodes,
+                                      const TrackedJobs& jobs, const NodeSet& probing) {
+  scheduling::ClassCapacity capacity{.id = mapped.description.id};
+  for (const std::uint32_t index : indices_of(mapped.members & nodes.usable())) {
+    const SlurmNode& node = nodes.state().nodes[index];
+    capacity.free_processors +=
+        probing[index] ? node.cpus : node.cpus - std::min(node.cpus, node.allocated_cpus);
+  }
+  for (const SlurmJob& job : nodes.state().jobs) {
+    if (job.state != JobState::running || !is_users_job(job)) continue;
+    const NodeSet& held = nodes.set_of(job.nodes);
+    if (!held.intersects(mapped.members)) continue;
+    const std::size_t processors =
+        job.allocated_processors * (held & mapped.members & nodes.usable()).count() / held.count();
+    capacity.releases.push_back({time_left(job, jobs), static_cast<std::uint32_t>(processors)});
+  }
+  return capacity;
+}
+
+/// Books the job where it is expected to run.
+void book(std::span<const scheduling::ClassCapacity> classes, std::span<scheduling::ClassForecast> forecasts,
+          const scheduling::PlacementRequest& request, const scheduling::Placement& placement) {
+  const scheduling::ClassOption* soonest = nullptr;
+  scheduling::ClassForecast* forecast = nullptr;
+  core::Seconds shortest_wait = core::Seconds::max();
+  for (const scheduling::ClassOption& option : request.options) {
+    if (placement.node_class.value_or(option.id) != option.id) continue;
+    auto& candidate =
+        forecasts[std::ranges::find(classes, option.id, &scheduling::ClassCapacity::id) - classes.begin()];
+    const auto wait = candidate.wait_for(option.processors, request.time_limit);
+    if (wait && *wait < shortest_wait)
+      std::tie(soonest, forecast, shortest_wait) = std::tuple{&option, &candidate, *wait};
+  }
+  if (soonest == nullptr) return;
+  forecast->book(soonest->processors, request.time_limit,
+                 scheduling::expected_remaining(soonest->runtime, core::Seconds{0}, request.time_limit));
+}
+
+}  // namespace
+
+core::Seconds time_left(const SlurmJob& job, const TrackedJobs& jobs) {
+  const auto tracked = jobs.find(job.id);
+  const auto runtime =
+      tracked == jobs.end() ? std::nullopt : tracked->second.runtime(tracked->second.record.ran_on);
+  return scheduling::expected_remaining(runtime, job.elapsed, job.time_limit);
+}
+
+Planner::Planner(const Context& context, const NodeMap& nodes, TrackedJobs& jobs, const NodeSet& probing,
+                 const scheduling::OverrunLedger& overruns)
+    : context_(context), nodes_(nodes), jobs_(jobs), overruns_(overruns) {
+  for (const MappedClass& mapped : nodes.classes()) {
+    forecasts_.emplace_back(capacities_.emplace_back(capacity_of(mapped, nodes, jobs, probing)));
+    nodes_outside_[mapped.description.id] = core::compress_hostlist(nodes.names_of(~mapped.members));
+  }
+}
+
+scheduling::PlacementRequest Planner::request_for(const PlannedJob& job) const {
+  const SlurmJob& slurm = *job.slurm;
+  const Fit& fit = nodes_.fit(slurm);
+  scheduling::PlacementRequest request{.job = slurm.id, .time_limit = slurm.time_limit};
+  if (narrowed(slurm)) request.current = slurm.mark->placed_on;
+  for (const ClassFit& on : fit.classes) {
+    scheduling::ClassOption& option =
+        request.options.emplace_back(scheduling::ClassOption{on.id, on.processors});
+    if (job.tracked == nullptr) continue;
+    const auto& predictions = job.tracked->record.predictions;
+    const auto found = std::ranges::find(predictions, std::optional{on.id}, &core::Prediction::node_class);
+    if (found != predictions.end()) option.runtime = found->runtime;
+  }
+  return request;
+}
+
+std::int32_t Planner::site_factor(const scheduling::JobStanding& standing) const {
+  const SlurmConfiguration& site = context_.configuration;
+  return scheduling::decide_site_factor(standing, {site.age_weight, site.max_age, site.largest_other_weight},
+                                        {.max_bonus = context_.settings().max_bonus});
+}
+
+void Planner::decide(PlannedJob& job) const {
+  if (job.tracked == nullptr) return;
+  const SlurmJob& slurm = *job.slurm;
+  // A pending array is one record for all its tasks, which cannot be placed one by one.
+  const bool may_place = context_.settings().placement && job.steerable() && nodes_.fit(slurm).certain &&
+                         may_narrow(slurm) && (!slurm.array || slurm.array_task);
+  if (may_place && job.placement.node_class) {
+    job.levers.placed_on = job.placement.node_class;
+    job.levers.other_nodes = nodes_outside_.at(*job.placement.node_class);
+  }
+  if (job.steerable()) job.standing.runtime = job.tracked->runtime(job.levers.placed_on);
+  job.standing.time_limit = slurm.time_limit;
+  job.standing.machine_share =
+      static_cast<double>(slurm.processors) / std::max(nodes_.usable_processors(), 1U);
+  job.standing.penalised = overruns_.penalised(slurm.user, nodes_.state().now);
+  if (job.steerable() || job.standing.waited > core::Seconds{0})
+    job.levers.site_factor = site_factor(job.standing);
+}
+
+std::vector<PlannedJob> Planner::plan_queue() {
+  std::vector<const SlurmJob*> pending;
+  for (const SlurmJob& job : nodes_.state().jobs) {
+    if (job.state == JobState::pending && is_users_job(job)) pending.push_back(&job);
+  }
+  std::ranges::sort(pending, {}, [](const SlurmJob* job) {
+    return std::tuple{!job->eligible, ~job->priority, job->id};
+  });
+
+  std::vector<PlannedJob> queue;
+  std::vector<scheduling::PlacementRequest> requests;
+  queue.reserve(pending.size());
+  requests.reserve(pending.size());
+  for (const SlurmJob* job : pending) {
+    const auto tracked = jobs_.find(job->id);
+    requests.push_back(request_for(
+        queue.emplace_back(PlannedJob{job, tracked == jobs_.end() ? nullptr : &tracked->second})));
+  }
+  const std::vector<scheduling::Placement> placements = scheduling::place_queue(capacities_, requests);
+  for (std::size_t index = 0; index < queue.size(); ++index) {
+    PlannedJob& job = queue[index];
+    job.placement = placements[index];
+    if (job.slurm->eligible) job.standing.waited = nodes_.state().now - job.slurm->submitted;
+    decide(job);
+    if (job.slurm->eligible && index < kJobsBookedForNewcomers) {
+      book(capacities_, forecasts_, requests[index], job.placement);
+    }
+  }
+  return queue;
+}
+
+PlannedJob Planner::plan_newcomer(TrackedJob& like) const {
+  PlannedJob job{&like.slurm, &like};
+  scheduling::PlacementRequest request = request_for(job);
+  request.current.reset();
+  // Each class reduced to the one fact that matters here: when the newcomer's share of it comes free.
+  std::vector<scheduling::ClassCapacity> outlook;
+  for (std::size_t index = 0; index < capacities_.size(); ++index) {
+    const auto option =
+        std::ranges::find(request.options, capacities_[index].id, &scheduling::ClassOption::id);
+    if (option == request.options.end()) continue;
+    const auto wait = forecasts_[index].wait_for(option->processors, request.time_limit);
+    if (wait == core::Seconds{0}) outlook.push_back({option->id, option->processors});
+    if (wait > core::Seconds{0}) outlook.push_back({option->id, 0, {{*wait, option->processors}}});
+  }
+  job.placement = scheduling::place_queue(outlook, {&request, 1}).front();
+  decide(job);
+  return job;
+}
+
+}  // namespace skelcast::daemon

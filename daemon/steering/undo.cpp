@@ -1,0 +1,49 @@
+#include "daemon/steering/undo.hpp"
+
+#include "daemon/steering/levers.hpp"
+#include "daemon/steering/promoter.hpp"
+
+namespace skelcast::daemon {
+namespace {
+
+void undo_job(SlurmClient& slurm, const SlurmJob& listed, Undone& undone) {
+  if (listed.mark->role == core::JobRole::probe || listed.mark->role == core::JobRole::survey) {
+    slurm.cancel(listed.id);
+    undone.cancelled.push_back(listed.id);
+    return;
+  }
+  if (!change_for(listed, {})) return;
+  // Restoring one job can start the next, so its record is read again.
+  const std::optional<SlurmJob> job = slurm.job(listed.id);
+  if (const auto change = job ? change_for(*job, {}) : std::nullopt) {
+    slurm.change(listed.id, *change);
+    undone.restored.push_back(listed.id);
+  }
+}
+
+}  // namespace
+
+Undone undo(SlurmClient& slurm) {
+  Undone undone;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const SlurmError& error) {
+      undone.failures.emplace_back(error.what());
+    }
+  };
+  const ClusterState state = slurm.state();
+  for (const SlurmJob& job : state.jobs) {
+    if (job.mark && job.state != JobState::ended) attempt([&] { undo_job(slurm, job, undone); });
+  }
+  for (const SlurmReservation& reservation : state.reservations) {
+    if (!is_guard(reservation)) continue;
+    attempt([&] {
+      slurm.release(reservation.name);
+      undone.released.push_back(reservation.name);
+    });
+  }
+  return undone;
+}
+
+}  // namespace skelcast::daemon
