@@ -1,0 +1,125 @@
+// By the runs theorem, every repeat has a period that starts at some i and ends where the next smaller
+// suffix starts, in either the suffix array's order or its reverse. That leaves 2n candidates. For each:
+//  - Extending it leftwards, by at most one period, stops within the shorter of two sibling Lyndon words,
+//    which sums to O(n log n).
+//  - One fingerprint comparison says whether a square starts there.
+//  - Extending a square rightwards passes one primitive square a step, and there are O(n log n) of those.
+#include "skeleton/folding/repeats.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+
+namespace skelcast::skeleton::folding {
+namespace {
+
+/// Compares two stretches of the text in constant time, with Karp-Rabin fingerprints modulo 2^61 - 1.
+class StretchComparer {
+ public:
+  explicit StretchComparer(std::span<const Symbol> text) : text_(text), direct_allowance_(4 * text.size()) {}
+
+  bool equal(Position left, Position right, Position length) {
+    // Most texts never use up the allowance, and so never pay for the fingerprints.
+    const bool direct = length <= always_direct || direct_allowance_ >= length;
+    const Position compared = direct ? length : always_direct;
+    if (text_[left + length - 1] != text_[right + length - 1]) return false;
+    Position same = 0;
+    while (same < compared && text_[left + same] == text_[right + same]) ++same;
+    if (direct && length > always_direct) direct_allowance_ -= same;
+    if (direct || same < compared) return same == length;
+
+    if (prefixes_.empty()) prepare_fingerprints();
+    const std::uint64_t shift = multiply(low_powers_[length % power_step], high_powers_[length / power_step]);
+    const std::uint64_t heads = subtract(prefixes_[left], prefixes_[right]);
+    return subtract(prefixes_[left + length], prefixes_[right + length]) == multiply(heads, shift);
+  }
+
+ private:
+  static constexpr Position always_direct = 16;
+  static constexpr Position power_step = 4096;
+  static constexpr unsigned modulus_bits = 61;
+  static constexpr std::uint64_t modulus = (std::uint64_t{1} << modulus_bits) - 1;
+  static constexpr std::uint64_t base = 0x0f3779b97f4a7c15;
+
+  static std::uint64_t reduce(std::uint64_t value) { return value >= modulus ? value - modulus : value; }
+  static std::uint64_t subtract(std::uint64_t left, std::uint64_t right) {
+    return reduce(left + modulus - right);
+  }
+
+  static std::uint64_t multiply(std::uint64_t left, std::uint64_t right) {
+    const __uint128_t product = static_cast<__uint128_t>(left) * right;
+    return reduce(static_cast<std::uint64_t>(product & modulus) +
+                  static_cast<std::uint64_t>(product >> modulus_bits));
+  }
+
+  void prepare_fingerprints() {
+    prefixes_.reserve(text_.size() + 1);
+    prefixes_.push_back(0);
+    for (const Symbol symbol : text_) prefixes_.push_back(reduce(multiply(prefixes_.back(), base) + symbol));
+    while (low_powers_.size() <= power_step) low_powers_.push_back(multiply(low_powers_.back(), base));
+    while (high_powers_.size() <= text_.size() / power_step) {
+      high_powers_.push_back(multiply(high_powers_.back(), low_powers_.back()));
+    }
+  }
+
+  std::span<const Symbol> text_;
+  std::size_t direct_allowance_;
+  std::vector<std::uint64_t> prefixes_;
+  std::vector<std::uint64_t> low_powers_{1};
+  std::vector<std::uint64_t> high_powers_{1};
+};
+
+class RepeatFinder {
+ public:
+  explicit RepeatFinder(std::span<const Symbol> text)
+      : text_(text),
+        size_(static_cast<Position>(text.size())),
+        next_(suffix_array(text)),
+        order_(size_),
+        comparer_(text) {
+    for (Position place = 0; place < size_; ++place) order_[next_[place]] = place;
+  }
+
+  std::vector<Repeat> find() && {
+    scan(std::less<>{});
+    scan(std::greater<>{});
+    return std::move(repeats_);
+  }
+
+ private:
+  /// Links each suffix to the next one that comes `before` it, and tries the stretch between as a period.
+  template <typename Order>
+  void scan(Order before) {
+    for (Position start = size_; start-- > 0;) {
+      Position next = start + 1;
+      while (next < size_ && !before(order_[next], order_[start])) next = next_[next];
+      next_[start] = next;
+      if (next < size_ && text_[start] == text_[next]) try_period(start, next - start);
+    }
+  }
+
+  /// A repeat is reported from its leftmost candidate, which is less than a period from its beginning.
+  void try_period(Position start, Position period) {
+    Position begin = start;
+    while (begin > 0 && text_[begin - 1] == text_[begin - 1 + period]) {
+      if (start - --begin == period) return;
+    }
+    Position end = begin + 2 * period;
+    if (end > size_ || !comparer_.equal(start, start + period, period - (start - begin))) return;
+    while (end < size_ && text_[end] == text_[end - period]) ++end;
+    repeats_.push_back({begin, end, period});
+  }
+
+  std::span<const Symbol> text_;
+  Position size_;
+  std::vector<Position> next_;   ///< Reuses the memory of the suffix array.
+  std::vector<Position> order_;  ///< Each suffix's place in the suffix array.
+  StretchComparer comparer_;
+  std::vector<Repeat> repeats_;
+};
+
+}  // namespace
+
+std::vector<Repeat> find_repeats(std::span<const Symbol> text) { return RepeatFinder(text).find(); }
+
+}  // namespace skelcast::skeleton::folding

@@ -1,0 +1,51 @@
+// libdivsufsort sorts bytes, so wider symbols are spelt big-endian and only aligned suffixes are kept.
+#include "skeleton/folding/suffix_array.hpp"
+
+#include <divsufsort.h>
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <new>
+#include <stdexcept>
+
+namespace skelcast::skeleton::folding {
+namespace {
+
+constexpr std::size_t longest_text = std::size_t{1} << 28U;
+
+std::vector<sauchar_t> spell(std::span<const Symbol> text, unsigned width) {
+  if (width == 1) return {text.begin(), text.end()};
+  std::vector<sauchar_t> bytes;
+  bytes.reserve(text.size() * width);
+  for (const Symbol symbol : text) {
+    for (unsigned byte = width; byte-- > 0;)
+      bytes.push_back(static_cast<sauchar_t>(symbol >> (CHAR_BIT * byte)));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<Position> suffix_array(std::span<const Symbol> text) {
+  if (text.empty()) return {};
+  if (text.size() > longest_text) throw std::length_error("cannot fold more than 2^28 events of one rank");
+
+  Symbol bits_in_use = 1;
+  for (const Symbol symbol : text) bits_in_use |= symbol;
+  const unsigned width = (static_cast<unsigned>(std::bit_width(bits_in_use)) + CHAR_BIT - 1) / CHAR_BIT;
+  const std::vector<sauchar_t> bytes = spell(text, width);
+
+  std::vector<Position> suffixes(bytes.size());
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): the signed twin of the same integer type.
+  auto* output = reinterpret_cast<saidx_t*>(suffixes.data());
+  if (divsufsort(bytes.data(), output, static_cast<saidx_t>(bytes.size())) != 0) throw std::bad_alloc();
+
+  if (width > 1) {
+    std::erase_if(suffixes, [width](Position start) { return start % width != 0; });
+    for (Position& start : suffixes) start /= width;
+  }
+  return suffixes;
+}
+
+}  // namespace skelcast::skeleton::folding
