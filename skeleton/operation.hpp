@@ -32,6 +32,8 @@ struct Compute {
   std::uint32_t threads = 1;
   std::uint64_t working_set_bytes = 0;  ///< Zero when unknown.
   std::optional<WorkCounts> counts{};
+  /// Tests or probes that found nothing, spread through the work. Their time is not in `cpu_time`.
+  std::uint64_t failed_polls = 0;
 
   bool operator==(const Compute&) const = default;
 };
@@ -109,7 +111,7 @@ struct FileAccess {
   std::uint32_t file = 0;    ///< Index into Skeleton::files.
   bool collective = false;   ///< Every member of the file's communicator takes part. True of an MPI-IO sync.
   std::uint64_t offset = 0;  ///< As traced, in bytes; a replay wraps it into its byte cap.
-  std::uint64_t bytes = 0;
+  std::uint64_t bytes = 0;   ///< For a sync: what this rank wrote to the file since its last one.
   /// A strided view: pieces of `block_bytes` whose starts lie `stride_bytes` apart. Both zero if contiguous.
   std::uint64_t block_bytes = 0;
   std::uint64_t stride_bytes = 0;

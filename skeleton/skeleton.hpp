@@ -73,8 +73,9 @@ struct Totals {
 
 /// What ran. Equal digests mean the same work.
 struct RunIdentity {
-  std::string program;  ///< The executable as the trace names it, or the interpreter's script.
-  std::vector<std::string> arguments;
+  std::string program;  ///< The file name of the executable, or of an interpreter's script.
+  std::string command;  ///< argv[0] as it was given. The arguments' text is never kept.
+  std::uint32_t argument_count = 0;
   std::string program_digest;  ///< Hexadecimal: of the build id, or of the script.
   std::string input_digest;    ///< Hexadecimal: of the arguments and the inputs' fingerprints.
   std::uint32_t threads = 1;   ///< A rank.

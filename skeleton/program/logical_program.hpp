@@ -5,20 +5,16 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "skeleton/program/pattern.hpp"
+#include "skeleton/program/rank_runs.hpp"
 
 namespace skelcast::skeleton {
 
-/// The ranks first, first + stride, ..., `count` of them.
-struct RankRun {
-  Rank first = 0;
-  Rank count = 1;
-  Rank stride = 1;
-
-  bool operator==(const RankRun&) const = default;
-};
+/// The `call` of a line that stands for events which the tracer did not keep, or for minor statements.
+inline constexpr std::string_view elided_calls = "...";
 
 /// One line of the program: a call, or the head of a loop whose body is the deeper lines that follow.
 struct Statement {
@@ -44,7 +40,7 @@ struct LogicalProgram {
   std::vector<Statement> statements;
   std::vector<std::vector<RankRun>> rank_sets;
   std::uint64_t folded_calls = 0;        ///< How many of the trace's events it stands for, over all ranks.
-  std::uint64_t omitted_statements = 0;  ///< Left off the end of a program too irregular to keep whole.
+  std::uint64_t omitted_statements = 0;  ///< The least costly of a program too irregular to keep whole.
 
   bool operator==(const LogicalProgram&) const = default;
 };

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "skeleton/operation.hpp"
 
@@ -53,6 +53,9 @@ struct RelativePeer {
 /// The same shape on another number of ranks, its grid as near to a cube as that number allows.
 /// Returns nothing for an irregular pattern.
 [[nodiscard]] std::optional<Pattern> with_ranks(const Pattern& pattern, Rank ranks);
+
+/// Such as "stencil_3d".
+[[nodiscard]] std::string_view name_of(PatternKind kind);
 
 /// Such as "3-D stencil on a periodic 4 x 4 x 4 grid".
 [[nodiscard]] std::string to_string(const Pattern& pattern);

@@ -1,0 +1,140 @@
+#include "skeleton/validate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "skeleton/execution/window_faults.hpp"
+#include "skeleton/limits.hpp"
+
+namespace skelcast::skeleton {
+namespace {
+
+using Fault = std::optional<std::string>;
+
+bool is_run_time(std::chrono::nanoseconds time) { return time.count() >= 0 && time <= limits::run_time; }
+
+/// False for NaN too.
+bool is_weight(double weight) { return weight > 0 && weight <= limits::weight; }
+
+Fault check_run(const Skeleton& skeleton) {
+  if (skeleton.ranks < 1 || skeleton.ranks > limits::ranks) {
+    return fmt::format("it has {} ranks, and 1 to {} are allowed", skeleton.ranks, limits::ranks);
+  }
+  if (!is_run_time(skeleton.traced_time) || !is_run_time(skeleton.launch_time))
+    return "its run time is out of range";
+  const Totals& totals = skeleton.totals;
+  if (std::min({totals.compute_time, totals.cpu_time, totals.communication_time, totals.io_time}).count() <
+      0) {
+    return "a total time is negative";
+  }
+  if (skeleton.identity.threads < 1 || skeleton.identity.threads > limits::threads)
+    return "its thread count is out of range";
+  const Layout& layout = skeleton.layout;
+  if (std::ssize(layout.host_of_rank) != skeleton.ranks ||
+      std::ranges::max(layout.host_of_rank) >= layout.hosts.size()) {
+    return "its layout does not give every rank a host";
+  }
+  const auto is_unknown = [](const Warning& warning) { return warning.doubt > Doubt::over_budget; };
+  if (std::ranges::any_of(skeleton.warnings, is_unknown)) return "a warning is of an unknown kind";
+  return std::nullopt;
+}
+
+Fault check_communicators(const Skeleton& skeleton) {
+  const RankRun world{.first = 0, .count = skeleton.ranks};
+  if (skeleton.communicators.empty() || skeleton.communicators.front().members != to_ranks({&world, 1})) {
+    return "its first communicator is not the world";
+  }
+  for (std::size_t index = 0; index < skeleton.communicators.size(); ++index) {
+    std::vector<Rank> members = skeleton.communicators[index].members;
+    std::ranges::sort(members);
+    if (members.empty() || members.front() < 0 || members.back() >= skeleton.ranks ||
+        std::ranges::adjacent_find(members) != members.end()) {
+      return fmt::format("communicator {} is not a set of the run's ranks", index);
+    }
+  }
+  if (skeleton.files.size() > limits::files) return fmt::format("it has over {} files", limits::files);
+  for (const File& file : skeleton.files) {
+    if (file.communicator.value_or(0) >= skeleton.communicators.size())
+      return "a file's communicator does not exist";
+  }
+  return std::nullopt;
+}
+
+Fault check_pattern(const Skeleton& skeleton) {
+  const Pattern& pattern = skeleton.pattern;
+  const auto is_extent = [&](Rank extent) { return extent >= 1 && extent <= skeleton.ranks; };
+  if (pattern.kind > PatternKind::irregular || !std::ranges::all_of(pattern.extents, is_extent) ||
+      pattern.master < 0 || pattern.master >= skeleton.ranks) {
+    return "its pattern does not fit its ranks";
+  }
+  return std::nullopt;
+}
+
+Fault check_program(const Skeleton& skeleton) {
+  const LogicalProgram& program = skeleton.program;
+  if (program.statements.size() > limits::statements) return "its program is too long";
+  for (const std::vector<RankRun>& runs : program.rank_sets) {
+    if (!std::ranges::all_of(runs, [&](const RankRun& run) { return fits(run, skeleton.ranks); })) {
+      return "its program names a rank that does not exist";
+    }
+  }
+  const auto is_offset = [&](Rank steps) { return steps > -skeleton.ranks && steps < skeleton.ranks; };
+  std::uint32_t deepest = 0;
+  for (const Statement& statement : program.statements) {
+    if (statement.depth > deepest || statement.depth > limits::loop_depth)
+      return "its program's loops do not nest";
+    if (statement.rank_set >= program.rank_sets.size() ||
+        statement.peer.kind > RelativePeer::Kind::any_worker ||
+        !std::ranges::all_of(statement.peer.offset, is_offset) ||
+        !is_run_time(statement.mean_compute_before)) {
+      return "a statement of its program is out of range";
+    }
+    deepest = statement.depth + (statement.is_loop() ? 1 : 0);
+  }
+  return std::nullopt;
+}
+
+Fault check_sample(const Skeleton& skeleton) {
+  if (skeleton.windows.empty() || skeleton.windows.size() > limits::windows) {
+    return fmt::format("it has {} windows, and 1 to {} are allowed", skeleton.windows.size(),
+                       limits::windows);
+  }
+  for (const Stratum& stratum : skeleton.strata) {
+    if (!is_weight(stratum.slices) || !is_run_time(stratum.traced_time)) return "a stratum is out of range";
+  }
+  std::size_t operations = 0;
+  for (std::size_t index = 0; index < skeleton.windows.size(); ++index) {
+    const Window& window = skeleton.windows[index];
+    if (!is_weight(window.weight) || window.stratum >= skeleton.strata.size() ||
+        !is_run_time(window.traced_start) || !is_run_time(window.traced_duration)) {
+      return fmt::format("window {}: its weight, stratum or time is out of range", index);
+    }
+    if (std::ssize(window.operations) != skeleton.ranks)
+      return fmt::format("window {} does not cover every rank", index);
+    for (const auto& of_rank : window.operations) operations += std::max<std::size_t>(of_rank.size(), 1);
+  }
+  if (operations > limits::operations) return fmt::format("it has over {} operations", limits::operations);
+  return std::nullopt;
+}
+
+Fault check_windows(const Skeleton& skeleton) {
+  const execution::WindowChecker checker(skeleton);
+  for (std::size_t index = 0; index < skeleton.windows.size(); ++index) {
+    if (const Fault fault = checker.find_fault(skeleton.windows[index]))
+      return fmt::format("window {}, {}", index, *fault);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> find_fault(const Skeleton& skeleton) {
+  for (const auto check :
+       {check_run, check_communicators, check_pattern, check_program, check_sample, check_windows}) {
+    if (Fault fault = check(skeleton)) return fault;
+  }
+  return std::nullopt;
+}
+
+}  // namespace skelcast::skeleton
