@@ -9,8 +9,8 @@ namespace skelcast::skeleton {
 /// 1% from two minutes up, and never over 30 s.
 [[nodiscard]] std::chrono::nanoseconds probe_budget(std::chrono::nanoseconds run);
 
-/// The traced time that all windows together may cover, so that a launch, a warm-up and three passes
-/// fit the probe budget. A run too short for that still gets a few hundredths of a second.
+/// The traced time that all windows together may cover, so that a launch, a warm-up and a whole pass
+/// fit the probe budget with room to spare. A run too short for that still gets 150 ms.
 [[nodiscard]] std::chrono::nanoseconds window_budget(std::chrono::nanoseconds run);
 
 }  // namespace skelcast::skeleton

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "skeleton/skeleton.hpp"
+#include "skeleton/trace/trace.hpp"
 
 namespace skelcast::skeleton {
 
@@ -20,5 +21,8 @@ struct BuildOptions {
 /// Throws std::runtime_error, naming the rank or file, when a trace is missing, damaged or past the limits.
 [[nodiscard]] Skeleton build_skeleton(const std::filesystem::path& launch_directory,
                                       const BuildOptions& options = {});
+
+/// The same for a trace that is already in memory.
+[[nodiscard]] Skeleton build_skeleton(const trace::Trace& trace, const BuildOptions& options = {});
 
 }  // namespace skelcast::skeleton

@@ -14,7 +14,7 @@ namespace skelcast::skeleton {
 /// Lossless: decoding gives an equal skeleton. The skeleton must be valid.
 [[nodiscard]] std::vector<std::uint8_t> encode(const Skeleton& skeleton);
 
-/// Throws std::runtime_error, beginning with `name`, on bytes that are truncated, damaged, of a newer
+/// Throws core::FormatError, beginning with `name`, on bytes that are truncated, damaged, of a newer
 /// version, past the limits or not safe to replay.
 [[nodiscard]] Skeleton decode(std::span<const std::uint8_t> bytes, std::string_view name = "skeleton");
 

@@ -1,0 +1,171 @@
+#include "skeleton/build.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <stdexcept>
+
+#include "core/digest.hpp"
+#include "skeleton/budget.hpp"
+#include "skeleton/limits.hpp"
+#include "skeleton/matching/align_clocks.hpp"
+#include "skeleton/matching/load_run.hpp"
+#include "skeleton/matching/match.hpp"
+#include "skeleton/program/from_run.hpp"
+#include "skeleton/sampling/slices.hpp"
+#include "skeleton/trace/reader.hpp"
+#include "skeleton/validate.hpp"
+#include "skeleton/windows/sample_windows.hpp"
+
+namespace skelcast::skeleton {
+namespace {
+
+using matching::Process;
+using matching::Run;
+
+RunIdentity identity_of(const Run& run) {
+  // Ranks may run different programs, and which of them reads an input may vary from run to run.
+  std::set<std::string> builds;
+  std::set<std::uint64_t> arguments;
+  std::set<trace::InputFile> inputs;
+  std::int32_t threads = 1;
+  for (const Process& process : run.ranks) {
+    const trace::RunIdentity& traced = process.header.identity;
+    builds.insert(traced.build_id);
+    arguments.insert(traced.arguments_hash);
+    inputs.insert(traced.inputs.begin(), traced.inputs.end());
+    threads = std::max(threads, process.header.threads);
+  }
+  core::Digest program;
+  core::Digest input;
+  for (const std::string& build : builds) program = program.with(build);
+  for (const std::uint64_t hash : arguments) input = input.with(hash);
+  for (const trace::InputFile& file : inputs) input = input.with(file.size).with(file.fingerprint);
+
+  const trace::RunIdentity& first = run.ranks.front().header.identity;
+  return {.program = first.program,
+          .command = first.command,
+          .argument_count = first.argument_count,
+          .program_digest = program.hex(),
+          .input_digest = input.hex(),
+          .threads = static_cast<std::uint32_t>(threads)};
+}
+
+Layout layout_of(const Run& run) {
+  Layout layout;
+  std::map<std::string_view, std::uint32_t> indices;
+  for (const Process& process : run.ranks) {
+    const auto [entry, is_new] =
+        indices.try_emplace(process.header.host, static_cast<std::uint32_t>(indices.size()));
+    if (is_new) layout.hosts.push_back(process.header.host);
+    layout.host_of_rank.push_back(entry->second);
+  }
+  return layout;
+}
+
+/// From the start of the earliest process until MPI_Init returned.
+std::chrono::nanoseconds start_up_of(const Run& run) {
+  using std::chrono::floor;
+  using std::chrono::microseconds;
+  microseconds longest{};
+  for (const Process& process : run.ranks) {
+    longest = std::max(longest, floor<microseconds>(process.header.init_end) -
+                                    floor<microseconds>(process.header.process_start));
+  }
+  return std::min(longest, floor<microseconds>(limits::run_time / 4));
+}
+
+std::vector<Warning> warnings_about_trace(const Run& run) {
+  const auto any_rank = [&](bool trace::Flags::*flag) {
+    return std::ranges::any_of(run.ranks,
+                               [flag](const Process& process) { return process.header.flags.*flag; });
+  };
+  std::vector<Warning> warnings;
+  if (any_rank(&trace::Flags::partial)) {
+    warnings.push_back(
+        {Doubt::partial_trace, "the job did not reach MPI_Finalize, so its time is a lower bound"});
+  }
+  if (any_rank(&trace::Flags::concurrent_calls)) {
+    warnings.push_back(
+        {Doubt::concurrent_calls, "threads called MPI at the same time, and are replayed in turn"});
+  }
+  if (any_rank(&trace::Flags::tables_overflowed)) {
+    warnings.push_back(
+        {Doubt::unmodelled_calls, "the tracer's tables were full, so some calls were only counted"});
+  }
+  if (!run.unmodelled_calls.empty()) {
+    std::vector<std::string> calls;
+    for (const auto& [name, count] : run.unmodelled_calls)
+      calls.push_back(fmt::format("{} ({})", name, count));
+    warnings.push_back(
+        {Doubt::unmodelled_calls, fmt::format("these calls are not replayed: {}", fmt::join(calls, ", "))});
+  }
+  // At the edges of a sampled trace, halves of messages are to be expected.
+  constexpr std::uint64_t calls_for_each_stray = 200;
+  if (windows::is_complete(run) && run.unmatched_calls * calls_for_each_stray > run.meeting_members.size()) {
+    warnings.push_back(
+        {Doubt::unmatched_events,
+         fmt::format("{} calls have no partner in the trace, and are not replayed", run.unmatched_calls)});
+  }
+  return warnings;
+}
+
+void warn_about_sample(double imbalance, std::chrono::nanoseconds window_time, Skeleton& skeleton) {
+  constexpr double tolerable_imbalance = 0.05;
+  if (imbalance > tolerable_imbalance) {
+    skeleton.warnings.push_back(
+        {Doubt::unbalanced_sample,
+         fmt::format("the windows miss the run's totals by {:.0f}%", 100 * imbalance)});
+  }
+  std::chrono::duration<double> sampled{};
+  for (const Window& window : skeleton.windows) sampled += window.traced_duration;
+  if (sampled > 2 * window_time) {
+    skeleton.warnings.push_back(
+        {Doubt::over_budget,
+         fmt::format("the windows take {:.2f} s, as some operations cannot be shortened", sampled.count())});
+  }
+}
+
+Skeleton build_from(const matching::RankReader& read, const BuildOptions& options) {
+  Run run = matching::load_run(read);
+  matching::match_calls(run);
+  matching::align_clocks(run);
+
+  Skeleton skeleton;
+  skeleton.identity = identity_of(run);
+  skeleton.ranks = run.size();
+  skeleton.layout = layout_of(run);
+  skeleton.traced_time = sampling::length_of(run);
+  skeleton.launch_time = start_up_of(run) + skeleton.traced_time;
+  skeleton.totals = run.totals;
+  skeleton.warnings = warnings_about_trace(run);
+  skeleton.pattern = program::pattern_of(run);
+  skeleton.program = program::program_of(run, skeleton.pattern);
+
+  const std::chrono::nanoseconds window_time =
+      options.window_time.value_or(window_budget(skeleton.launch_time));
+  warn_about_sample(windows::sample_windows(run, window_time, options.seed, skeleton), window_time, skeleton);
+
+  if (const std::optional<std::string> fault = find_fault(skeleton)) {
+    throw std::runtime_error(fmt::format("the trace gives no valid skeleton: {}", *fault));
+  }
+  return skeleton;
+}
+
+}  // namespace
+
+Skeleton build_skeleton(const std::filesystem::path& launch_directory, const BuildOptions& options) {
+  return build_from([&](Rank rank) { return trace::read_rank(launch_directory, rank); }, options);
+}
+
+Skeleton build_skeleton(const trace::Trace& trace, const BuildOptions& options) {
+  const auto read = [&](Rank rank) {
+    if (rank >= std::ssize(trace.ranks))
+      throw std::runtime_error(fmt::format("the trace of rank {} is missing", rank));
+    return trace.ranks[static_cast<std::size_t>(rank)];
+  };
+  return build_from(read, options);
+}
+
+}  // namespace skelcast::skeleton

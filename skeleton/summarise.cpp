@@ -1,0 +1,31 @@
+#include "skeleton/summarise.hpp"
+
+namespace skelcast::skeleton {
+
+core::SkeletonSummary summarise(const Skeleton& skeleton) {
+  const RunIdentity& identity = skeleton.identity;
+  core::SkeletonSummary summary;
+  summary.program = identity.program;
+  summary.ranks = static_cast<std::uint32_t>(skeleton.ranks);
+  summary.nodes = static_cast<std::uint32_t>(skeleton.layout.hosts.size());
+  summary.threads = identity.threads;
+  summary.identity = core::digest_of(identity.program_digest)
+                         .with(identity.input_digest)
+                         .with(summary.ranks)
+                         .with(summary.threads);
+  summary.traced = skeleton.traced_time;
+
+  const auto of_a_rank = [&](core::Seconds total) { return total / skeleton.ranks; };
+  summary.parts = {.compute = of_a_rank(skeleton.totals.compute_time),
+                   .communication = of_a_rank(skeleton.totals.communication_time),
+                   .io = of_a_rank(skeleton.totals.io_time)};
+  for (const Window& window : skeleton.windows) summary.sampled += window.traced_duration;
+  summary.has_reference = !skeleton.reference_replay.empty();
+  for (const Warning& warning : skeleton.warnings) {
+    summary.partial = summary.partial || warning.doubt == Doubt::partial_trace;
+    summary.warnings.push_back(warning.text);
+  }
+  return summary;
+}
+
+}  // namespace skelcast::skeleton

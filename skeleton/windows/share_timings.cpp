@@ -1,0 +1,88 @@
+#include "skeleton/windows/share_timings.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <span>
+
+namespace skelcast::skeleton::windows {
+namespace {
+
+using Operations = std::vector<Operation>;
+
+/// The kinds of a rank's operations, computation aside.
+std::vector<std::size_t> steps_of(const Operations& operations) {
+  std::vector<std::size_t> steps;
+  for (const Operation& operation : operations) {
+    if (!std::holds_alternative<Compute>(operation)) steps.push_back(operation.index());
+  }
+  return steps;
+}
+
+std::chrono::nanoseconds compute_time_of(const Operations& operations) {
+  std::chrono::nanoseconds time{};
+  for (const Operation& operation : operations) {
+    if (const auto* compute = std::get_if<Compute>(&operation))
+      time += compute->cpu_time / compute->threads + compute->off_cpu_time;
+  }
+  return time;
+}
+
+void borrow_phases(Operations& borrower, const Operations& lender) {
+  const auto is_step = [](const Operation& operation) { return !std::holds_alternative<Compute>(operation); };
+  Operations result = lender;
+  auto own = borrower.begin();
+  for (Operation& operation : result) {
+    if (!is_step(operation)) continue;
+    own = std::find_if(own, borrower.end(), is_step);
+    operation = std::move(*own++);
+  }
+  borrower = std::move(result);
+}
+
+/// `ranks` take the same steps, and are in order of busyness.
+void share_among(Window& window, std::span<const std::size_t> ranks, std::size_t bands) {
+  const std::chrono::nanoseconds tolerance = window.traced_duration / 10;
+  const auto time_of = [&](std::size_t rank) { return compute_time_of(window.operations[rank]); };
+  std::vector<std::pair<std::chrono::nanoseconds, std::size_t>> lenders;
+  for (std::size_t band = 0; band < bands; ++band) {
+    const auto members = ranks.subspan(band * ranks.size() / bands,
+                                       (band + 1) * ranks.size() / bands - band * ranks.size() / bands);
+    std::chrono::nanoseconds mean{};
+    for (const std::size_t rank : members) mean += time_of(rank) / std::ssize(members);
+    const std::size_t typical = std::ranges::min(
+        members, {}, [&](std::size_t rank) { return std::chrono::abs(time_of(rank) - mean); });
+    lenders.emplace(lenders.begin(), time_of(typical), typical);
+
+    for (const std::size_t rank : members) {
+      const std::chrono::nanoseconds time = time_of(rank);
+      const auto lender = std::ranges::find_if(
+          lenders, [&](const auto& other) { return std::chrono::abs(other.first - time) <= tolerance; });
+      if (lender == lenders.end()) {
+        lenders.emplace_back(time, rank);
+      } else if (lender->second != rank) {
+        borrow_phases(window.operations[rank], window.operations[lender->second]);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void share_timings(std::vector<Window>& windows, const std::vector<double>& busyness) {
+  constexpr std::size_t bands_in_all = 16;
+  if (std::ssize(busyness) <= widest_with_own_timings) return;
+
+  // The same order in every window, so that who borrows from whom is stored about once.
+  std::vector<std::size_t> order(busyness.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t rank) { return busyness[rank]; });
+  for (Window& window : windows) {
+    std::map<std::vector<std::size_t>, std::vector<std::size_t>> alike;
+    for (const std::size_t rank : order) alike[steps_of(window.operations[rank])].push_back(rank);
+    for (const auto& [steps, ranks] : alike)
+      share_among(window, ranks, std::max<std::size_t>(1, bands_in_all * ranks.size() / order.size()));
+  }
+}
+
+}  // namespace skelcast::skeleton::windows
