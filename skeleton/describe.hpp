@@ -9,8 +9,8 @@
 
 namespace skelcast::skeleton {
 
-/// Summary, pattern, calls, windows, and at most `program_lines` lines of the folded program.
-[[nodiscard]] std::string describe_as_text(const Skeleton& skeleton, std::size_t program_lines = 120);
+/// Summary, pattern, calls, and at most `program_lines` lines of the folded program.
+[[nodiscard]] std::string describe_as_text(const Skeleton& skeleton, std::size_t program_lines = 200);
 
 /// One JSON object, with `ranks`, `traced_seconds`, `calls` and `warnings` among its fields.
 [[nodiscard]] std::string describe_as_json(const Skeleton& skeleton);
