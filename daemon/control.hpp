@@ -54,7 +54,9 @@ class Control {
 
   [[nodiscard]] virtual Health health() const = 0;
   [[nodiscard]] virtual NodeReport nodes() const = 0;
-  virtual void survey_again() = 0;
+
+  /// All nodes when the list is empty.
+  virtual void survey_again(const std::vector<std::string>& nodes) = 0;
 
   /// Keeps these nodes in the named class, whatever is measured. An empty name lifts the pin.
   virtual void pin(const std::vector<std::string>& nodes, const std::string& class_name) = 0;

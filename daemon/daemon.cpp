@@ -185,9 +185,9 @@ NodeReport Daemon::nodes() const {
   return node_report_;
 }
 
-void Daemon::survey_again() {
+void Daemon::survey_again(const std::vector<std::string>& nodes) {
   const std::scoped_lock lock{state_mutex_};
-  surveyor_.survey_again();
+  surveyor_.survey_again(nodes);
   publish_reports();
 }
 

@@ -24,7 +24,7 @@ class Daemon final : public Control {
 
   [[nodiscard]] Health health() const override;
   [[nodiscard]] NodeReport nodes() const override;
-  void survey_again() override;
+  void survey_again(const std::vector<std::string>& nodes) override;
   void pin(const std::vector<std::string>& nodes, const std::string& class_name) override;
   void learn(std::span<const core::Outcome> outcomes) override;
   void forget(core::UserId user) override;

@@ -50,7 +50,8 @@ Reply list_nodes(const Context& context, const Request& /*request*/) {
 }
 
 Reply survey_nodes(const Context& context, const Request& request) {
-  context.control.survey_again();
+  context.control.survey_again(
+      request.given<std::vector<std::string>>("nodes").value_or(std::vector<std::string>{}));
   return list_nodes(context, request);
 }
 
