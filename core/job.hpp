@@ -30,6 +30,8 @@ struct JobFeatures {
   Digest work;
   /// Equal for the same programs, whatever their inputs.
   Digest application;
+  /// The work without its `parameters`: equal for the runs that one scaling model describes.
+  Digest series;
   /// The content of the input files, fingerprinted as the user.
   Digest inputs;
   /// The job's name, and its partition or queue.
