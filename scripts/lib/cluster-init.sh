@@ -4,7 +4,7 @@
 set -euo pipefail
 
 boot() {
-  local cluster=$1 host=$2 outer_pid
+  local cluster=$1 host=$2 outer_pid directory
   # Until /proc is mounted afresh, it shows our id as the machine knows it.
   read -r outer_pid _ </proc/self/stat
   mount -t proc proc /proc
@@ -24,8 +24,11 @@ boot() {
   fi
   # The login host keeps the controller's files, so that root can run `skelcast undo` there.
   if [[ $host != ctl && $host != login ]]; then
-    mount -t tmpfs -o ro,mode=755 hidden "$cluster/controller"
+    hide "$cluster/controller"
   fi
+  while IFS= read -r directory; do
+    hide "$directory"
+  done <"$cluster/hidden"
 
   cd /
   echo "$outer_pid" >"$cluster/hosts/$host/booted"
@@ -34,6 +37,12 @@ boot() {
     sleep infinity &
     wait || true
   done
+}
+
+hide() {
+  if [[ -d $1 ]]; then
+    mount -t tmpfs -o ro,mode=755 hidden "$1"
+  fi
 }
 
 cover() {

@@ -1,0 +1,116 @@
+// What each binary brings into a process, and what each folder may include. The plugins and the tracer
+// live in other people's processes, where a stray library or symbol can replace one of theirs.
+
+#include <fmt/format.h>
+
+#include <catch2/catch.hpp>
+#include <filesystem>
+#include <map>
+#include <regex>
+#include <set>
+#include <sstream>
+
+#include "tests/support/places.hpp"
+#include "tests/support/shell.hpp"
+
+namespace skelcast::test::linkage {
+namespace {
+
+using Names = std::set<std::string>;
+
+struct Rule {
+  /// A pattern for the libraries that it may name, beside libc and the loader, without `lib` and `.so`.
+  std::string libraries;
+  /// A pattern for the symbols that a shared object may export.
+  std::string exports;
+};
+
+const std::string kRuntime = R"(stdc\+\+|gcc_s|m|fmt|zstd)";
+const std::string kControl = kRuntime + "|z|spdlog|divsufsort|svm|hwloc|lmdb|munge|sodium|slurm";
+const std::string kPluginNames = "plugin_(name|type|version)";
+
+const std::map<std::string, Rule> kRules{
+    {"bin/skelcast", {kControl}},
+    {"bin/skelcastd", {kControl}},
+    {"bin/skelcast-worker", {kRuntime + "|divsufsort|svm"}},
+    {"bin/skelcast-replay", {kRuntime + "|divsufsort|mpi"}},
+    {"bin/skelcast-survey", {kRuntime + "|hwloc|mpi"}},
+    {"lib/skelcast/libskelcast-preload.so", {"", "P?MPI_[A-Za-z_]+"}},
+    {"lib/skelcast/libskelcast-tracer-openmpi.so", {"gcc_s|m|mpi", "skelcast_tracer_attach"}},
+    {"lib/skelcast/spank_skelcast.so", {"", kPluginNames + "|spank_plugin_version|slurm_spank_[a-z_]+"}},
+    {"lib/skelcast/job_submit_skelcast.so", {kRuntime, kPluginNames + "|init|fini|job_submit|job_modify"}},
+    {"lib/skelcast/site_factor_skelcast.so", {kRuntime, kPluginNames + "|init|fini|site_factor_p_[a-z]+"}},
+};
+
+Names lines_of(const std::string& command) {
+  std::istringstream lines{output_of("set -o pipefail; " + command)};
+  Names names;
+  for (std::string line; std::getline(lines, line);) names.insert(line);
+  return names;
+}
+
+Names beyond(Names names, const std::string& pattern) {
+  const std::regex allowed{pattern};
+  std::erase_if(names, [&](const std::string& name) { return std::regex_match(name, allowed); });
+  return names;
+}
+
+Names built_binaries() {
+  return lines_of(fmt::format("cd {} && find bin lib/skelcast -type f", shell_word(built_path("").string())));
+}
+
+std::string word_for(const std::string& binary) { return shell_word(built_path(binary).string()); }
+
+}  // namespace
+
+TEST_CASE("every binary is built and has a rule") {
+  Names expected;
+  for (const auto& [binary, rule] : kRules) expected.insert(binary);
+  const std::string needs_slurm_source = ".*/site_factor_skelcast.so";
+  CHECK(beyond(built_binaries(), needs_slurm_source) == beyond(expected, needs_slurm_source));
+}
+
+TEST_CASE("each binary links only the libraries that its job needs") {
+  for (const std::string& binary : built_binaries()) {
+    CAPTURE(binary);
+    const Names libraries =
+        lines_of("objdump -p " + word_for(binary) + " | awk '$1 == \"NEEDED\" { print $2 }'");
+    CHECK(libraries.contains("libc.so.6"));
+    CHECK(beyond(libraries, fmt::format(R"((ld-linux.*|lib(c|{}))\.so[.0-9]*)",
+                                        kRules.at(binary).libraries)) == Names{});
+  }
+}
+
+TEST_CASE("each shared object exports only its entry points") {
+  for (const std::string& binary : beyond(built_binaries(), "bin/.*")) {
+    CAPTURE(binary);
+    const Names symbols = lines_of("nm --dynamic --defined-only --format=just-symbols " + word_for(binary));
+    CHECK_FALSE(symbols.empty());
+    CHECK(beyond(symbols, kRules.at(binary).exports) == Names{});
+  }
+}
+
+TEST_CASE("each folder includes only the folders below it") {
+  const std::string free_of_mpi = "core|skeleton|clustering|estimator|scheduling|skeleton_cache";
+  const std::map<std::string, std::string> may_include{
+      {"core", ""},
+      {"skeleton", "core"},
+      {"tracer", "core|skeleton"},
+      {"replayer", "core|skeleton|estimator"},
+      {"clustering", "core"},
+      {"estimator", "core|skeleton"},
+      {"scheduling", "core|estimator"},
+      {"skeleton_cache", "core|skeleton"},
+      {"slurm_plugin", "core|src"},  // src/ is Slurm's own source tree.
+      {"daemon", free_of_mpi + "|slurm_plugin"},
+      {"cli", free_of_mpi + "|daemon"},
+  };
+  for (const auto& [folder, others] : may_include) {
+    CAPTURE(folder);
+    const Names included =
+        lines_of(R"(grep -rhoP '^#include "\K[^/"]+(?=/)' )" + shell_word(source_path(folder).string()));
+    CHECK(beyond(included, folder + "|" + others) == Names{});
+  }
+}
+
+}  // namespace skelcast::test::linkage
