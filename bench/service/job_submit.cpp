@@ -68,9 +68,11 @@ struct Submitted {
 
 class PretendController {
  public:
-  explicit PretendController(const std::filesystem::path& state_dir) {
-    slurm_.find<slurm_conf_t>("slurm_conf")->priority_params =
-        copy("skelcast_mode=active,skelcast_state_dir=" + state_dir.string());
+  explicit PretendController(const test::TemporaryDirectory& state) {
+    const std::string parameters = "skelcast_mode=active,skelcast_state_dir=" + state.path().string();
+    const auto configuration = state.write(
+        "slurm.conf", "ClusterName=bench\nSlurmctldHost=none\nPriorityParameters=" + parameters + "\n");
+    slurm_.find<int(const char*)>("slurm_conf_init")(configuration.c_str());
     plugin_.find<int()>("init")();
   }
   PretendController(const PretendController&) = delete;
@@ -175,7 +177,7 @@ std::string script_of_four_megabytes() {
 
 void time_job_submit() {
   const test::TemporaryDirectory state;
-  const PretendController controller{state.path()};
+  const PretendController controller{state};
   const std::string usual{kUsualScript};
   const auto publish = [&](const std::string& bytes) { core::replace_file(state / "snapshot", bytes); };
   fmt::print("| job_submit | Calls | Steered | Median us | 99th percentile us | Worst us |\n");

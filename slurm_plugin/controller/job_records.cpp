@@ -8,6 +8,8 @@
 
 #include "slurm_plugin/slurm_versions.hpp"
 
+// Since 23.11 these C headers name a field after the C++ keyword.
+#define operator operator_field
 extern "C" {
 #include "config.h"
 #include "src/common/xmalloc.h"
@@ -15,6 +17,7 @@ extern "C" {
 #include "src/slurmctld/locks.h"
 #include "src/slurmctld/slurmctld.h"
 }
+#undef operator
 
 namespace skelcast::plugin {
 namespace {

@@ -27,6 +27,9 @@ struct Rule {
 
 const std::string kRuntime = R"(stdc\+\+|gcc_s|m|fmt|zstd)";
 const std::string kControl = kRuntime + "|z|spdlog|divsufsort|svm|hwloc|lmdb|munge|sodium|slurm";
+const std::string kFileCalls =
+    "(__)?([pf]?(read|write)v?|fgets|fputs|v?fprintf|f(data)?sync|fflush|[fp]?close|dup[23]|freopen)"
+    "(64)?(_chk|_unlocked)?";
 const std::string kPluginNames = "plugin_(name|type|version)";
 
 const std::map<std::string, Rule> kRules{
@@ -35,7 +38,7 @@ const std::map<std::string, Rule> kRules{
     {"bin/skelcast-worker", {kRuntime + "|divsufsort|svm"}},
     {"bin/skelcast-replay", {kRuntime + "|divsufsort|mpi"}},
     {"bin/skelcast-survey", {kRuntime + "|hwloc|mpi"}},
-    {"lib/skelcast/libskelcast-preload.so", {"", "P?MPI_[A-Za-z_]+"}},
+    {"lib/skelcast/libskelcast-preload.so", {"", "P?MPI_[A-Za-z_]+|__asan_default_options|" + kFileCalls}},
     {"lib/skelcast/libskelcast-tracer-openmpi.so", {"gcc_s|m|mpi", "skelcast_tracer_attach"}},
     {"lib/skelcast/spank_skelcast.so", {"", kPluginNames + "|spank_plugin_version|slurm_spank_[a-z_]+"}},
     {"lib/skelcast/job_submit_skelcast.so", {kRuntime, kPluginNames + "|init|fini|job_submit|job_modify"}},

@@ -90,7 +90,7 @@ TEST_CASE("a node that lacks the tracer runs the job untraced, without a word fr
   if (!can_run_clusters()) return;
   const TemporaryDirectory prefix;
   std::filesystem::permissions(prefix.path(), std::filesystem::perms::all);
-  output_of(fmt::format("install -D -t {} {}/*_skelcast.so", shell_word((prefix / "lib/skelcast").string()),
+  output_of(fmt::format("install -D -t {} {}/*skelcast.so", shell_word((prefix / "lib/skelcast").string()),
                         shell_word(built_path("lib/skelcast").string())));
   const ScriptedDaemon daemon{"--prefix " + shell_word(prefix.path().string())};
   daemon.publish();
