@@ -107,6 +107,7 @@ class PretendController {
     initialise_request_(request);
     request->user_id = core::raw(kSubmitter);
     request->num_tasks = 2;
+    request->het_job_offset = NO_VAL;
     request->script = copy(script);
     request->work_dir = copy("/home/user/project");
     request->argc = 2;
