@@ -1,0 +1,139 @@
+// When the flusher does what. Each chore repeats less often as the run grows, and never takes more than a
+// small share of a core.
+#include "tracer/spool/flusher.hpp"
+
+#include <linux/close_range.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <functional>
+#include <thread>
+#include <utility>
+
+namespace skelcast::tracer {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Chore {
+  std::function<void()> work;
+  Duration shortest;   ///< Pause, and the time of the first turn.
+  Duration longest;    ///< Pause, unless the cost demands more.
+  int turns_per_run;   ///< The pause is the run so far divided by this,
+  int pause_per_cost;  ///< and at least the last turn's CPU time multiplied by this.
+  Duration due = shortest;
+};
+
+/// A new thread inherits this mask, and so never takes a signal that was meant for the program. It also makes
+/// the file size limit an error rather than SIGXFSZ.
+class AllSignalsBlocked {
+ public:
+  AllSignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous_);
+  }
+  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
+  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
+  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
+/// With a table of its own, this thread takes none of the program's descriptor numbers, passes none to its
+/// children, and drops none of its file locks by closing an input. Before Linux 5.9 the table stays shared.
+void use_private_descriptors() { syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE); }
+
+}  // namespace
+
+Flusher::Flusher(RankSources sources, std::atomic<bool>& tracing, void (*enter_thread)())
+    : tracing_{tracing} {
+  const AllSignalsBlocked blocked;
+  std::thread{[this, enter_thread, moved = std::move(sources)]() mutable {
+    enter_thread();
+    run(std::move(moved));
+  }}.detach();
+}
+
+void Flusher::request_last_flush() {
+  const std::scoped_lock hold{mutex_};
+  last_flush_requested_ = true;
+  changed_.notify_all();
+}
+
+void Flusher::wait_for_last_flush(std::chrono::seconds patience) {
+  std::unique_lock hold{mutex_};
+  changed_.wait_for(hold, patience, [this] { return stopped_; });
+}
+
+bool Flusher::sleep_until(Steady::time_point time) {
+  std::unique_lock hold{mutex_};
+  return !changed_.wait_until(hold, time, [this] { return last_flush_requested_; });
+}
+
+void Flusher::run(RankSources sources) noexcept {
+  pthread_setname_np(pthread_self(), "skelcast-trace");
+  use_private_descriptors();
+  try {
+    const int ranks = sources.header.ranks;
+    RankWriter writer{std::move(sources)};
+    flush_periodically(writer, ranks);
+    if (tracing_ && writer.write_trace()) writer.write_progress();
+  } catch (const std::exception&) {
+    // There is nowhere to say why: the job's output is not ours, and the spool is what failed.
+  }
+  tracing_ = false;
+
+  const std::scoped_lock hold{mutex_};
+  stopped_ = true;
+  changed_.notify_all();
+}
+
+void Flusher::flush_periodically(RankWriter& writer, int ranks) {
+  bool clocks_compared = writer.compare_clocks();
+  const auto write_progress = [&] {
+    clocks_compared = clocks_compared || writer.compare_clocks();
+    writer.write_progress();
+  };
+  const auto write_trace = [&writer] {
+    // Thinning is rare but for the first moments of a busy phase.
+    for (int attempt = 0; attempt < 3 && !writer.write_trace();) ++attempt;
+  };
+  // However wide the launch, the file server sees about 250 files a second at most.
+  const Duration first_trace = std::max<Duration>(250ms, 4ms * ranks);
+
+  std::array chores{
+      Chore{write_progress, first_trace / 4, 10s, 4, 200},
+      Chore{write_trace, first_trace, 5min, 4, 100},
+      Chore{[&] { sample_working_set(writer); }, 50ms, 5min, 16, 200},
+  };
+  const Steady::time_point start = Steady::now();
+  while (tracing_) {
+    Chore& chore = *std::ranges::min_element(chores, {}, &Chore::due);
+    if (!sleep_until(start + chore.due) || !tracing_) return;
+
+    const Duration cpu_before = read_posix_clock(CLOCK_THREAD_CPUTIME_ID);
+    chore.work();
+    const Duration cost = read_posix_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    const Duration elapsed = Steady::now() - start;
+    const Duration by_age = std::min(elapsed / chore.turns_per_run, chore.longest);
+    chore.due = elapsed + std::max({chore.shortest, by_age, cost * chore.pause_per_cost});
+  }
+}
+
+void Flusher::sample_working_set(RankWriter& writer) {
+  constexpr Duration window = 10ms;
+  if (!clear_referenced_bits()) return;
+  const Steady::time_point cleared = Steady::now();
+  if (!sleep_until(cleared + window)) return;
+  const Duration watched = Steady::now() - cleared;
+  const Time now{read_posix_clock(CLOCK_REALTIME)};
+  if (const std::uint64_t bytes = referenced_bytes(); bytes != 0)
+    writer.add_working_set({now, watched, bytes});
+}
+
+}  // namespace skelcast::tracer

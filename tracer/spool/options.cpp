@@ -1,0 +1,67 @@
+// Reads SKELCAST_TRACE_*, and names the launch from what its launcher gave to every rank.
+#include "tracer/spool/options.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <string_view>
+
+#include "core/digest.hpp"
+#include "skeleton/trace/layout.hpp"
+#include "tracer/recorder/clock.hpp"
+#include "tracer/recorder/event_store.hpp"
+
+namespace skelcast::tracer {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::size_t read_budget(int ranks) {
+  // A completion is stored as two events, and heavy examples come on top.
+  constexpr std::size_t largest = trace::max_events_per_rank * 3 / 8;
+  const std::string_view text = variable("SKELCAST_TRACE_EVENTS");
+  std::size_t budget = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), budget);
+  if (error != std::errc{} || end != text.data() + text.size()) return default_budget(ranks);
+  return std::clamp(budget, EventStore::min_capacity, largest);
+}
+
+CounterChoice read_counter_choice() {
+  const std::string_view text = variable("SKELCAST_TRACE_COUNTERS");
+  if (text == "papi") return CounterChoice::papi;
+  return text == "off" ? CounterChoice::off : CounterChoice::where_offered;
+}
+
+std::string name_launch(int ranks) {
+  // mpirun's own job id has only 16 bits, but it also makes a random key for every launch.
+  core::Digest name = core::digest_of(variable("PMIX_NAMESPACE"))
+                          .with(variable("OMPI_MCA_orte_precondition_transports"))
+                          .with(variable("SLURM_JOB_ID"))
+                          .with(variable("SLURM_RESTART_COUNT"));
+  // Under mpirun only the remote ranks are in a Slurm step, so the step cannot always be part of the name.
+  if (variable("PMIX_NAMESPACE").empty()) name = name.with(variable("SLURM_STEP_ID"));
+  if (ranks == 1) name = name.with(getpid()).with(read_posix_clock(CLOCK_REALTIME).count());
+  return "launch-" + name.hex().substr(0, 16);
+}
+
+}  // namespace
+
+std::size_t default_budget(int ranks) {
+  constexpr std::size_t per_rank = std::size_t{160} << 10U;
+  constexpr std::size_t per_launch = trace::max_events_per_launch / 2;
+  return std::clamp(per_launch / static_cast<std::size_t>(ranks), EventStore::min_capacity, per_rank);
+}
+
+Options read_options(int ranks) {
+  return {.trace_directory = std::filesystem::absolute(variable("SKELCAST_TRACE_DIR")),
+          .launch_name = name_launch(ranks),
+          .budget = read_budget(ranks),
+          .counters = read_counter_choice()};
+}
+
+}  // namespace skelcast::tracer

@@ -1,0 +1,108 @@
+// Reads /proc/self.
+#include "tracer/spool/process.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
+
+#include "core/files.hpp"
+#include "tracer/recorder/clock.hpp"
+
+namespace skelcast::tracer {
+namespace {
+
+constexpr std::uint64_t kibibyte = 1024;
+
+std::string read_if_offered(const std::filesystem::path& path) {
+  try {
+    return core::read_file(path, std::size_t{1} << 16U);
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+}
+
+/// The word at `position` among those that spaces separate, as a number.
+std::int64_t number_in(std::string_view text, int position) {
+  const auto skip_to = [&text](std::size_t offset) { text.remove_prefix(std::min(offset, text.size())); };
+  skip_to(text.find_first_not_of(' '));
+  for (; position > 0; --position) skip_to(text.find_first_not_of(' ', text.find(' ')));
+  std::int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+std::map<pid_t, Duration> cpu_of_other_threads() {
+  std::map<pid_t, Duration> threads;
+  std::error_code ignored;
+  for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task", ignored}) {
+    const auto thread = static_cast<pid_t>(number_in(task.path().filename().native(), 0));
+    if (thread != gettid())
+      threads[thread] = Duration{number_in(read_if_offered(task.path() / "schedstat"), 0)};
+  }
+  return threads;
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+Duration process_age() {
+  // Fields are counted from the end of the program's name, which may itself hold spaces.
+  constexpr int start_time_field = 19;
+  const std::string status = read_if_offered("/proc/self/stat");
+  const std::int64_t started =
+      number_in(std::string_view{status}.substr(status.rfind(')') + 1), start_time_field);
+  if (started == 0) return {};
+  const Duration tick = Duration{std::chrono::seconds{1}} / sysconf(_SC_CLK_TCK);
+  return std::max(read_posix_clock(CLOCK_BOOTTIME) - tick * started, Duration{});
+}
+
+std::uint64_t peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<std::uint64_t>(usage.ru_maxrss) * kibibyte;
+}
+
+Duration run_queue_delay() { return Duration{number_in(read_if_offered("/proc/self/schedstat"), 1)}; }
+
+bool clear_referenced_bits() {
+  const core::FileDescriptor file{open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC)};
+  return file && write(file.get(), "1", 1) == 1;
+}
+
+std::uint64_t referenced_bytes() {
+  const std::string sums = read_if_offered("/proc/self/smaps_rollup");
+  const std::size_t line = sums.find("Referenced:");
+  return line == std::string::npos ? 0 : number_in(std::string_view{sums}.substr(line), 1) * kibibyte;
+}
+
+ThreadCensus::ThreadCensus() : cpu_at_start_{cpu_of_other_threads()} {}
+
+int ThreadCensus::count_working() {
+  // A library's helper thread can briefly keep up with a program that has hardly started.
+  constexpr std::chrono::milliseconds least_work{20};
+  constexpr int least_share_of_busiest = 10;
+
+  std::map<pid_t, Duration> used = cpu_of_other_threads();
+  Duration busiest{};
+  for (auto& [thread, cpu] : used) {
+    if (const auto start = cpu_at_start_.find(thread); start != cpu_at_start_.end()) cpu -= start->second;
+    busiest = std::max(busiest, cpu);
+  }
+  const Duration threshold = std::max<Duration>(busiest / least_share_of_busiest, least_work);
+  const auto working =
+      std::ranges::count_if(used, [&](const auto& thread) { return thread.second >= threshold; });
+  most_ = std::max(most_, static_cast<int>(working));
+  return most_;
+}
+
+}  // namespace skelcast::tracer

@@ -1,0 +1,106 @@
+// The shapes that most MPI wrappers have, and translations of MPI's arguments.
+//
+// An argument is looked at only after MPI has accepted it, and only where the standard says that it matters.
+// Programs pass garbage elsewhere, and asking MPI about garbage aborts the job.
+#pragma once
+
+#include <mpi.h>
+
+#include "tracer/wrappers/interposer.hpp"
+
+namespace skelcast::tracer {
+
+template <class Object>
+[[nodiscard]] Handle handle_of(Object* object) {
+  return Handle{reinterpret_cast<std::uintptr_t>(object)};
+}
+
+/// Handle::none for the null that a blocking call is described with.
+[[nodiscard]] inline Handle new_request(const MPI_Request* request) {
+  return request == nullptr ? Handle::none : handle_of(*request);
+}
+
+[[nodiscard]] inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
+  if (count <= 0 || type == nullptr || type == MPI_DATATYPE_NULL) return 0;
+  MPI_Count size = 0;
+  PMPI_Type_size_x(type, &size);
+  return static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));
+}
+
+/// Reads Open MPI's own fields, which are part of its ABI: MPI_Get_count is slower and stops at 2 GiB.
+[[nodiscard]] inline Envelope matched_by(const MPI_Status& status) {
+  if (status._cancelled != 0) return {};
+  return {status.MPI_SOURCE, status.MPI_TAG, status._ucount};
+}
+
+/// The program's status, or one of ours where it wants none.
+class Status {
+ public:
+  explicit Status(MPI_Status* given) : used_{given == MPI_STATUS_IGNORE ? &own_ : given} {}
+  Status(const Status&) = delete;
+  Status& operator=(const Status&) = delete;
+
+  [[nodiscard]] MPI_Status* get() const { return used_; }
+  [[nodiscard]] Envelope matched() const { return matched_by(*used_); }
+
+ private:
+  MPI_Status own_{};
+  MPI_Status* used_;
+};
+
+/// Times `invoke`, and describes it if it succeeded. What a failed call did is unknown.
+template <class Invoke, class Describe>
+int timed(FunctionCount& function, Invoke&& invoke, Describe&& describe) {
+  const Ticks start = begin_call();
+  const int result = invoke();
+  observe(start, &function, [&](Call& call) { result == MPI_SUCCESS ? describe(call) : call.unmodelled(); });
+  return result;
+}
+
+/// Like timed(), for a call that may find nothing. That is no event, and usually no clock is read.
+template <class Invoke, class Found, class Describe>
+int polled(FunctionCount& function, Invoke&& invoke, Found&& found, Describe&& describe) {
+  Recorder& recorder = session->recorder;
+  const bool timing = recorder.polls().should_time();
+  const Ticks start = timing ? begin_call() : 0;
+  const int result = invoke();
+
+  if (result == MPI_SUCCESS && !found()) [[likely]] {
+    timing ? recorder.polls().failed_timed(start, recorder.ticks()) : recorder.polls().failed_untimed();
+  } else {
+    observe(timing ? start : begin_call(), &function,
+            [&](Call& call) { result == MPI_SUCCESS ? describe(call) : call.unmodelled(); });
+  }
+  return result;
+}
+
+/// The hook for a function whose own arguments say everything afterwards: `Describe(call, arguments...)`.
+template <auto Describe>
+struct After {
+  static int run(FunctionCount& function, auto next, auto... arguments) {
+    return timed(
+        function, [&] { return next(arguments...); }, [&](Call& call) { Describe(call, arguments...); });
+  }
+};
+
+/// The hook for a blocking function, described as its non-blocking form with a null request.
+template <auto Describe>
+struct Blocking {
+  static int run(FunctionCount& function, auto next, auto... arguments) {
+    return timed(
+        function, [&] { return next(arguments...); },
+        [&](Call& call) { Describe(call, arguments..., nullptr); });
+  }
+};
+
+/// The hook for a function that sets its only argument to null: `Describe(call, the handle as it was)`.
+template <auto Describe>
+struct Releasing {
+  static int run(FunctionCount& function, auto next, auto* object) {
+    const Handle handle = object == nullptr ? Handle::none : handle_of(*object);
+    return timed(
+        function, [&] { return next(object); }, [&](Call& call) { Describe(call, handle); });
+  }
+};
+
+}  // namespace skelcast::tracer
