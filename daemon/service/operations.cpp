@@ -15,8 +15,9 @@ enum Trait : unsigned {
   kOpen = 0,
   kAdministratorsOnly = 1,
   kCostly = 2,
+  kStartsAWorker = 4,
   /// It changes something, so the log records who asked.
-  kAudited = 4,
+  kAudited = 8,
 };
 
 struct Operation {
@@ -30,7 +31,7 @@ constexpr auto kOperations = std::to_array<Operation>({
     {"cache.list", list_skeletons, kOpen},
     {"cache.show", show_skeleton, kOpen},
     {"cache.export", export_skeleton, kOpen},
-    {"cache.add", add_skeleton, kCostly | kAudited},
+    {"cache.add", add_skeleton, kStartsAWorker | kAudited},
     {"cache.remove", remove_skeleton, kAudited},
     {"cache.share", share_skeleton, kAdministratorsOnly | kAudited},
     {"cache.gc", collect_garbage, kAdministratorsOnly | kCostly | kAudited},
@@ -72,8 +73,9 @@ Message Dispatcher::answer(core::UserId user, const Message& message) {
   }
   const Request request{caller, parse_arguments(message.text), message.attachment};
 
-  std::unique_lock turn(costly_turn_, std::defer_lock);
-  if ((operation->traits & kCostly) != 0) turn.lock();
+  std::unique_lock turn((operation->traits & kStartsAWorker) != 0 ? worker_turn_ : costly_turn_,
+                        std::defer_lock);
+  if ((operation->traits & (kCostly | kStartsAWorker)) != 0) turn.lock();
   Reply reply = operation->handler(context_, request);
   if ((operation->traits & kAudited) != 0) {
     // JSON escapes control characters, so that a caller cannot forge a line of the log.

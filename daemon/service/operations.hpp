@@ -44,6 +44,8 @@ class Dispatcher {
   core::UserId slurm_user_;
   /// Costly operations take turns, so that callers can keep at most one of the controller's cores busy.
   std::mutex costly_turn_;
+  /// A worker's owner can stall it, so workers queue apart from everything else.
+  std::mutex worker_turn_;
 };
 
 }  // namespace skelcast::daemon::service

@@ -91,10 +91,8 @@ Reply report_everything(const Context& context, const Request& request) {
   const skeleton_cache::OutcomeFilter period = period_asked(request);
   estimator::AccuracyTally tally;
   std::deque<core::Outcome> plotted;
-  core::Seconds node_time{0};
   const auto take = [&](const core::Outcome& outcome) {
     tally.add(outcome);
-    node_time += outcome.elapsed * outcome.features.nodes;
     if (!outcome.answer || outcome.ending != core::Ending::completed) return;
     plotted.push_back(outcome);
     if (plotted.size() > kMostPlottedJobs) plotted.pop_front();
@@ -104,7 +102,6 @@ Reply report_everything(const Context& context, const Request& request) {
   const ClassNames names(context.control.nodes());
   Json document = accuracy_document(tally, request);
   document["generated"] = unix_time(core::now());
-  document["job_node_seconds"] = node_time.count();
   document["points"] = Json::array();
   for (const core::Outcome& outcome : plotted) document["points"].push_back(point_document(outcome, names));
   document["changes"] = changes_document(context.cache.latest_jobs(period.user, kMostJobsSearchedForActions),

@@ -28,6 +28,7 @@ Json class_document(const core::NodeClass& node_class, double fastest) {
             {"chase", kernels[core::Kernel::chase]}}},
           {"within_node", link_document(node_class.rates.within_node)},
           {"between_nodes", link_document(node_class.rates.between_nodes)},
+          {"beyond_class", link_document(node_class.beyond_class)},
           {"spread", node_class.spread},
           {"distinction", node_class.distinction},
           {"pinned", node_class.pinned}};
