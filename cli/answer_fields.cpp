@@ -30,7 +30,10 @@ std::string instant(const nlohmann::json& unix_time) {
 }
 
 std::string percent(const nlohmann::json& share) {
-  return share.is_null() ? "" : fmt::format("{:.1f}%", 100 * share.get<double>());
+  // Errors are counted up to tenfold.
+  constexpr double kLargestShare = 10;
+  if (share.is_null()) return "";
+  return share.get<double>() >= kLargestShare ? ">=1000%" : fmt::format("{:.1f}%", 100 * share.get<double>());
 }
 
 std::string size(const nlohmann::json& bytes) {
