@@ -1,0 +1,167 @@
+skelcast(1)
+
+# NAME
+
+skelcast - predict the runtimes of MPI jobs from short skeletons, for Slurm
+
+# SYNOPSIS
+
+*skelcast* _command_ [_option_...] [_argument_...]
+
+# DESCRIPTION
+
+Skelcast traces an MPI job once and keeps a skeleton of it: a short sample of its computation,
+communication and I/O. Replaying the skeleton on a class of nodes predicts the job's runtime
+there. On a cluster, *skelcastd*(8) does this for jobs submitted with plain *sbatch*(1), and
+uses the predictions for priority, placement and backfill. It never changes a time limit.
+*sbatch --skelcast=off* leaves a job out.
+
+# OPTIONS
+
+*--help*
+	Describe a command, with examples.
+
+*--version*
+	Print the version.
+
+*--json*
+	Print one JSON document, and nothing else, on stdout.
+
+*--noheader*, *-n*; *--parsable*, *-p*; *--parsable2*, *-P*
+	Format tables as *sacct*(1) does.
+
+# COMMANDS THAT NEED NO SLURM
+
+*skelcast record* *-o* _file_ [*--launcher* _command_] -- _launch_...
+	Run an MPI launch traced, pass on its output and exit status, and write its skeleton to the file
+	given by *--output*. The launcher starts the reference replay; by default it is the part of
+	_launch_ before the program.
+
+*skelcast show* _file_ [*--html* _page_]
+	Print a skeleton's summary, communication pattern and folded loops. The page draws its timeline
+	and communication matrix.
+
+*skelcast predict* _file_ [_option_...] [-- _launcher_...]
+	Replay a skeleton, and predict the wall time of its launch under that launcher, with a 90%
+	interval. *--budget* is the seconds to spend, and *--deadline* those after which the replay is
+	cut off. Replayed I/O goes to the folder *--scratch*, and takes at most *--scratch-mib*.
+
+*skelcast identify* _script_ [_argument_...] [_option_...]
+	Say how a job script is recognised, without running any of it. *--wrap* gives a command line in
+	its place, *--env* a submitted variable, *--uid* the owner, and *--array-task* one task of an
+	array. *--chdir*, *--ntasks*, *--nodes*, *--job-name*, *--array*, *--signal*, *--time-min*,
+	*--nodelist*, *--gres* and *--container* are as for sbatch.
+
+*skelcast fit* _file_ [*--at* _name_=_value_,...] [_option_...]
+	Fit a scaling model to Extra-P text or CSV, and predict at a point. *--region*, *--metric* and
+	*--parameters* choose the data. *--method* overrides the choice by cross-validation.
+
+*skelcast nodes classify* _xml_...
+	Group hwloc topology files into classes.
+
+*skelcast simulate* _log_ [*--policy* _name_] [*--processors* _count_] [_option_...]
+	Replay an SWF or *sacct -P* log under easy, easy++, perfect-sjbf or skelcast, or compare them
+	all. *--levers* adds each lever alone, *--seeds* averages over shaken submit times,
+	*--max-bonus* sets the priority bonus in hours, and *--classes* and *--probe-error* model node
+	classes.
+
+# COMMANDS FOR USERS OF A CLUSTER
+
+These find the daemon through slurm.conf, and authenticate with MUNGE. You see your own data. An
+administrator, which is root or SlurmUser, sees everybody's, and may name one user with
+*--user*. A skeleton's _id_ may be cut to its first digits.
+
+*skelcast explain* _jobid_
+	Say what was predicted and changed for a job, and why.
+
+*skelcast accuracy* [*--days* _count_]
+	Compare each source's predictions with actual runtimes, beside users' own limits and the mean of
+	their last two jobs.
+
+*skelcast report* *--html* _page_ [*--days* _count_]
+	Write one self-contained page: predicted against actual, interval coverage, node classes and
+	latencies, probe cost, and what shadow mode would have changed.
+
+*skelcast cache list*
+	List your skeletons, and those that are shared.
+
+*skelcast cache show* _id_
+	Show a skeleton's summary, and its result on each class.
+
+*skelcast cache add* _file_ [*--job* _jobid_]
+	Add a skeleton from *record*. With a job of yours, it stands for jobs that do the same work.
+
+*skelcast cache remove* _id_...
+	Remove skeletons and their results.
+
+*skelcast cache export* {_id_ | *--all*} [*--output* _path_]
+	Write a skeleton to a file, or all that you may see to _path_/_user_/_id_.skel.
+
+*skelcast cache import* _path_... [*--keep-owners*]
+	Add skeleton files, or folders of them. An administrator can give each to the user that its
+	folder names.
+
+*skelcast forget*
+	Erase your skeletons, job records and history, at once and without asking.
+
+*skelcast nodes list*
+	List the node classes.
+
+*skelcast status* [*--settings*]
+	Show the daemon's health, or the settings that it is using.
+
+*skelcast metrics*
+	Print the daemon's metrics in Prometheus's text format.
+
+*skelcast doctor*
+	Check this host's set-up, and give the remedy for each mistake. It works with the daemon and
+	slurmctld down, and fails if a check does.
+
+# COMMANDS FOR ADMINISTRATORS
+
+*skelcast history import* _log_ [*--as* _user_]
+	Learn from past jobs, in *sacct -P* or SWF form. Jobs already known are skipped. A user given as
+	a number is a uid; *--as* counts every job as one user's.
+
+*skelcast cache share* _id_ [*--off*]
+	Let every user list, show and export a skeleton, or make it private again.
+
+*skelcast cache gc*
+	Apply retention and quotas now. The daemon does so every hour.
+
+*skelcast cache verify* [*--repair*]
+	Check every record, and fail if one is damaged. A repair removes those.
+
+*skelcast nodes survey* [_hostlist_] [*--no-wait*]
+	Measure idle nodes again.
+
+*skelcast nodes pin* _class_ _hostlist_
+	Keep nodes in a class, whatever is measured.
+
+*skelcast nodes unpin* _hostlist_
+	Let measurements decide again.
+
+*skelcast undo*
+	Restore every job that Skelcast changed. Run it as root on the controller, with the daemon stopped.
+
+# ENVIRONMENT
+
+*SLURM_CONF*
+	The cluster's slurm.conf. Without it, /etc/slurm, /etc/slurm-llnl, /usr/local/etc and
+	/run/slurm/conf are tried.
+
+# EXIT STATUS
+
+0 for success, 1 for failure and 2 for wrong usage. *record* passes on the status of its launch.
+
+# EXAMPLES
+
+```
+skelcast record -o melt.skel -- mpirun -np 2 lmp -in in.melt
+skelcast predict melt.skel -- mpirun -np 2 --mca btl self,tcp
+skelcast explain $(sbatch --parsable melt.sh)
+```
+
+# SEE ALSO
+
+*skelcastd*(8), *skelcast.conf*(5), *sbatch*(1)

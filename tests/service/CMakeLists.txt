@@ -1,0 +1,1 @@
+skelcast_test(service USES daemon NEEDS skelcast)

@@ -1,0 +1,173 @@
+// The commands that ask the daemon, run as a user runs them.
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <random>
+#include <thread>
+
+#include "core/files.hpp"
+#include "tests/cache/samples.hpp"
+#include "tests/service/site.hpp"
+
+namespace skelcast::test::commands {
+namespace {
+
+using Catch::Contains;
+using nlohmann::json;
+
+core::UserId me() { return core::UserId{geteuid()}; }
+
+/// Completed jobs from seconds to hours, whose runtimes are drawn from their own predictions.
+void store_calibrated_jobs(Site& site, std::uint32_t count) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> share(0.001, 0.999);
+  std::vector<core::Outcome> outcomes;
+  for (std::uint32_t job = 1; job <= count; ++job) {
+    core::Outcome& outcome = outcomes.emplace_back(sample_outcome(me(), job));
+    outcome.features.time_limit = std::chrono::days{1};
+    outcome.answer = sample_prediction(static_cast<core::Source>(job % 3), 5 * std::pow(2000, share(random)));
+    outcome.predictions = {*outcome.answer};
+    outcome.elapsed = outcome.answer->runtime.quantile(share(random));
+    outcome.ended = core::now();
+    outcome.ending = core::Ending::completed;
+  }
+  site.cache.put_jobs({}, outcomes);
+}
+
+TEST_CASE("without Slurm, or without the daemon, a command says which is missing") {
+  if (!can_run_services()) return;
+  Site site;
+  const Finished no_conf = run("SLURM_CONF=/nowhere/slurm.conf skelcast status");
+  CHECK(no_conf.status == 1);
+  CHECK_THAT(no_conf.err, Contains("cannot read /nowhere/slurm.conf"));
+
+  site.server.reset();
+  const Finished no_daemon = site.skelcast("cache list --json");
+  CHECK(no_daemon.status == 1);
+  CHECK(no_daemon.out.empty());
+  CHECK_THAT(no_daemon.err, Contains("skelcastd does not answer at 127.0.0.1:7001"));
+}
+
+TEST_CASE("explain gives the predictions, the placement and the actions") {
+  if (!can_run_services()) return;
+  Site site;
+  site.cache.put_jobs(std::array{sample_job(me(), 7)});
+
+  const json job = site.document("explain 7");
+  const json& prediction = job.at("predictions").at(0);
+  CHECK(prediction.at("class") == "fast");
+  CHECK(prediction.at("source") == "probe");
+  CHECK(prediction.at("predicted_seconds") == 60);
+  CHECK(prediction.at("low_seconds").get<double>() == Approx(50.90).margin(0.01));
+  CHECK(prediction.at("high_seconds").get<double>() == Approx(83.37).margin(0.01));
+  CHECK(job.at("actions").at(0).at("after") == "n[3-4]");
+  CHECK(site.skelcast("explain 7 -nP").out == "fast|probe|00:01:00|00:00:51|00:01:23|some evidence\n");
+  CHECK_THAT(site.skelcast("explain 7").out, Contains("shadow") && Contains("it finishes first"));
+  CHECK(site.skelcast("explain 8").status == 1);
+  CHECK(site.skelcast("explain 7_2").status == 2);
+}
+
+TEST_CASE("a skeleton is added, shown, exported, removed and imported again") {
+  if (!can_run_services()) return;
+  Site site;
+  site.cache.put_jobs(std::array{sample_job(me(), 7)});
+  site.directory.write("in.skel", "skeleton \033[2Jsolver");
+  const std::string id = site.document("cache add in.skel --job 7").at("id");
+  CHECK(site.cache.links(me(), core::digest_of("work")).at(0).skeletons.at(0).hex() == id);
+  site.cache.put_result(sample_result(*core::Digest::from_hex(id)));
+
+  CHECK_THAT(site.skelcast("cache list").out, Contains(id.substr(0, 12)) && !Contains("\033"));
+  CHECK_THAT(site.skelcast("cache show " + id.substr(0, 6)).out, Contains("00:00:58.0") && !Contains("\033"));
+  site.document("cache export " + id + " -o out.skel");
+  CHECK(core::read_file(site.directory / "out.skel", 100) == "skeleton \033[2Jsolver");
+
+  site.document("cache export --all -o backup");
+  CHECK(site.skelcast("cache remove " + id + " ffffffff").status == 1);
+  site.document("cache remove " + id);
+  CHECK(site.document("cache list").at("skeletons").empty());
+  site.document("cache import backup --keep-owners");
+  CHECK(site.document("cache list").at("skeletons").at(0).at("id") == id);
+  CHECK(site.document("cache verify").at("ok") == true);
+  CHECK(site.document("cache gc").at("removed") == 0);
+
+  site.directory.write("notes.txt", "hello");
+  CHECK_THAT(site.skelcast("cache add notes.txt").err, Contains("notes.txt: not a Skelcast skeleton"));
+}
+
+TEST_CASE("a log is imported once, and says which jobs it left out") {
+  if (!can_run_services()) return;
+  const Site site;
+  site.directory.write(
+      "jobs.txt",
+      "JobID|User|Submit|Start|End|Timelimit|NCPUS|State\n"
+      "1|root|2024-03-01T10:00:00|2024-03-01T10:00:05|2024-03-01T10:10:05|01:00:00|4|COMPLETED\n"
+      "2|gone|2024-03-01T10:00:00|2024-03-01T10:00:05|2024-03-01T10:20:05|01:00:00|4|COMPLETED\n"
+      "3|root|2024-03-01T11:00:00|Unknown|Unknown|01:00:00|4|PENDING\n");
+  const json first = site.document("history import jobs.txt");
+  CHECK(first.at("imported") == 1);
+  CHECK(first.at("unfinished") == 1);
+  CHECK(first.at("unknown_users") == json::array({"gone"}));
+  CHECK(all_outcomes(site.cache).at(0).elapsed == core::Seconds{600});
+  CHECK(site.document("history import jobs.txt").at("already_known") == 1);
+  CHECK(site.control.learned == 1);
+  CHECK(site.document("history import jobs.txt --as 1001").at("imported") == 2);
+}
+
+TEST_CASE("accuracy finds that calibrated predictions cover nine jobs in ten") {
+  if (!can_run_services()) return;
+  Site site;
+  store_calibrated_jobs(site, 900);
+  const json answer = site.document("accuracy").at("sources").at(0);
+  CHECK(answer.at("jobs") == 900);
+  CHECK(answer.at("coverage_90").get<double>() == Approx(0.9).margin(0.03));
+  CHECK_THAT(site.skelcast("accuracy").out, Contains("time limit") && Contains("last two"));
+}
+
+TEST_CASE("the report is one self-contained page, on which users' text stays text") {
+  if (!can_run_services()) return;
+  Site site;
+  site.document("report --html empty.html");
+  CHECK_THAT(core::read_file(site.directory / "empty.html", kMebibyte), Contains("No job with a prediction"));
+
+  store_calibrated_jobs(site, 150);
+  core::JobRecord job = sample_job(me(), 7);
+  job.actions.at(0).time = core::now();
+  job.actions.at(0).reason = "<script>alert(1)</script>";
+  site.cache.put_jobs(std::array{job});
+  site.document("report --html report.html");
+
+  const std::string page = core::read_file(site.directory / "report.html", kMebibyte);
+  CHECK(output_of("grep -o '<circle' " + shell_word((site.directory / "report.html").string()) +
+                  " | wc -l") == "150\n");
+  for (const char* wanted : {"&lt;script&gt;alert(1)", "n[1-2]", "60.0 \u00b5s, 60 MB/s", "Probe cost"}) {
+    CHECK(page.find(wanted) != std::string::npos);
+  }
+  for (const char* unwanted : {"<script", "src=", "href=", "nan"})
+    CHECK(page.find(unwanted) == std::string::npos);
+}
+
+TEST_CASE("metrics name no user or program, and follow the settings into a file") {
+  if (!can_run_services()) return;
+  Site site;
+  site.cache.put_skeleton(sample_skeleton(kAlice, 1), "bytes");
+  const auto file = site.directory / "skelcast.prom";
+  site.control.configure("skelcast_port=7002,skelcast_interval=0.2,skelcast_metrics_file=" + file.string());
+  while (!std::filesystem::exists(file)) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+
+  const std::string text = core::read_file(file, kMebibyte);
+  CHECK_THAT(text, Contains("\nskelcast_pending_jobs 3\n") && Contains("\nskelcast_cache_skeletons 1\n"));
+  CHECK_THAT(text,
+             Contains("# TYPE skelcast_passes_total counter\n") && !Contains("solver") && !Contains("user="));
+  site.endpoint.port = 7002;
+  CHECK(site.ask(me(), "status").at("settings").at("skelcast_port") == "7002");
+}
+
+TEST_CASE("status shows a bad setting by name") {
+  if (!can_run_services()) return;
+  Site site;
+  site.control.configure("skelcast_port=7001,skelcast_mode=fast");
+  CHECK_THAT(site.skelcast("status").out, Contains("skelcast_mode=fast") && Contains("3 pending"));
+}
+
+}  // namespace
+}  // namespace skelcast::test::commands

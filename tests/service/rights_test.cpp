@@ -1,0 +1,114 @@
+// Who may see and change what, asked by users whom munged vouches for.
+#include <catch2/catch.hpp>
+
+#include "tests/cache/samples.hpp"
+#include "tests/service/site.hpp"
+
+namespace skelcast::test::rights {
+namespace {
+
+using Catch::Contains;
+using nlohmann::json;
+
+constexpr core::UserId kRoot{0};
+constexpr core::UserId kSlurmUser{1003};
+
+std::string add_skeleton(const Site& site, core::UserId user) {
+  return site.ask(user, "cache.add", json::object(), "skeleton solver").at("id");
+}
+
+TEST_CASE("another user's skeleton cannot be listed, read or removed") {
+  if (!can_be_other_users()) return;
+  const Site site;
+  const std::string id = add_skeleton(site, kAlice);
+
+  CHECK(site.ask(kBob, "cache.list").at("skeletons").empty());
+  CHECK_THROWS_WITH(site.ask(kBob, "cache.list", {{"user", "1001"}}), Contains("permission denied"));
+  for (const char* operation : {"cache.show", "cache.export", "cache.remove"}) {
+    for (const std::string& name : {id, id.substr(0, 6)}) {
+      CHECK_THROWS_WITH(site.ask(kBob, operation, {{"id", name}}), Contains("there is no skeleton"));
+    }
+  }
+  CHECK(site.ask(kAlice, "cache.list").at("skeletons").size() == 1);
+  CHECK(site.ask(kRoot, "cache.list").at("skeletons").size() == 1);
+}
+
+TEST_CASE("a user cannot add to, link to or erase another's data") {
+  if (!can_be_other_users()) return;
+  Site site;
+  const std::string hers = add_skeleton(site, kAlice);
+  site.cache.put_jobs(std::array{sample_job(kAlice, 7)});
+
+  CHECK(add_skeleton(site, kBob) != hers);
+  CHECK_THROWS_WITH(site.ask(kBob, "cache.add", {{"user", "1001"}}, "skeleton x"),
+                    Contains("permission denied"));
+  CHECK_THROWS_WITH(site.ask(kBob, "cache.add", {{"job", 7}}, "skeleton x"), Contains("no record"));
+  CHECK_THROWS_WITH(site.ask(kBob, "forget", {{"user", "1001"}}), Contains("permission denied"));
+  CHECK(site.ask(kBob, "forget").at("removed") == 1);
+  CHECK(site.control.forgotten == kBob);
+  CHECK(site.ask(kAlice, "cache.show", {{"id", hers}}).at("program") == "solver");
+}
+
+TEST_CASE("a shared skeleton can be read by all, and removed only by its owner") {
+  if (!can_be_other_users()) return;
+  const Site site;
+  const std::string id = add_skeleton(site, kAlice);
+  site.ask(kRoot, "cache.share", {{"id", id}, {"shared", true}});
+  CHECK(site.ask(kBob, "cache.export", {{"id", id}}).at("program") == "solver");
+  CHECK_THROWS_WITH(site.ask(kBob, "cache.remove", {{"id", id}}), Contains("permission denied"));
+
+  // The administrator shared those bytes, not whatever replaces them.
+  add_skeleton(site, kAlice);
+  CHECK(site.ask(kBob, "cache.list").at("skeletons").empty());
+}
+
+TEST_CASE("jobs are explained, scored and plotted only for their owner") {
+  if (!can_be_other_users()) return;
+  Site site;
+  core::Outcome outcome = sample_outcome(kAlice, 7);
+  outcome.ended = core::now();
+  outcome.ending = core::Ending::completed;
+  site.cache.put_jobs(std::array{sample_job(kAlice, 7)}, std::array{outcome});
+
+  CHECK(site.ask(kAlice, "explain", {{"job", 7}}).at("placement") == "fast");
+  CHECK_THROWS_WITH(site.ask(kBob, "explain", {{"job", 7}}), Contains("no record"));
+  for (const auto& [user, jobs] : {std::pair{kAlice, 1U}, {kRoot, 1U}, {kBob, 0U}}) {
+    CHECK(site.ask(user, "accuracy").at("sources").at(0).at("jobs") == jobs);
+    const json report = site.ask(user, "report");
+    CHECK(report.at("points").size() == jobs);
+    CHECK(report.at("changes").at("jobs_searched") == jobs);
+  }
+  CHECK_THROWS_WITH(site.ask(kBob, "report", {{"user", "1001"}}), Contains("permission denied"));
+}
+
+TEST_CASE("what affects everybody is for root and SlurmUser alone") {
+  if (!can_be_other_users()) return;
+  const Site site(kSlurmUser);
+  for (const char* operation :
+       {"cache.share", "cache.gc", "cache.verify", "history.import", "nodes.survey", "nodes.pin"}) {
+    CHECK_THROWS_WITH(site.ask(kAlice, operation), Contains("only root and SlurmUser"));
+  }
+  site.ask(kSlurmUser, "nodes.survey");
+  site.ask(kRoot, "nodes.pin", {{"nodes", {"n1"}}, {"class", "login"}});
+  CHECK(site.control.surveys == 1);
+  CHECK(site.control.pins == 1);
+}
+
+TEST_CASE("a malformed request is refused with its fault") {
+  if (!can_run_services()) return;
+  const Site site;
+  const auto send = [&](const std::string& operation, const std::string& text,
+                        const std::string& bytes = "") {
+    return call(site.endpoint, {operation, text, bytes}, std::chrono::minutes(2));
+  };
+  CHECK_THROWS_WITH(send("reboot", "{}"), Contains("does not know"));
+  CHECK_THROWS_WITH(send("status", "{"), Contains("not a JSON object"));
+  CHECK_THROWS_WITH(send("status", std::string(500'000, '[')), Contains("nested too deeply"));
+  CHECK_THROWS_WITH(send("status", std::string(2 * kMebibyte, ' ')), Contains("are over"));
+  CHECK_THROWS_WITH(send("explain", "{}"), Contains("lacks 'job'"));
+  CHECK_THROWS_WITH(send("explain", R"({"job": "seven"})"), Contains("wrong type"));
+  CHECK_THROWS_WITH(send("history.import", "{}", "rubbish"), Contains("not a Skelcast"));
+}
+
+}  // namespace
+}  // namespace skelcast::test::rights

@@ -1,0 +1,89 @@
+// A site in miniature for the service's tests: a real munged and cache, the real Server, and a slurm.conf
+// that leads the real CLI to it. Only the scheduling daemon behind Control is scripted.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "daemon/service/server.hpp"
+#include "daemon/service/transport/call.hpp"
+#include "tests/support/places.hpp"
+#include "tests/support/shell.hpp"
+
+namespace skelcast::test {
+
+/// A munged with a key of its own.
+class Munged {
+ public:
+  Munged();
+  Munged(const Munged&) = delete;
+  Munged& operator=(const Munged&) = delete;
+  ~Munged();
+
+  [[nodiscard]] std::string socket() const { return directory_ / "socket"; }
+
+ private:
+  TemporaryDirectory directory_;
+  pid_t process_ = 0;
+};
+
+/// Moves this process into a private network, so that no test can reach, or be reached from, anything else.
+/// False where that cannot be done, and the test is then reported as skipped.
+[[nodiscard]] bool can_run_services();
+
+/// The same for tests that act as several users, which need root.
+[[nodiscard]] bool can_be_other_users();
+
+/// Runs `work` on a thread that munged takes for `user`. Threads that it starts are that user's too.
+void as_user(core::UserId user, const std::function<void()>& work);
+
+class ScriptedControl : public daemon::Control {
+ public:
+  [[nodiscard]] daemon::Health health() const override;
+  [[nodiscard]] daemon::NodeReport nodes() const override;
+  void survey_again() override { ++surveys; }
+  void pin(const std::vector<std::string>& /*nodes*/, const std::string& /*class_name*/) override { ++pins; }
+  void learn(std::span<const core::Outcome> outcomes) override { learned += outcomes.size(); }
+  void forget(core::UserId user) override { forgotten = user; }
+  /// Takes any text that starts with "skeleton " for one, of the program named by the rest.
+  [[nodiscard]] core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) override;
+
+  void configure(const std::string& priority_parameters);
+
+  std::atomic<int> surveys = 0;
+  std::atomic<int> pins = 0;
+  std::atomic<std::size_t> learned = 0;
+  std::atomic<core::UserId> forgotten{};
+
+ private:
+  mutable std::mutex mutex_;
+  core::ParsedSettings configuration_;
+  mutable std::uint64_t passes_ = 0;
+};
+
+struct Site {
+  /// The present user is SlurmUser, unless another is named.
+  explicit Site(std::optional<core::UserId> slurm_user = std::nullopt);
+
+  /// One request, sent as `user`.
+  nlohmann::json ask(core::UserId user, const std::string& operation,  // NOLINT(*-nodiscard)
+                     const nlohmann::json& arguments = nlohmann::json::object(),
+                     const std::string& attachment = "") const;
+
+  /// `skelcast ARGUMENTS`, in the site's directory.
+  [[nodiscard]] Finished skelcast(const std::string& arguments) const;
+  /// The same with --json. Throws if the command fails.
+  nlohmann::json document(const std::string& arguments) const;  // NOLINT(*-nodiscard)
+
+  Munged munged;
+  TemporaryDirectory directory;
+  skeleton_cache::Cache cache;
+  ScriptedControl control;
+  daemon::service::Endpoint endpoint;
+  std::optional<daemon::service::Server> server;
+};
+
+}  // namespace skelcast::test
