@@ -12,6 +12,7 @@ struct LoadCounter {
   void operator()(const skeleton::Compute& compute) {
     load[Demand::cpu_seconds] += core::Seconds(compute.cpu_time).count();
     load[Demand::off_cpu_seconds] += core::Seconds(compute.off_cpu_time).count();
+    load[Demand::polls] += static_cast<double>(compute.failed_polls);
   }
 
   void operator()(const skeleton::Send& send) { count_message(send.bytes); }

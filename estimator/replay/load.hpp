@@ -14,6 +14,7 @@ enum class Demand : std::uint8_t {
   off_cpu_seconds,
   operations,  ///< Sends and collective calls.
   bytes,       ///< Sent, or given to collectives.
+  polls,
   file_bytes,
   flushed_bytes,  ///< That must reach the device before the program goes on.
 };

@@ -1,0 +1,62 @@
+// Times laps at the pace that a long run would keep.
+//
+// Under a CPU quota a replay runs unhindered for part of each period and is then stopped, so a lap's wall
+// time depends on whether a stop happened to fall inside it. Where the quota is what limits the ranks, a lap
+// therefore takes the CPU time of the group's ranks divided by the quota, waiting in MPI included.
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+
+#include "core/time.hpp"
+#include "replayer/cpu_quota.hpp"
+
+namespace skelcast::replayer {
+
+/// All ranks get the same values.
+struct LapTime {
+  core::Seconds wall{0};
+  core::Seconds paced{0};  ///< What the lap costs at the quota's long-run pace; zero without a quota.
+  core::Seconds now{0};    ///< Since the oldest process started.
+};
+
+/// Every member function is collective over the world.
+class LapTimer {
+ public:
+  explicit LapTimer(std::chrono::steady_clock::time_point process_start);
+  LapTimer(const LapTimer&) = delete;
+  LapTimer& operator=(const LapTimer&) = delete;
+  ~LapTimer();
+
+  /// Waits for every rank to arrive, and begins the next lap at once.
+  LapTime lap();
+
+  /// Whether a quota, rather than some other competition for the CPUs, has set the pace so far.
+  [[nodiscard]] bool quota_sets_pace() const;
+
+  /// The share of a core that a busy rank has had so far, or in the long run would have.
+  [[nodiscard]] double cpu_share() const;
+
+ private:
+  struct Reading {
+    std::chrono::steady_clock::time_point wall;
+    std::chrono::nanoseconds cpu{};
+    std::chrono::nanoseconds queued{};
+  };
+
+  [[nodiscard]] Reading read() const;
+
+  std::chrono::steady_clock::time_point process_start_;
+  std::optional<CpuQuota> quota_;
+  bool any_quota_ = false;
+  MPI_Comm group_ = MPI_COMM_NULL;  ///< The ranks that share this one's quota.
+  Reading last_;
+  core::Seconds total_wall_{0};
+  core::Seconds total_rationed_{0};  ///< What the quota takes to grant the CPU time used so far.
+  core::Seconds longest_period_{0};
+  std::chrono::nanoseconds first_running_{};
+  std::chrono::nanoseconds first_queued_{};
+};
+
+}  // namespace skelcast::replayer

@@ -1,0 +1,108 @@
+// skelcast-replay: the skeleton interpreter, started under any MPI launcher.
+#include <fmt/format.h>
+#include <mpi.h>
+
+#include <CLI/CLI.hpp>
+
+#include "core/installation.hpp"
+#include "replayer/replay.hpp"
+#include "skeleton/format.hpp"
+
+namespace skelcast::replayer {
+namespace {
+
+struct Arguments {
+  std::string skeleton;
+  std::string output;
+  std::string scratch = ".";
+  std::uint64_t scratch_mib = 4096;
+  std::optional<double> budget;
+  double deadline = 29;
+};
+
+void declare(CLI::App& app, Arguments& arguments) {
+  const CLI::Range seconds(0.01, 86400.0);
+  app.set_version_flag("-V,--version", fmt::format("skelcast-replay {}", core::version()));
+  app.add_option("SKELETON", arguments.skeleton, "Without a reference in it, this is the reference replay")
+      ->required();
+  app.add_option("-o,--output", arguments.output, "Where rank 0 writes the result")->required();
+  app.add_option("--scratch", arguments.scratch, "Where a private directory for file accesses is made")
+      ->capture_default_str();
+  app.add_option("--scratch-mib", arguments.scratch_mib, "The most that the scratch files may hold together")
+      ->check(CLI::Range(1, 1 << 30))
+      ->capture_default_str();
+  app.add_option("--budget", arguments.budget,
+                 "Seconds to aim for, launch included; by default a share of the run")
+      ->check(seconds);
+  app.add_option("--deadline", arguments.deadline,
+                 "Seconds after which it exits with status 3 and a partial result")
+      ->check(seconds)
+      ->capture_default_str();
+}
+
+/// Every rank finds the same fault in a skeleton, so one message is enough and nobody needs to abort.
+std::optional<skeleton::Skeleton> read_for_world(const std::string& file, int rank) {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  std::optional<skeleton::Skeleton> skeleton;
+  std::string fault;
+  try {
+    skeleton = skeleton::read_skeleton(file);
+    if (skeleton->ranks != ranks) {
+      fault = fmt::format("{} was traced on {} ranks, but the launcher started {}; launch it on {}", file,
+                          skeleton->ranks, ranks, skeleton->ranks);
+    }
+  } catch (const std::exception& error) {
+    fault = error.what();
+  }
+  int first_failed = fault.empty() ? ranks : rank;
+  MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  if (first_failed == ranks) return skeleton;
+  if (first_failed == rank) fmt::print(stderr, "skelcast-replay: {}\n", fault);
+  return std::nullopt;
+}
+
+int run(const Arguments& arguments, std::chrono::steady_clock::time_point start) {
+  const core::Seconds deadline(arguments.deadline);
+  ResultWriter writer(arguments.output, start);
+  Watchdog watchdog(start + std::chrono::duration_cast<std::chrono::nanoseconds>(deadline));
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  ReplayOptions options{.scratch = arguments.scratch,
+                        .scratch_bytes = arguments.scratch_mib << 20U,
+                        .deadline = deadline,
+                        .process_start = start,
+                        .startup = std::chrono::steady_clock::now() - start};
+  if (arguments.budget) options.budget = core::Seconds(*arguments.budget);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (rank == 0) watchdog.before_deadline([&writer] { writer.write(/*cut_short=*/true); });
+
+  const std::optional<skeleton::Skeleton> skeleton = read_for_world(arguments.skeleton, rank);
+  try {
+    if (skeleton) replay(*skeleton, options, watchdog, writer);
+    if (rank == 0) writer.write(/*cut_short=*/false);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "skelcast-replay: rank {}: {}\n", rank, error.what());
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  MPI_Finalize();
+  return skeleton ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace skelcast::replayer
+
+int main(int argc, char** argv) {
+  const auto start = std::chrono::steady_clock::now();
+  CLI::App app{"Replays a skeleton under an MPI launcher, and writes what its windows took.",
+               "skelcast-replay"};
+  skelcast::replayer::Arguments arguments;
+  declare(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return run(arguments, start);
+}

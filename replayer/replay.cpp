@@ -1,0 +1,123 @@
+#include "replayer/replay.hpp"
+
+#include <algorithm>
+
+#include "estimator/replay/reference.hpp"
+#include "replayer/calibration.hpp"
+#include "replayer/interpreter.hpp"
+#include "replayer/kernel_mix.hpp"
+#include "replayer/rank_operations.hpp"
+#include "replayer/schedule.hpp"
+#include "replayer/scratch_directory.hpp"
+#include "skeleton/budget.hpp"
+
+namespace skelcast::replayer {
+namespace {
+
+using core::Seconds;
+using estimator::replay::Result;
+
+std::uint32_t most_threads(const skeleton::Skeleton& skeleton, skeleton::Rank rank) {
+  std::uint32_t threads = 1;
+  for_each_of<skeleton::Compute>(skeleton, rank,
+                                 [&](const auto& phase) { threads = std::max(threads, phase.threads); });
+  return threads;
+}
+
+std::vector<std::uint64_t> working_sets_for(const skeleton::Skeleton& skeleton,
+                                            const std::optional<Result>& reference) {
+  if (!reference) return choose_working_sets(skeleton);
+  return {
+      std::ranges::max(reference->calibration.speeds, {}, &estimator::replay::KernelSpeeds::working_set_bytes)
+          .working_set_bytes};
+}
+
+TimeLimits limits_for(const skeleton::Skeleton& skeleton, const ReplayOptions& options, bool is_reference) {
+  // Starting the launcher and ending the job take about half as long as starting MPI.
+  TimeLimits limits{
+      .budget = options.budget, .deadline = options.deadline, .unseen_overhead = options.startup / 2};
+  // Ranks must agree on every lap, and their start-up times differ.
+  double overhead = limits.unseen_overhead.count();
+  MPI_Allreduce(MPI_IN_PLACE, &overhead, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  limits.unseen_overhead = Seconds(overhead);
+  if (is_reference) {
+    // Its noise enters every later prediction, so it is worth two probes.
+    limits.budget = options.budget.value_or(2 * skeleton::probe_budget(skeleton.launch_time));
+    limits.every_window = true;
+  }
+  return limits;
+}
+
+bool writes_files(const skeleton::Window& window) {
+  bool writes = false;
+  for_each_of<skeleton::FileAccess>(
+      window, [&](const auto& access) { writes |= access.action != skeleton::FileAction::read; });
+  return writes;
+}
+
+void run_laps(const skeleton::Skeleton& skeleton, Schedule schedule, Interpreter& interpreter,
+              FilePlayer* files, LapTimer& timer, ResultWriter& writer) {
+  std::vector<bool> leaves_data;
+  for (const skeleton::Window& window : skeleton.windows) leaves_data.push_back(writes_files(window));
+
+  Seconds now = timer.lap().now;
+  for (Lap lap = schedule.next(now); !lap.empty(); lap = schedule.next(now)) {
+    for (const std::uint32_t window : lap) interpreter.run(skeleton.windows[window]);
+    const LapTime time = timer.lap();
+    now = time.now;
+    schedule.record(lap, timer.quota_sets_pace() ? time.paced : time.wall);
+    for (const std::uint32_t window : lap) {
+      writer.add(window, time, share_of_lap(window, lap, skeleton), timer.quota_sets_pace());
+    }
+    // A window with file accesses is a lap by itself.
+    if (leaves_data[lap.front()]) {
+      files->discard_writes(skeleton.windows[lap.front()]);
+      now = timer.lap().now;
+    }
+  }
+}
+
+}  // namespace
+
+void replay(const skeleton::Skeleton& skeleton, const ReplayOptions& options, Watchdog& watchdog,
+            ResultWriter& writer) {
+  skeleton::Rank rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const std::optional<Result> reference = estimator::replay::reference_of(skeleton);
+  const TimeLimits limits = limits_for(skeleton, options, !reference);
+  LapTimer timer(options.process_start);
+  const Communicators communicators(skeleton, rank);
+
+  std::optional<ScratchDirectory> scratch;
+  std::unique_ptr<FilePlayer> files;
+  if (!skeleton.files.empty()) {
+    watchdog.remove_at_exit(scratch.emplace(options.scratch).path());
+    files =
+        std::make_unique<FilePlayer>(skeleton, rank, communicators, scratch->path(), options.scratch_bytes);
+  }
+
+  const std::vector<std::uint64_t> working_sets = working_sets_for(skeleton, reference);
+  Team team(most_threads(skeleton, rank), working_sets.back());
+  // A target's speeds only widen the interval, so they get little of its budget.
+  const Seconds effort(reference ? 0.008 : 0.04);
+  Result result{.sample = estimator::replay::sample_digest(skeleton),
+                .calibration = {.speeds = measure_speeds(team.first(), working_sets, effort)},
+                .startup = options.startup};
+  if (!reference)
+    result.calibration.work_scale = measure_work_scale(team, skeleton, rank, result.calibration, effort);
+  timer.lap();
+  result.calibration.cpu_share = timer.cpu_share();
+  writer.describe(result);
+
+  // Last of all, so that the link is as busy when the first lap starts as it is in the middle of a run.
+  Messenger messenger(skeleton, rank, communicators);
+  Interpreter interpreter(skeleton, rank, reference ? reference->calibration : result.calibration, team,
+                          messenger, files.get());
+  run_laps(skeleton, Schedule(skeleton, limits), interpreter, files.get(), timer, writer);
+
+  // A target must sleep exactly as the reference did, so the reference keeps the share that it used.
+  if (reference) result.calibration.cpu_share = timer.cpu_share();
+  writer.describe(result);
+}
+
+}  // namespace skelcast::replayer
