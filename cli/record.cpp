@@ -1,0 +1,190 @@
+// skelcast record: runs a launch under the tracer, and writes its skeleton with the reference replay.
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/tokenizer.hpp>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "cli/launching.hpp"
+#include "core/files.hpp"
+#include "core/installation.hpp"
+#include "estimator/replay/reference.hpp"
+#include "skeleton/build.hpp"
+#include "skeleton/format.hpp"
+#include "skeleton/trace/reader.hpp"
+
+namespace skelcast::cli {
+namespace recording {
+namespace {
+
+namespace fs = std::filesystem;
+namespace trace = skeleton::trace;
+
+struct Request {
+  fs::path file;
+  CommandLine launch;
+  std::optional<CommandLine> launcher;
+};
+
+CommandLine split_words(const std::string& text) {
+  const boost::escaped_list_separator<char> like_a_shell("\\", " \t", "\"'");
+  CommandLine words;
+  try {
+    for (const std::string& word : boost::tokenizer(text, like_a_shell)) {
+      if (!word.empty()) words.push_back(word);
+    }
+  } catch (const boost::escaped_list_error& error) {
+    throw UsageError(fmt::format("--launcher: {}", error.what()));
+  }
+  return words;
+}
+
+/// Checked before the run, which may be long.
+void require_writable(const fs::path& file) {
+  if (fs::is_directory(file)) throw std::runtime_error(file.string() + " is a directory; name a file");
+  if (::access(file.parent_path().c_str(), W_OK) != 0) core::throw_errno("cannot write " + file.string());
+}
+
+std::map<std::string, std::string> tracing_environment(const CommandLine& launch, const fs::path& directory) {
+  std::string preload = core::installed_library("libskelcast-preload.so");
+  if (const char* others = std::getenv("LD_PRELOAD")) preload = fmt::format("{}:{}", preload, others);
+  std::map<std::string, std::string> environment{{"LD_PRELOAD", preload}, {"SKELCAST_TRACE_DIR", directory}};
+  // mpirun passes only listed variables to other hosts, and refuses this list beside one of the user's own.
+  constexpr const char* kList = "OMPI_MCA_mca_base_env_list";
+  const auto names_hosts = [](const std::string& word) {
+    return word == "-H" || word.ends_with("-host") || word.ends_with("hostfile") ||
+           word.ends_with("-machinefile");
+  };
+  if (std::ranges::any_of(launch, names_hosts) && std::ranges::count(launch, "-x") == 0 &&
+      std::getenv(kList) == nullptr) {
+    environment.emplace(kList, "LD_PRELOAD;SKELCAST_TRACE_DIR");
+  }
+  return environment;
+}
+
+/// The words before the traced program. Nothing when a script or a list of programs hides where it begins.
+std::optional<CommandLine> launcher_within(const CommandLine& launch, const trace::RunIdentity& traced) {
+  if (std::ranges::count(launch, ":") > 0) return std::nullopt;
+  const auto is_program = [&](const std::string& word) {
+    const fs::path name = fs::path(word).filename();
+    return name == fs::path(traced.command).filename() || name == traced.program;
+  };
+  // Counting back over its arguments is not misled by an option's value of the same name.
+  if (traced.argument_count < launch.size()) {
+    const auto program = launch.end() - traced.argument_count - 1;
+    if (is_program(*program)) return CommandLine(launch.begin(), program);
+  }
+  const auto program = std::ranges::find_if(launch, is_program);
+  if (program == launch.end()) return std::nullopt;
+  return CommandLine(launch.begin(), program);
+}
+
+CommandLine choose_launcher(const Request& request, const trace::Header& traced) {
+  if (request.launcher) return *request.launcher;
+  if (auto found = launcher_within(request.launch, traced.identity)) return *found;
+  CommandLine usual = default_launcher(traced.ranks);
+  fmt::print(stderr,
+             "skelcast: the launcher of {} cannot be told from the command, so the reference replay runs "
+             "under `{}`; name another with --launcher\n",
+             printable(traced.identity.program), fmt::join(usual, " "));
+  return usual;
+}
+
+fs::path longest_of(const std::vector<fs::path>& launches) {
+  if (launches.size() == 1) return launches.front();
+  fmt::print(stderr, "skelcast: the command made {} MPI launches; the skeleton is of the longest\n",
+             launches.size());
+  return std::ranges::max(launches, {}, [](const fs::path& launch) {
+    const trace::Header header = trace::read_rank(launch, 0).header;
+    return header.end - header.init_end;
+  });
+}
+
+skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces, core::Seconds wall) {
+  const std::vector<fs::path> launches = trace::list_launches(traces);
+  if (launches.empty()) {
+    throw std::runtime_error(
+        fmt::format("`{}` left no trace, so there is no skeleton: it must call MPI_Init in a "
+                    "dynamically linked Open MPI",
+                    fmt::join(request.launch, " ")));
+  }
+  const fs::path traced = longest_of(launches);
+  const CommandLine launcher = choose_launcher(request, trace::read_rank(traced, 0).header);
+
+  Progress progress;
+  progress.show("Building the skeleton");
+  skeleton::Skeleton skeleton = skeleton::build_skeleton(traced);
+  if (launches.size() == 1) skeleton.launch_time = std::chrono::duration_cast<std::chrono::nanoseconds>(wall);
+  // Written now, so that it can still be shown if the replay fails.
+  skeleton::write_skeleton(request.file, skeleton);
+
+  progress.show("Replaying it for reference");
+  estimator::replay::attach_reference(
+      skeleton, run_replay({.skeleton = request.file, .launcher = launcher, .scratch = "."}));
+  skeleton::write_skeleton(request.file, skeleton);
+  return skeleton;
+}
+
+void report(const Request& request, const skeleton::Skeleton& skeleton, int status, const Output& output) {
+  const double seconds = core::Seconds(skeleton.launch_time).count();
+  std::vector<std::string> warnings;
+  for (const skeleton::Warning& warning : skeleton.warnings) warnings.push_back(warning.text);
+  if (output.json) {
+    print_json({{"file", request.file.string()},
+                {"program", skeleton.identity.program},
+                {"ranks", skeleton.ranks},
+                {"recorded_seconds", seconds},
+                {"windows", skeleton.windows.size()},
+                {"exit_status", status},
+                {"warnings", warnings}});
+    return;
+  }
+  // Standard output is the program's alone.
+  for (const std::string& warning : warnings) fmt::print(stderr, "skelcast: {}\n", printable(warning));
+  fmt::print(stderr, "skelcast: wrote {}: {} on {} ranks, {:.2f} s in {} windows\n",
+             printable(request.file.string()), printable(skeleton.identity.program), skeleton.ranks, seconds,
+             skeleton.windows.size());
+}
+
+int record(const Request& request, const Output& output) {
+  require_writable(request.file);
+  // Beside the skeleton, which on a cluster is more likely than /tmp to be shared by the nodes.
+  const PrivateDirectory traces(request.file.parent_path());
+  const Launched run =
+      launch(request.launch, {.environment = tracing_environment(request.launch, traces.path()),
+                              .output_to_stderr = output.json,
+                              .reads_input = true});
+  try {
+    if (run.interrupted) throw std::runtime_error("the run was interrupted, so there is no skeleton");
+    report(request, save_skeleton(request, traces.path(), run.wall), run.status, output);
+  } catch (const std::exception& error) {
+    if (run.status == 0) throw;
+    // The program's own failure is what a calling script wants to know.
+    fmt::print(stderr, "skelcast: {}\n", printable(error.what()));
+  }
+  return run.status;
+}
+
+void declare(Options& options) {
+  auto file = options.argument<std::string>("-o,--output", "The skeleton to write");
+  auto launcher = options.option<std::string>(
+      "--launcher", "What starts the reference replay (default: the part of LAUNCH before the program)");
+  auto command =
+      options.argument<CommandLine>("LAUNCH", "After --: the launcher, the program and its arguments");
+  options.examples({"skelcast record -o melt.skel -- mpirun -np 2 lmp -in in.melt",
+                    "skelcast record -o job.skel --launcher 'mpirun -np 4' -- ./job.sh"});
+  options.runs([=](const Output& output) {
+    Request request{.file = fs::absolute(*file), .launch = *command};
+    if (*launcher) request.launcher = split_words(**launcher);
+    return record(request, output);
+  });
+}
+
+const Command kRecord{Group::offline, "record", "Trace an MPI launch, and write its skeleton", declare};
+
+}  // namespace
+}  // namespace recording
+}  // namespace skelcast::cli
