@@ -58,7 +58,7 @@ double hand_out_tasks(const Run& run) {
   std::mt19937 random(static_cast<unsigned>(run.ranks));
   std::uniform_real_distribution<double> rounds(20'000, 300'000);
   std::vector<double> message(kTaskDoubles);
-  const int tasks = run.steps(1'500);
+  const int tasks = run.steps(1'400);
   double sum = 0;
   for (int sent = 0; sent < tasks + run.ranks - 1; ++sent) {
     MPI_Status status;
@@ -89,11 +89,11 @@ double bucket_sort(const Run& run) {
   std::mt19937 random(static_cast<unsigned>(run.rank));
   std::binomial_distribution<int> region(7, 0.5);
   std::uniform_int_distribution<int> within(0, keys_per_rank * run.ranks / 8 - 1);
-  std::vector<int> keys(4'000'000);
+  std::vector<int> keys(2'000'000);
   for (int& key : keys) key = region(random) * (within.max() + 1) + within(random);
 
   std::vector<int> histogram(keys_per_rank);
-  for (int step = 0; step < run.steps(16); ++step) {
+  for (int step = 0; step < run.steps(24); ++step) {
     for (const int key : exchange_keys(keys, keys_per_rank, run.ranks)) {
       ++histogram[static_cast<std::size_t>(key % keys_per_rank)];
     }

@@ -20,7 +20,7 @@ double independent(const Run& run) {
   std::mt19937_64 random(static_cast<unsigned>(run.rank));
   std::normal_distribution<double> normal;
   double sum = 0;
-  for (int batch = 0; batch < run.steps(750); ++batch) {
+  for (int batch = 0; batch < run.steps(450); ++batch) {
     for (int draw = 0; draw < 100'000; ++draw) sum += std::abs(normal(random));
   }
   MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
@@ -48,7 +48,7 @@ double solver(const Run& run) {
   std::vector<double> field(plane * (side + 2), 1.0 + run.rank);
   std::vector<double> updated(field.size());
   double residual = 0;
-  for (int step = 0; step < run.steps(180); ++step) {
+  for (int step = 0; step < run.steps(140); ++step) {
     MPI_Sendrecv(&field[plane * side], plane_count, MPI_DOUBLE, run.next(), 0, field.data(), plane_count,
                  MPI_DOUBLE, run.previous(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     MPI_Sendrecv(&field[plane], plane_count, MPI_DOUBLE, run.previous(), 1, &field[plane * (side + 1)],

@@ -28,7 +28,7 @@ double tiles(const Run& run) {
                 MPI_INFO_NULL, &file);
   MPI_File_set_view(file, row_bytes * run.rank, MPI_DOUBLE, padded_tile, "native", MPI_INFO_NULL);
   std::vector<double> values(std::size_t{rows} * row_doubles);
-  for (int step = 0; step < run.steps(50); ++step) {
+  for (int step = 0; step < run.steps(40); ++step) {
     values[0] += churn(4'500'000);
     MPI_File_write_all(file, values.data(), rows * row_doubles, MPI_DOUBLE, MPI_STATUS_IGNORE);
     MPI_File_sync(file);
