@@ -105,8 +105,9 @@ class ScriptScan {
     }
     const bool container_option = word == "container" && before.ends_with("--");
     const bool charliecloud = word == "ch" && after.starts_with("-run");
+    const bool image = word == "sif" && before.ends_with('.');
     const bool whole_name = !after.starts_with('/') && !after.starts_with('.');
-    if (container_option || charliecloud || (whole_name && is_container_launcher(word))) {
+    if (container_option || charliecloud || image || (whole_name && is_container_launcher(word))) {
       hazard = PreloadHazard::container;
     } else if (word == "LD_PRELOAD" && hazard == PreloadHazard::none) {
       hazard = PreloadHazard::own_preload;

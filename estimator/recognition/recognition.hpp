@@ -97,6 +97,8 @@ struct LaunchStep {
   std::optional<std::uint32_t> ranks;
   /// It runs only on some condition, or a number of times that is not known.
   bool conditional = false;
+
+  bool operator==(const LaunchStep&) const = default;
 };
 
 struct Recognition {
@@ -122,6 +124,9 @@ struct Recognition {
   bool history_only = false;
   /// Its elapsed time tells what the work takes. False when a clock, a signal or a checkpoint decides it.
   bool teaches_runtime = true;
+  /// It is left alone only because it asks for a warning signal or traps one. Many such jobs finish long
+  /// before the signal, which their history can show and their script cannot.
+  bool only_warned = false;
 };
 
 [[nodiscard]] Recognition recognise(std::string_view script, const JobContext& context);

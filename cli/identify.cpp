@@ -1,0 +1,191 @@
+// `skelcast identify`: how a job script is recognised. It takes the facts of a submission as sbatch would.
+#include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "core/files.hpp"
+#include "core/submit_key.hpp"
+#include "estimator/recognition/directives.hpp"
+#include "estimator/recognition/fingerprint.hpp"
+
+namespace skelcast::cli::identify {
+namespace {
+
+/// Beyond recognition's own limit, so that a script past that gets its verdict like any other.
+constexpr std::size_t kMaxFileBytes = 4 * estimator::kMaxScriptBytes;
+
+using Strings = std::vector<std::string>;
+template <class T>
+using Given = std::shared_ptr<std::optional<T>>;
+
+struct Request {
+  Given<std::string> script_file;
+  Given<Strings> arguments;
+  Given<std::string> wrap;
+  Given<Strings> environment;
+  Given<std::string> chdir;
+  Given<std::uint32_t> user;
+  Given<std::uint32_t> tasks;
+  Given<std::uint32_t> nodes;
+  Given<std::string> job_name;
+  Given<std::string> array;
+  Given<std::uint32_t> array_task;
+  Given<std::string> signal;
+  Given<std::string> time_min;
+  Given<std::string> node_list;
+  Given<std::string> gres;
+  Given<std::string> container;
+};
+
+std::string script_of(const Request& request) {
+  if (request.script_file->has_value() == request.wrap->has_value())
+    throw UsageError("give either SCRIPT or --wrap");
+  if (*request.wrap) return "#!/bin/sh\n" + **request.wrap + '\n';
+  return core::read_file(**request.script_file, kMaxFileBytes);
+}
+
+std::vector<const char*> c_strings(const std::optional<Strings>& strings) {
+  std::vector<const char*> pointers;
+  if (!strings) return pointers;
+  for (const std::string& each : *strings) pointers.push_back(each.c_str());
+  return pointers;
+}
+
+estimator::JobContext context_of(const Request& request, const std::string& script) {
+  estimator::JobContext context;
+  context.user = core::UserId{request.user->value_or(getuid())};
+  if (const passwd* account = getpwuid(core::raw(context.user))) {
+    context.user_name = account->pw_name;
+    context.home_dir = account->pw_dir;
+  }
+  const std::string chdir = request.chdir->value_or(estimator::read_directives(script, {}).chdir);
+  context.work_dir = (std::filesystem::current_path() / chdir).string();
+  context.job_name = request.job_name->value_or("");
+  context.parallel = *request.tasks > 1U || *request.nodes > 1U;
+  context.array = *request.array || *request.array_task;
+  context.array_task = *request.array_task;
+  context.signal = request.signal->has_value();
+  context.time_min = request.time_min->has_value();
+  context.node_list = request.node_list->has_value();
+  context.gres = request.gres->has_value();
+  context.container = request.container->has_value();
+
+  for (const std::string& entry : request.environment->value_or(Strings{})) {
+    if (entry.find('=') == std::string::npos)
+      throw UsageError("--env takes NAME=VALUE, not " + printable(entry));
+  }
+  const std::vector<const char*> arguments = c_strings(*request.arguments);
+  const std::vector<const char*> environment = c_strings(*request.environment);
+  context.arguments_and_variables =
+      core::key_submission({.script = script, .arguments = arguments, .environment = environment}).context;
+  context.own_preload =
+      core::key_submission({.environment = environment}).hazard == core::PreloadHazard::own_preload;
+  return context;
+}
+
+nlohmann::json text_or_null(const std::string& text) {
+  return text.empty() ? nlohmann::json() : nlohmann::json(text);
+}
+
+nlohmann::json json_digest(const core::Digest& digest) {
+  return digest.known() ? nlohmann::json(digest.hex()) : nlohmann::json();
+}
+
+nlohmann::json as_json(const estimator::Recognition& job, const core::Digest& fingerprint) {
+  nlohmann::json document;
+  document["work"] = job.work.hex();
+  document["application"] = json_digest(job.application);
+  document["series"] = job.series.hex();
+  document["layout"] = json_digest(job.layout);
+  document["programs"] = job.programs;
+  document["leave_alone"] = job.leave_alone ? nlohmann::json(describe(*job.leave_alone)) : nlohmann::json();
+  document["action"] = to_string(job.action);
+  document["history_only"] = job.history_only;
+  document["inputs"] = {{"kind", to_string(job.inputs.kind)},
+                        {"files", job.inputs.files},
+                        {"directories", job.inputs.directories},
+                        {"fingerprint", json_digest(fingerprint)}};
+  document["parameters"] = nlohmann::json::object();
+  for (const core::Parameter& parameter : job.parameters)
+    document["parameters"][parameter.name] = parameter.value;
+  document["steps"] = nlohmann::json::array();
+  for (const estimator::LaunchStep& step : job.steps) {
+    document["steps"].push_back({{"program", text_or_null(step.program)},
+                                 {"launcher", text_or_null(step.launcher)},
+                                 {"ranks", step.ranks ? nlohmann::json(*step.ranks) : nlohmann::json()},
+                                 {"conditional", step.conditional}});
+  }
+  return document;
+}
+
+Table as_table(const estimator::Recognition& job, const core::Digest& fingerprint) {
+  Table table{{"Field", "Value"}, {}};
+  const auto add = [&](const char* field, std::string_view value) {
+    if (!value.empty()) table.rows.push_back({field, printable(value)});
+  };
+  add("Programs", job.programs.empty() ? "unknown" : fmt::format("{}", fmt::join(job.programs, ", ")));
+  add("Action", to_string(job.action));
+  if (job.leave_alone) add("LeftAlone", describe(*job.leave_alone));
+  if (job.history_only) add("Evidence", "history alone, because the job asks for GRES");
+  for (const estimator::LaunchStep& step : job.steps) {
+    add("Step", fmt::format("{}{}{}{}", step.program.empty() ? "unknown" : step.program,
+                            step.launcher.empty() ? "" : " under " + step.launcher,
+                            step.ranks ? fmt::format(" on {} ranks", *step.ranks) : "",
+                            step.conditional ? " (conditional)" : ""));
+  }
+  for (const core::Parameter& each : job.parameters)
+    add("Parameter", fmt::format("{}={}", each.name, each.value));
+  add("Inputs", to_string(job.inputs.kind));
+  for (const std::string& path : job.inputs.files) add("InputFile", path);
+  for (const std::string& path : job.inputs.directories) add("InputDirectory", path);
+  if (fingerprint.known()) add("Fingerprint", fingerprint.hex());
+  add("Work", job.work.hex());
+  if (job.application.known()) add("Application", job.application.hex());
+  return table;
+}
+
+int run(const Request& request, const Output& output) {
+  const std::string script = script_of(request);
+  const estimator::Recognition job = estimator::recognise(script, context_of(request, script));
+  const core::Digest fingerprint = estimator::fingerprint_inputs(job.inputs, {});
+  if (output.json) {
+    print_json(as_json(job, fingerprint));
+  } else {
+    output.print(as_table(job, fingerprint));
+  }
+  return 0;
+}
+
+void declare(Options& options) {
+  const Request request{
+      options.option<std::string>("SCRIPT", "A job script. It is read, never run"),
+      options.option<Strings>("ARGUMENTS", "The script's own arguments"),
+      options.option<std::string>("--wrap", "A command line in place of SCRIPT"),
+      options.option<Strings>("--env", "NAME=VALUE in the submitted environment, which is otherwise empty"),
+      options.option<std::string>("-D,--chdir", "The job's directory (default: this one)"),
+      options.option<std::uint32_t>("--uid", "The job's owner (default: you)"),
+      options.option<std::uint32_t>("--ntasks", "As for sbatch"),
+      options.option<std::uint32_t>("-N,--nodes", "As for sbatch"),
+      options.option<std::string>("-J,--job-name", "As for sbatch"),
+      options.option<std::string>("-a,--array", "As for sbatch"),
+      options.option<std::uint32_t>("--array-task", "Recognise this one task of an array"),
+      options.option<std::string>("--signal", "As for sbatch"),
+      options.option<std::string>("--time-min", "As for sbatch"),
+      options.option<std::string>("-w,--nodelist", "As for sbatch"),
+      options.option<std::string>("--gres", "As for sbatch"),
+      options.option<std::string>("--container", "As for sbatch"),
+  };
+  options.examples({"skelcast identify melt.sh",
+                    "skelcast identify --json study.sh wing --env RESOLUTION=fine",
+                    "skelcast identify --ntasks 32 --wrap 'srun lmp -in melt.lmp'"});
+  options.runs([request](const Output& output) { return run(request, output); });
+}
+
+const Command kIdentify{Group::offline, "identify", "Say how a job script is recognised", declare};
+
+}  // namespace
+}  // namespace skelcast::cli::identify
