@@ -37,6 +37,9 @@ struct Storing {
     if (value) field = value->count();
   }
   void operator()(const core::Digest& value, stored::Digest& field) const { field = {value.high, value.low}; }
+  void operator()(const core::Digest& value, std::unique_ptr<stored::Digest>& field) const {
+    if (value.known()) field = std::make_unique<stored::Digest>(value.high, value.low);
+  }
   void operator()(const core::RuntimeDistribution& value, stored::Distribution& field) const {
     field = {value.median.count(), value.sigma_below, value.sigma_above};
   }
@@ -84,6 +87,9 @@ struct Loading {
     if (field) value = core::Seconds{*field};
   }
   void operator()(core::Digest& value, stored::Digest& field) const { value = {field.high(), field.low()}; }
+  void operator()(core::Digest& value, std::unique_ptr<stored::Digest>& field) const {
+    if (field) (*this)(value, *field);
+  }
   void operator()(core::RuntimeDistribution& value, stored::Distribution& field) const {
     value = {core::Seconds{field.median()}, field.sigma_below(), field.sigma_above()};
   }

@@ -24,6 +24,7 @@ void match_fields(const auto& copy, auto& value, FeaturesT& table) {
   copy(value.nodes, table.nodes);
   copy(value.time_limit, table.time_limit);
   copy(value.submitted, table.submitted);
+  copy(value.series, table.series);
 }
 
 void match_fields(const auto& copy, auto& value, PredictionT& table) {

@@ -52,6 +52,7 @@ inline core::JobFeatures sample_features(core::UserId user) {
           .submit_key = core::digest_of("key"),
           .work = core::digest_of("work"),
           .application = core::digest_of("application"),
+          .series = core::digest_of("series"),
           .inputs = core::digest_of("inputs"),
           .name = core::digest_of("name"),
           .partition = core::digest_of("partition"),
