@@ -7,7 +7,7 @@
 #include "cli/answer_fields.hpp"
 #include "cli/command.hpp"
 #include "cli/daemon_client.hpp"
-#include "daemon/service/accounts.hpp"
+#include "daemon/account.hpp"
 #include "scheduling/log/job_log.hpp"
 #include "skeleton_cache/records.hpp"
 
@@ -49,14 +49,14 @@ std::string some_of(const std::vector<std::string>& names) {
 
 int import_log(const std::string& file, const std::optional<std::string>& only_user, const Output& output) {
   scheduling::JobLog log = scheduling::read_job_log(file);
-  if (only_user && !daemon::service::find_user(*only_user)) {
+  if (only_user && !daemon::find_user(*only_user)) {
     throw UsageError(fmt::format("there is no user named '{}'", *only_user));
   }
   if (only_user) std::ranges::fill(log.users, *only_user);
   std::vector<std::string> unknown;
   const auto outcomes =
       scheduling::outcomes_of(log, [&](const std::string& name) -> std::optional<core::UserId> {
-        if (const auto user = daemon::service::find_user(name)) return core::UserId{*user};
+        if (const auto user = daemon::find_user(name)) return user;
         unknown.push_back(name);
         return std::nullopt;
       });

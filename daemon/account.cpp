@@ -3,6 +3,7 @@
 #include <pwd.h>
 
 #include <array>
+#include <charconv>
 
 namespace skelcast::daemon {
 
@@ -13,6 +14,25 @@ std::optional<Account> find_account(core::UserId user) {
   ::getpwuid_r(core::raw(user), &entry, strings.data(), strings.size(), &found);
   if (found == nullptr) return std::nullopt;
   return Account{entry.pw_name, entry.pw_dir, entry.pw_gid};
+}
+
+std::string user_name(core::UserId user) {
+  const std::optional<Account> account = find_account(user);
+  return account ? account->name : std::to_string(core::raw(user));
+}
+
+std::optional<core::UserId> find_user(const std::string& name) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> strings{};
+  ::getpwnam_r(name.c_str(), &entry, strings.data(), strings.size(), &found);
+  if (found != nullptr) return core::UserId{entry.pw_uid};
+
+  uid_t number = 0;
+  const char* const end = name.data() + name.size();
+  const auto [stop, error] = std::from_chars(name.data(), end, number);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return core::UserId{number};
 }
 
 }  // namespace skelcast::daemon

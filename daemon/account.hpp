@@ -18,4 +18,10 @@ struct Account {
 
 [[nodiscard]] std::optional<Account> find_account(core::UserId user);
 
+/// The number itself for a user with no account on this host.
+[[nodiscard]] std::string user_name(core::UserId user);
+
+/// Takes a name or a number.
+[[nodiscard]] std::optional<core::UserId> find_user(const std::string& name);
+
 }  // namespace skelcast::daemon

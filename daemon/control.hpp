@@ -67,6 +67,9 @@ class Control {
   /// Drops what is held in memory about a user. The caller erases the cache's part.
   virtual void forget(core::UserId user) = 0;
 
+  /// Has the user's jobs predicted anew, after a skeleton was added to the cache or removed from it.
+  virtual void skeletons_changed(core::UserId user) = 0;
+
   /// Decodes and validates a skeleton in a process that runs as its owner. Throws with the cause.
   [[nodiscard]] virtual core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) = 0;
 };

@@ -209,6 +209,11 @@ void Daemon::forget(core::UserId user) {
   steering_.known().forget(user);
 }
 
+void Daemon::skeletons_changed(core::UserId user) {
+  const std::scoped_lock lock{state_mutex_};
+  tracker_.forecaster().evidence_changed(user);
+}
+
 core::SkeletonSummary Daemon::inspect(core::UserId owner, std::string_view skeleton) {
   return worker::inspect(owner, std::string{skeleton});
 }

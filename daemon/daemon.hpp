@@ -28,6 +28,7 @@ class Daemon final : public Control {
   void pin(const std::vector<std::string>& nodes, const std::string& class_name) override;
   void learn(std::span<const core::Outcome> outcomes) override;
   void forget(core::UserId user) override;
+  void skeletons_changed(core::UserId user) override;
   [[nodiscard]] core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) override;
 
  private:

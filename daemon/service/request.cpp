@@ -1,18 +1,18 @@
 #include "daemon/service/request.hpp"
 
-#include "daemon/service/accounts.hpp"
+#include "daemon/account.hpp"
 
 namespace skelcast::daemon::service {
 
 core::UserId Request::subject() const {
   const auto name = given<std::string>("user");
   if (!name) return caller.user;
-  const std::optional<uid_t> user = find_user(*name);
+  const std::optional<core::UserId> user = find_user(*name);
   if (!user) throw Refusal(fmt::format("the controller has no user named '{}'", *name));
-  if (!caller.may_act_for(core::UserId{*user})) {
+  if (!caller.may_act_for(*user)) {
     throw Refusal("permission denied: only root and SlurmUser may name another user");
   }
-  return core::UserId{*user};
+  return *user;
 }
 
 std::optional<core::UserId> Request::scope() const {

@@ -12,7 +12,7 @@
 #include <set>
 #include <system_error>
 
-#include "daemon/service/accounts.hpp"
+#include "daemon/account.hpp"
 
 namespace skelcast::daemon::service {
 namespace {
@@ -138,6 +138,8 @@ std::string SlurmConf::munge_socket() const {
   return "";
 }
 
-uid_t SlurmConf::slurm_user() const { return find_user(value("SlurmUser")).value_or(0); }
+uid_t SlurmConf::slurm_user() const {
+  return core::raw(find_user(value("SlurmUser")).value_or(core::UserId{0}));
+}
 
 }  // namespace skelcast::daemon::service

@@ -85,6 +85,7 @@ TEST_CASE("a skeleton is added, shown, exported, removed and imported again") {
   CHECK(site.skelcast("cache remove " + id + " ffffffff").status == 1);
   site.document("cache remove " + id);
   CHECK(site.document("cache list").at("skeletons").empty());
+  CHECK(site.control.changes == 2);
   site.document("cache import backup --keep-owners");
   CHECK(site.document("cache list").at("skeletons").at(0).at("id") == id);
   CHECK(site.document("cache verify").at("ok") == true);

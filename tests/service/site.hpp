@@ -44,10 +44,11 @@ class ScriptedControl : public daemon::Control {
  public:
   [[nodiscard]] daemon::Health health() const override;
   [[nodiscard]] daemon::NodeReport nodes() const override;
-  void survey_again() override { ++surveys; }
+  void survey_again(const std::vector<std::string>& /*nodes*/) override { ++surveys; }
   void pin(const std::vector<std::string>& /*nodes*/, const std::string& /*class_name*/) override { ++pins; }
   void learn(std::span<const core::Outcome> outcomes) override { learned += outcomes.size(); }
   void forget(core::UserId user) override { forgotten = user; }
+  void skeletons_changed(core::UserId /*user*/) override { ++changes; }
   /// Takes any text that starts with "skeleton " for one, of the program named by the rest.
   [[nodiscard]] core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) override;
 
@@ -55,6 +56,7 @@ class ScriptedControl : public daemon::Control {
 
   std::atomic<int> surveys = 0;
   std::atomic<int> pins = 0;
+  std::atomic<int> changes = 0;
   std::atomic<std::size_t> learned = 0;
   std::atomic<core::UserId> forgotten{};
 

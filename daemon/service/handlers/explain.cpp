@@ -1,7 +1,7 @@
 // explain: a job's record, for its owner or an administrator.
 #include <thread>
 
-#include "daemon/service/accounts.hpp"
+#include "daemon/account.hpp"
 #include "daemon/service/documents.hpp"
 #include "daemon/service/operations.hpp"
 
@@ -45,7 +45,7 @@ Reply explain_job(const Context& context, const Request& request) {
   for (const core::Action& action : record->actions) actions.push_back(document_of(action));
   const double limit = record->features.time_limit.count();
   return {{{"job", job},
-           {"user", user_name(core::raw(record->features.user))},
+           {"user", user_name(record->features.user)},
            {"programs", record->programs},
            {"processors", record->features.processors},
            {"time_limit_seconds", limit > 0 ? Json(limit) : Json()},

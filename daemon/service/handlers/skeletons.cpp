@@ -1,7 +1,7 @@
 // cache list, show, export, add, remove and share. A skeleton that the caller may not see does not exist.
 #include <algorithm>
 
-#include "daemon/service/accounts.hpp"
+#include "daemon/account.hpp"
 #include "daemon/service/documents.hpp"
 #include "daemon/service/operations.hpp"
 
@@ -39,7 +39,7 @@ SkeletonEntry named_skeleton(const Context& context, const Request& request) {
 
 Json skeleton_document(const SkeletonEntry& entry) {
   return {{"id", entry.id.hex()},
-          {"user", user_name(core::raw(entry.owner))},
+          {"user", user_name(entry.owner)},
           {"program", entry.summary.program},
           {"ranks", entry.summary.ranks},
           {"nodes", entry.summary.nodes},
@@ -69,7 +69,7 @@ std::optional<core::JobRecord> job_to_link(const Context& context, const Request
   if (!job) return std::nullopt;
   auto record = context.cache.find_job(core::JobId{*job});
   if (!record || record->features.user != owner) {
-    throw Refusal(fmt::format("there is no record of a job {} of {}", *job, user_name(core::raw(owner))));
+    throw Refusal(fmt::format("there is no record of a job {} of {}", *job, user_name(owner)));
   }
   if (!record->features.work.known()) {
     throw Refusal(fmt::format("job {} had no script by which its work could be recognised", *job));
@@ -130,6 +130,7 @@ Reply add_skeleton(const Context& context, const Request& request) {
                             .bytes = request.attachment.size()};
   context.cache.put_skeleton(entry, request.attachment);
   if (job) context.cache.put_link({.features = job->features, .skeletons = {entry.id}});
+  context.control.skeletons_changed(owner);
   return {skeleton_document(entry)};
 }
 
@@ -140,6 +141,7 @@ Reply remove_skeleton(const Context& context, const Request& request) {
         "permission denied: a shared skeleton can be removed only by its owner or an administrator");
   }
   context.cache.remove_skeleton(entry.id);
+  context.control.skeletons_changed(entry.owner);
   return {skeleton_document(entry)};
 }
 

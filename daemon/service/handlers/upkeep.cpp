@@ -1,7 +1,7 @@
 // cache gc, cache verify, forget and history import.
 #include <cmath>
 
-#include "daemon/service/accounts.hpp"
+#include "daemon/account.hpp"
 #include "daemon/service/operations.hpp"
 #include "skeleton_cache/records.hpp"
 
@@ -43,7 +43,7 @@ Reply forget_user(const Context& context, const Request& request) {
   const core::UserId user = request.subject();
   // Memory first, or the next pass could write back what was just erased.
   context.control.forget(user);
-  return {{{"user", user_name(core::raw(user))}, {"removed", context.cache.forget(user)}}};
+  return {{{"user", user_name(user)}, {"removed", context.cache.forget(user)}}};
 }
 
 Reply import_history(const Context& context, const Request& request) {
