@@ -76,6 +76,7 @@ nlohmann::json survey_and_wait(const std::vector<std::string>& nodes, bool wait)
 void declare_nodes_survey(Options options) {
   auto hostlist = options.option<std::string>("NODES", "A hostlist; all nodes by default");
   auto no_wait = options.flag("--no-wait", "Return at once, while the daemon surveys");
+  options.examples({"skelcast nodes survey", "skelcast nodes survey --no-wait 'n[01-16]'"});
   options.runs([=](const Output& output) {
     const auto nodes = *hostlist ? nodes_named(**hostlist) : std::vector<std::string>{};
     return print_classes(survey_and_wait(nodes, !*no_wait), output);
@@ -85,6 +86,7 @@ void declare_nodes_survey(Options options) {
 void declare_nodes_pin(Options options) {
   auto name = options.argument<std::string>("CLASS", "An existing class, or a name for a new one");
   auto hostlist = options.argument<std::string>("NODES", "A hostlist");
+  options.examples({"skelcast nodes pin bigmem 'm[1-4]'", "skelcast nodes pin class2 n17"});
   options.runs([=](const Output& output) {
     if (name->empty()) throw UsageError("the class name is empty; `skelcast nodes unpin` lifts a pin");
     return print_classes(ask_daemon("nodes.pin", {{"nodes", nodes_named(*hostlist)}, {"class", *name}}),
@@ -94,16 +96,20 @@ void declare_nodes_pin(Options options) {
 
 void declare_nodes_unpin(Options options) {
   auto hostlist = options.argument<std::string>("NODES", "A hostlist");
+  options.examples({"skelcast nodes unpin 'm[1-4]'"});
   options.runs([=](const Output& output) {
     return print_classes(ask_daemon("nodes.pin", {{"nodes", nodes_named(*hostlist)}, {"class", nullptr}}),
                          output);
   });
 }
 
+void declare_nodes_list(Options options) {
+  options.examples({"skelcast nodes list", "skelcast nodes list --json"});
+  options.runs([](const Output& output) { return print_classes(ask_daemon("nodes.list"), output); });
+}
+
 void declare_nodes(Options& options) {
-  options.subcommand("list", "Show the node classes").runs([](const Output& output) {
-    return print_classes(ask_daemon("nodes.list"), output);
-  });
+  declare_nodes_list(options.subcommand("list", "Show the node classes"));
   declare_nodes_survey(options.subcommand("survey", "Measure idle nodes again (administrators)"));
   declare_nodes_pin(
       options.subcommand("pin", "Keep nodes in a class, whatever is measured (administrators)"));

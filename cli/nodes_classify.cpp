@@ -81,6 +81,7 @@ int print_classified(const std::vector<clustering::CataloguedClass>& classes, co
 
 void declare_nodes_classify(Options options) {
   auto files = options.argument<std::vector<std::string>>("XML", "Files from `lstopo --of xml`, one a node");
+  options.examples({"skelcast nodes classify topologies/*.xml"});
   options.runs([=](const Output& output) { return print_classified(classify_files(*files), output); });
 }
 
