@@ -23,7 +23,8 @@ bool speaks_for(const core::Prediction& prediction, std::optional<core::NodeClas
 
 void UserEstimator::observe(const core::Outcome& outcome) {
   score_predictions(outcome);
-  if (history::is_recognised(outcome.features)) own_runs_.add(outcome);
+  if (history::program_of(outcome.features).known()) own_runs_.add(outcome);
+  scaled_runs_.invalidate(outcome.features.series);
   similar_jobs_.add(outcome);
 }
 
@@ -62,10 +63,14 @@ Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<cor
 
   // Indirect history is still reported, and scored, where better evidence keeps it out of the answer.
   std::size_t counted = sources.size();
-  if (auto own = own_runs_.predict(job, node_class)) {
-    sources.push_back(calibrated(std::move(own->prediction), own_runs_record_, node_class));
+  std::optional<history::OwnPrediction> own = own_runs_.predict(job, node_class);
+  if (!own) own = scaled_runs_.predict(own_runs_.runs(), job, node_class);
+  if (own) {
+    const bool scaled = own->prediction.source == core::Source::model;
+    sources.push_back(
+        calibrated(std::move(own->prediction), scaled ? model_record_ : own_runs_record_, node_class));
     if (own->direct || !probed) ++counted;
-  } else if (auto similar = similar_jobs_.predict(job);
+  } else if (auto similar = similar_jobs_.predict(job, own_runs_.has_run_program_of(job));
              auto* guess = std::get_if<core::Prediction>(&similar)) {
     sources.push_back(calibrated(std::move(*guess), similar_jobs_record_, node_class));
     counted = std::max<std::size_t>(counted, 1);

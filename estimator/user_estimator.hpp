@@ -4,6 +4,7 @@
 #include "estimator/estimator.hpp"
 #include "estimator/history/calibration.hpp"
 #include "estimator/history/own_runs.hpp"
+#include "estimator/history/scaled_runs.hpp"
 #include "estimator/history/similar_jobs.hpp"
 
 namespace skelcast::estimator {
@@ -21,6 +22,7 @@ class UserEstimator {
   void score_predictions(const core::Outcome& outcome);
 
   history::OwnRuns own_runs_;
+  history::ScaledRuns scaled_runs_;
   history::SimilarJobs similar_jobs_;
 
   history::Calibration probe_record_;

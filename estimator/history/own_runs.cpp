@@ -20,7 +20,6 @@ constexpr std::size_t kEnoughOfOneSubmission = 3;
 // What each step of the fallback adds to the spread.
 constexpr double kSigmaOtherSubmission = 0.05;
 constexpr double kSigmaUncheckedInputs = 0.2;
-constexpr double kSigmaOtherClass = 0.45;
 
 bool known_and_equal(const core::Digest& one, const core::Digest& other) {
   return one.known() && one == other;
@@ -64,8 +63,14 @@ void widen(core::Prediction& prediction, double sigma, std::string_view remark) 
 
 }  // namespace
 
-bool is_recognised(const core::JobFeatures& job) {
-  return job.submit_key.known() || job.work.known() || job.application.known();
+core::Digest program_of(const core::JobFeatures& job) {
+  if (job.application.known()) return job.application;
+  return job.work.known() ? job.work : job.submit_key;
+}
+
+bool OwnRuns::has_run_program_of(const core::JobFeatures& job) const {
+  return std::ranges::any_of(runs_,
+                             [&](const OwnRun& run) { return program_of(run.features) == program_of(job); });
 }
 
 void OwnRuns::add(const core::Outcome& outcome) {

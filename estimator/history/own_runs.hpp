@@ -10,6 +10,9 @@
 
 namespace skelcast::estimator::history {
 
+/// What it adds to the spread, when runs on one class stand in for another.
+inline constexpr double kSigmaOtherClass = 0.45;
+
 struct OwnRun {
   core::JobFeatures features;
   std::optional<core::NodeClassId> node_class;
@@ -24,8 +27,8 @@ struct OwnPrediction {
   bool direct = false;
 };
 
-/// Whether anything is known about what the job runs. Of a job from a log, nothing is.
-[[nodiscard]] bool is_recognised(const core::JobFeatures& job);
+/// The job's application, or failing that its work or its submit key. Not known for a job from a log.
+[[nodiscard]] core::Digest program_of(const core::JobFeatures& job);
 
 class OwnRuns {
  public:
@@ -36,6 +39,9 @@ class OwnRuns {
   /// inputs. Runs on other classes stand in, with a wide spread, when there are none on `node_class`.
   [[nodiscard]] std::optional<OwnPrediction> predict(const core::JobFeatures& job,
                                                      std::optional<core::NodeClassId> node_class) const;
+
+  /// At any size and with any inputs.
+  [[nodiscard]] bool has_run_program_of(const core::JobFeatures& job) const;
 
   /// Oldest first.
   [[nodiscard]] std::span<const OwnRun> runs() const { return runs_; }

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "estimator/history/log_time.hpp"
+#include "estimator/history/own_runs.hpp"
 
 namespace skelcast::estimator::history {
 namespace {
@@ -149,20 +150,17 @@ core::RuntimeDistribution summarise_samples(std::vector<Sample>& samples, double
 }
 
 bool are_kin(const JobShape& one, const JobShape& other) {
-  return one.family != 0 && one.family == other.family;
+  return one.program != 0 && one.program == other.program;
 }
 
-/// Whether the job's application has run with other work, yet in too few cases of this size to judge by.
-bool would_inherit_unscaled(const JobShape& job, std::span<const RecentJob> recent) {
-  bool has_kin = false;
+/// How many different cases of the job's program have run at the job's size.
+std::size_t cases_like(const JobShape& job, std::span<const RecentJob> recent) {
   std::vector<std::uint64_t> cases;
   for (const RecentJob& past : recent) {
-    if (!are_kin(job, past.shape)) continue;
-    has_kin = true;
-    const bool is_new = std::ranges::find(cases, past.shape.variant) == cases.end();
-    if (is_new && past.shape.size == job.size) cases.push_back(past.shape.variant);
+    if (!are_kin(job, past.shape) || past.shape.size != job.size) continue;
+    if (std::ranges::find(cases, past.shape.variant) == cases.end()) cases.push_back(past.shape.variant);
   }
-  return has_kin && cases.size() < kFewestCases;
+  return cases.size();
 }
 
 std::uint64_t size_key(const core::JobFeatures& job) {
@@ -173,16 +171,12 @@ std::uint64_t size_key(const core::JobFeatures& job) {
   return key.low;
 }
 
-const core::Digest& first_known(const core::Digest& preferred, const core::Digest& fallback) {
-  return preferred.known() ? preferred : fallback;
-}
-
 }  // namespace
 
 JobShape::JobShape(const core::JobFeatures& job)
-    : family(first_known(job.application, first_known(job.work, job.submit_key)).low),
+    : program(program_of(job).low),
       size(size_key(job)),
-      variant(first_known(job.work, job.submit_key).low ^ job.inputs.high),
+      variant((job.work.known() ? job.work : job.submit_key).low ^ job.inputs.high),
       name(job.name.low),
       partition(job.partition.low),
       submitted(job.submitted),
@@ -196,10 +190,11 @@ void SimilarJobs::add(const core::Outcome& outcome) {
       {JobShape(outcome.features), static_cast<float>(log_time(outcome.elapsed)), outcome.ending});
 }
 
-core::OrAbstention<core::Prediction> SimilarJobs::predict(const core::JobFeatures& job) const {
+core::OrAbstention<core::Prediction> SimilarJobs::predict(const core::JobFeatures& job,
+                                                          bool program_has_run) const {
   const JobShape shape(job);
-  const bool is_new_work = shape.family != 0;
-  if (is_new_work && would_inherit_unscaled(shape, jobs_)) {
+  const bool is_new_work = shape.program != 0;
+  if (program_has_run && cases_like(shape, jobs_) < kFewestCases) {
     return core::Abstention{
         "this program has not finished with these inputs at this size, and no scaling model has been "
         "validated for it"};

@@ -14,8 +14,7 @@ namespace skelcast::estimator::history {
 struct JobShape {
   explicit JobShape(const core::JobFeatures& job);
 
-  /// The application, or failing that the work or the submission.
-  std::uint64_t family;
+  std::uint64_t program;
   /// Processors and parameters.
   std::uint64_t size;
   /// Work and inputs.
@@ -37,9 +36,10 @@ class SimilarJobs {
  public:
   void add(const core::Outcome& outcome);
 
-  /// A job whose application has run before, but with other inputs or at another size, does not inherit
+  /// A job whose program has run before, but with other inputs or at another size, does not inherit
   /// that time. It gets an answer only where several other cases of its size show how much cases vary.
-  [[nodiscard]] core::OrAbstention<core::Prediction> predict(const core::JobFeatures& job) const;
+  [[nodiscard]] core::OrAbstention<core::Prediction> predict(const core::JobFeatures& job,
+                                                             bool program_has_run) const;
 
   [[nodiscard]] std::size_t size() const { return jobs_.size(); }
 
