@@ -111,6 +111,15 @@ bool Table::is_whole(const Row& fields) const {
   return std::ranges::equal(columns_, fields, admits);
 }
 
+/// The rest of a broken name can look like a whole row, but then it has no number where the job id goes.
+bool Table::is_job_of_its_own(std::string_view line) const {
+  const Row fields = split(line);
+  const auto is_numbered = [&](std::size_t column) {
+    return fields[column].find_first_of("0123456789") == 0;
+  };
+  return is_whole(fields) && std::ranges::all_of(positions_of(Meaning::job_id, columns_), is_numbered);
+}
+
 /// Tells the next job, even a damaged one, from more text of the last field.
 bool Table::starts_a_row(std::string_view line) const {
   const Row fields = split(line);
@@ -145,7 +154,7 @@ Row Table::read_bare_row() {
   while (!row && may_take_line()) {
     // A cut-off row must not swallow the next job, unless it is only the first line of a leading name.
     const bool has_fields = text.find(separator_) != std::string::npos;
-    if (has_fields && is_whole(split(lines_[next_line_]))) break;
+    if (has_fields && is_job_of_its_own(lines_[next_line_])) break;
     text.append("\n").append(lines_[next_line_++]);
     row = repair(split(text));
   }

@@ -35,6 +35,7 @@ class Table {
   [[nodiscard]] Row split(std::string_view text) const;
   [[nodiscard]] bool is_filler(std::string_view line) const;
   [[nodiscard]] bool is_whole(const Row& fields) const;
+  [[nodiscard]] bool is_job_of_its_own(std::string_view line) const;
   [[nodiscard]] bool starts_a_row(std::string_view line) const;
   [[nodiscard]] Row read_quoted_row();
   [[nodiscard]] Row read_bare_row();

@@ -1,0 +1,150 @@
+// Waits on real job logs under each policy, the same with modelled node classes, and the speed of the
+// simulator and of a placement pass. `bench-scheduling PART [LOG]` runs one part, on one log.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <random>
+
+#include "scheduling/placement.hpp"
+#include "scheduling/simulator/catalogue.hpp"
+#include "scheduling/simulator/class_model.hpp"
+#include "tests/support/places.hpp"
+
+namespace skelcast::bench {
+namespace {
+
+using namespace scheduling::simulator;
+
+constexpr std::uint64_t kSeeds = 5;
+
+struct PublicLog {
+  std::string_view name;
+  std::string_view file;
+};
+
+constexpr std::array<PublicLog, 3> kLogs{{{"KTH", "job-logs/KTH-SP2-1996-2.1-cln.swf.gz"},
+                                          {"CTC", "job-logs/CTC-SP2-1996-3.1-cln.swf.gz"},
+                                          {"BLUE", "job-logs/SDSC-BLUE-2000-4.2-cln.swf.gz"}}};
+
+template <class Work>
+core::Seconds time_of(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::steady_clock::now() - start;
+}
+
+std::string waits_of(const Metrics& metrics) {
+  return fmt::format("{:.1f} | {:.0f} | {:.0f}", metrics.mean_bounded_slowdown, metrics.mean_wait.count(),
+                     metrics.max_wait / std::chrono::hours{1});
+}
+
+void print_waits(std::string_view name, const Workload& workload) {
+  fmt::print("| {} | Slowdown | Mean wait, s | Longest, h | Shaken: slowdown | Mean wait, s | Longest, h |\n",
+             name);
+  fmt::print("| --- | --- | --- | --- | --- | --- | --- |\n");
+  for (const NamedPolicy& policy : named_policies()) {
+    if (policy.name == "placement-only") continue;
+    std::vector<Metrics> runs;
+    for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) runs.push_back(policy.run(shaken(workload, seed)));
+    fmt::print("| `{}` | {} | {} |\n", policy.name, waits_of(policy.run(workload)), waits_of(mean_of(runs)));
+  }
+}
+
+void print_modelled(std::string_view name, const Workload& logged) {
+  const Workload workload = with_modelled_classes(logged, {});
+  fmt::print("| {}, modelled | Slowdown | Mean wait, s | Longest, h | Mean turnaround, s |\n", name);
+  fmt::print("| --- | --- | --- | --- | --- |\n");
+  for (const std::string_view policy :
+       {"easy", "priority-only", "promotion-only", "placement-only", "skelcast"}) {
+    const Metrics metrics = policy_named(policy).run(workload);
+    fmt::print("| `{}` | {} | {:.0f} |\n", policy, waits_of(metrics), metrics.mean_turnaround.count());
+  }
+}
+
+/// The log played several times in a row.
+Workload repeated(const Workload& workload, int times) {
+  const Duration span = workload.jobs.back().submitted - workload.jobs.front().submitted + Duration{1};
+  Workload longer{.processors = workload.processors};
+  for (int round = 0; round < times; ++round) {
+    for (scheduling::LoggedJob job : workload.jobs) {
+      job.submitted += round * span;
+      longer.jobs.push_back(job);
+    }
+  }
+  return longer;
+}
+
+void print_simulator_speed(const std::filesystem::path& path) {
+  Workload workload;
+  const core::Seconds reading = time_of([&] { workload = prepare_workload(scheduling::read_job_log(path)); });
+  const Workload tenfold = repeated(workload, 10);
+  fmt::print("Reading {} jobs takes {:.2f} s.\n\n", workload.jobs.size(), reading.count());
+  fmt::print("| Policy | The log | Ten times its jobs | Ratio |\n| --- | --- | --- | --- |\n");
+  for (const NamedPolicy& policy : named_policies()) {
+    if (!policy.principal) continue;
+    const core::Seconds once = time_of([&] { return policy.run(workload); });
+    const core::Seconds longer = time_of([&] { return policy.run(tenfold); });
+    fmt::print("| `{}` | {:.2f} s | {:.1f} s | {:.1f} |\n", policy.name, once.count(), longer.count(),
+               longer / once);
+  }
+}
+
+void print_placement_speed() {
+  constexpr std::uint32_t kClasses = 4;
+  constexpr int kRunningJobs = 2000;
+  std::mt19937_64 random(1);
+  const auto any_time = [&] { return core::Seconds{std::lognormal_distribution<double>(7, 1.5)(random)}; };
+  std::vector<scheduling::ClassCapacity> classes;
+  for (std::uint32_t id = 1; id <= kClasses; ++id) {
+    classes.push_back({.id = core::NodeClassId{id}});
+    for (int job = 0; job < kRunningJobs; ++job) classes.back().releases.push_back({any_time(), 16});
+  }
+  fmt::print("| Waiting jobs, on {} classes | One placement pass |\n| --- | --- |\n", kClasses);
+  for (const std::size_t jobs : {1000, 10'000, 100'000}) {
+    std::vector<scheduling::PlacementRequest> queue(jobs, {.time_limit = std::chrono::hours{24}});
+    for (scheduling::PlacementRequest& request : queue) {
+      const std::uint32_t processors = 1U << (random() % 10);
+      for (const auto& capacity : classes) {
+        request.options.push_back({capacity.id, processors, core::RuntimeDistribution{any_time(), 0.2, 0.3}});
+      }
+    }
+    fmt::print("| {} | {:.1f} ms |\n", jobs,
+               1000 * time_of([&] { return place_queue(classes, queue); }).count());
+  }
+}
+
+int run_parts(std::string_view part, std::string_view only_log) {
+  const auto wanted = [](std::string_view chosen, std::string_view name) {
+    return chosen.empty() || chosen == name;
+  };
+  const auto is_wanted_log = [&](const PublicLog& log) { return wanted(only_log, log.name); };
+  const bool known_part = wanted(part, "waits") || part == "modelled" || part == "speed";
+  if (!known_part || std::ranges::none_of(kLogs, is_wanted_log)) {
+    fmt::print(stderr, "usage: bench-scheduling [waits|modelled|speed [KTH|CTC|BLUE]]\n");
+    return 2;
+  }
+  for (const PublicLog& log : kLogs) {
+    const auto path = is_wanted_log(log) ? test::reference_data(log.file) : std::nullopt;
+    if (!path) continue;
+    const auto print_part = [&](std::string_view name, auto print) {
+      if (!wanted(part, name)) return;
+      print(log.name, prepare_workload(scheduling::read_job_log(*path)));
+      fmt::print("\n");
+    };
+    print_part("waits", print_waits);
+    print_part("modelled", print_modelled);
+    if (wanted(part, "speed") && log.name == "BLUE") print_simulator_speed(*path);
+  }
+  if (wanted(part, "speed")) {
+    fmt::print("\n");
+    print_placement_speed();
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace skelcast::bench
+
+int main(int argc, char** argv) {
+  return skelcast::bench::run_parts(argc > 1 ? argv[1] : "", argc > 2 ? argv[2] : "");
+}

@@ -1,0 +1,1 @@
+skelcast_test(scheduling USES scheduling NEEDS skelcast)
