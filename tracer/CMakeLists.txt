@@ -2,6 +2,8 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   message(FATAL_ERROR "The tracer's shim is written for x86-64; see docs/tracer.md")
 endif()
 enable_language(ASM)
+# Whatever the rest of the build does, so that the path of a traced call is inlined as it was when measured.
+set(CMAKE_UNITY_BUILD ON)
 
 # The shim is loaded into every process of a job. Linked as C, it can need nothing but libc.
 add_library(skelcast-preload MODULE preload/init.cpp preload/slots.cpp preload/trampolines.S)

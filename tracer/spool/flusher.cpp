@@ -18,13 +18,21 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Its turns fall at the same times on all ranks. A tightly coupled job waits for whichever rank is
+/// disturbed, so at scattered times it would pay once for each rank.
 struct Chore {
   std::function<void()> work;
-  Duration shortest;   ///< Pause, and the time of the first turn.
-  Duration longest;    ///< Pause, unless the cost demands more.
-  int turns_per_run;   ///< The pause is the run so far divided by this,
-  int pause_per_cost;  ///< and at least the last turn's CPU time multiplied by this.
-  Duration due = shortest;
+  Duration shortest_pause;  ///< Also the time of the first turn.
+  Duration longest_pause;
+  int run_per_pause;  ///< Between those bounds, the pause is the run so far divided by this.
+  int rest_per_cost;  ///< Turns are skipped for this many times the CPU time of the last one.
+  Duration due = shortest_pause;
+
+  void schedule(Duration elapsed, Duration cost) {
+    while (due <= elapsed + cost * rest_per_cost) {
+      due += std::max(shortest_pause, std::min(due / run_per_pause, longest_pause));
+    }
+  }
 };
 
 /// A new thread inherits this mask, and so never takes a signal that was meant for the program. It also makes
@@ -118,10 +126,7 @@ void Flusher::flush_periodically(RankWriter& writer, int ranks) {
 
     const Duration cpu_before = read_posix_clock(CLOCK_THREAD_CPUTIME_ID);
     chore.work();
-    const Duration cost = read_posix_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-    const Duration elapsed = Steady::now() - start;
-    const Duration by_age = std::min(elapsed / chore.turns_per_run, chore.longest);
-    chore.due = elapsed + std::max({chore.shortest, by_age, cost * chore.pause_per_cost});
+    chore.schedule(Steady::now() - start, read_posix_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
   }
 }
 

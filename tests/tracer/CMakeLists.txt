@@ -1,0 +1,2 @@
+add_subdirectory(programs)
+skelcast_test(tracer USES tracer_recorder skeleton NEEDS tracer tracer-test-programs)

@@ -1,0 +1,48 @@
+# The programs that the tracer's tests trace, and the libraries that they preload beside it.
+find_package(OpenMP REQUIRED COMPONENTS C)
+set(scenario_sources main.c messages.c collectives.c files.c processes.c)
+set(CMAKE_UNITY_BUILD OFF)
+set(CMAKE_C_FLAGS_RELEASE -O0)
+
+foreach(program scenarios scenarios-asan)
+  add_executable(${program} ${scenario_sources})
+  target_link_libraries(${program} PRIVATE PkgConfig::openmpi OpenMP::OpenMP_C)
+endforeach()
+target_compile_options(scenarios-asan PRIVATE -fsanitize=address)
+target_link_options(scenarios-asan PRIVATE -fsanitize=address)
+set_target_properties(scenarios-asan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(other_tool MODULE other_tool.c)
+target_link_libraries(other_tool PRIVATE PkgConfig::openmpi)
+target_compile_definitions(other_tool PRIVATE _GNU_SOURCE)
+add_library(other_node MODULE other_node.c)
+add_library(fake_papi MODULE fake_papi.c)
+target_include_directories(fake_papi SYSTEM PRIVATE ${papi_INCLUDE_DIRS})
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" papi_abi ${papi_VERSION})
+set_target_properties(fake_papi PROPERTIES OUTPUT_NAME papi SUFFIX .so.${papi_abi} LIBRARY_OUTPUT_DIRECTORY
+                                                                                   ${CMAKE_CURRENT_BINARY_DIR}/fake)
+
+# These are built by an MPI's own compiler wrapper, where there is one. Their tests are skipped otherwise.
+find_program(OPEN_MPI_FORTRAN mpifort.openmpi)
+find_program(MPICH_C mpicc.mpich)
+set(wrapped_programs)
+if(OPEN_MPI_FORTRAN)
+  foreach(binding MPIF_H USE_MPI USE_MPI_F08)
+    add_custom_command(
+      OUTPUT ring-${binding}
+      COMMAND ${OPEN_MPI_FORTRAN} -D${binding} ${CMAKE_CURRENT_SOURCE_DIR}/ring.F90 -o ring-${binding}
+      DEPENDS ring.F90)
+    list(APPEND wrapped_programs ring-${binding})
+  endforeach()
+endif()
+if(MPICH_C)
+  list(TRANSFORM scenario_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  add_custom_command(
+    OUTPUT scenarios-mpich
+    COMMAND ${MPICH_C} -w -fopenmp ${scenario_sources} -o scenarios-mpich
+    DEPENDS ${scenario_sources})
+  list(APPEND wrapped_programs scenarios-mpich)
+endif()
+
+add_custom_target(tracer-test-programs DEPENDS ${wrapped_programs})
+add_dependencies(tracer-test-programs scenarios scenarios-asan other_tool other_node fake_papi)

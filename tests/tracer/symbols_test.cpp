@@ -1,0 +1,74 @@
+// No function of mpi.h that communicates can go unseen, and the tracer's libraries bring nothing else with
+// them.
+#include <catch2/catch.hpp>
+#include <iterator>
+#include <regex>
+#include <set>
+#include <sstream>
+
+#include "tests/tracer/traced_run.hpp"
+
+namespace skelcast::test {
+namespace {
+
+std::set<std::string> words_printed_by(const std::string& command) {
+  std::istringstream output{output_of(command)};
+  return {std::istream_iterator<std::string>{output}, {}};
+}
+
+std::string tracer_library() {
+  return shell_word(built_path("lib/skelcast/libskelcast-tracer-openmpi.so").string());
+}
+
+std::set<std::string> exported_by(const std::string& library) {
+  return words_printed_by("nm -D --defined-only --format=just-symbols " + library);
+}
+
+std::set<std::string> needed_by(const std::string& library) {
+  return words_printed_by("objdump -p " + library +
+                          " | awk '$1 == \"NEEDED\" && $2 !~ /^ld-linux/ { print $2 }'");
+}
+
+/// Functions that involve no other process. A new function in mpi.h fails the test until it is placed.
+bool is_local(const std::string& name) {
+  static const std::regex local{
+      "PMPI_("
+      "(T|Type|Group|Info|Op|Status|Error|Errhandler|Add_error|Attr|Keyval|Grequest)_.*|(Pack|Unpack).*|"
+      ".*_(c2f|f2c|errhandler|keyval|attr|get_name|set_name)|"
+      "Get_(address|count|elements|elements_x|library_version|processor_name|version)|"
+      "Comm_(compare|get_info|set_info|get_parent|group|rank|remote_group|remote_size|size|test_inter)|"
+      "Cart_(coords|get|map|rank|shift)|Cartdim_get|Dims_create|Topo_test|"
+      "Graph_(get|map)|Graphdims_get|(Dist_g|G)raph_neighbors(_count)?|"
+      "File_(delete|get_.*)|Register_datarep|Win_(attach|detach|get_group|get_info|shared_query)|"
+      "Alloc_mem|Free_mem|Buffer_attach|Open_port|Close_port|Reduce_local|Test_cancelled|"
+      "Initialized|Finalized|Is_thread_main|Query_thread|Pcontrol|Wtick|Wtime)"};
+  return std::regex_match(name, local);
+}
+
+}  // namespace
+
+TEST_CASE("every function of mpi.h that communicates is modelled or counted, under both of its names") {
+  const std::set<std::string> declared = words_printed_by(
+      "echo '#include <mpi.h>' | cc -E $(pkg-config --cflags ompi-c) -x c - | grep -oE '\\bPMPI_\\w+'");
+  const std::set<std::string> exported = exported_by(shell_word(shim_path()));
+  // A wrapper's name is compiled in as a template argument only when SKELCAST_WRAP installs it.
+  const std::set<std::string> wrapped =
+      words_printed_by("readelf -p .rodata " + tracer_library() + " | grep -aoE 'PMPI_[A-Za-z_]+'");
+  REQUIRE(declared.size() > 300);
+
+  for (const std::string& name : declared) {
+    INFO(name);
+    const bool communicates = !is_local(name);
+    CHECK(exported.contains(name) == communicates);
+    CHECK(exported.contains(name.substr(1)) == communicates);
+    if (!name.starts_with("PMPI_Init")) CHECK(wrapped.contains(name) == communicates);
+  }
+}
+
+TEST_CASE("the shim needs libc alone, and the tracer only MPI and the unwinder besides") {
+  CHECK(needed_by(shell_word(shim_path())) == std::set<std::string>{"libc.so.6"});
+  CHECK(needed_by(tracer_library()) == std::set<std::string>{"libc.so.6", "libgcc_s.so.1", "libmpi.so.40"});
+  CHECK(exported_by(tracer_library()) == std::set<std::string>{"skelcast_tracer_attach"});
+}
+
+}  // namespace skelcast::test
