@@ -53,18 +53,22 @@ TEST_CASE("the store stays within its capacity, and has every event of the range
     feed(store, calls);
     RC_ASSERT(store.entries().size() <= capacity);
 
+    const Selection selection = store.select(calls.back().end, seed % 3 == 0 ? capacity / 4 : capacity);
     std::vector<bool> stored(calls.size());
-    for (const Entry& entry : store.entries()) {
-      if (const auto* record = std::get_if<Record>(&entry)) stored.at(record->sequence) = true;
+    for (const Selection::Run run : selection.runs) {
+      for (const Entry& entry : store.entries().subspan(run.first, run.size)) {
+        if (const auto* record = std::get_if<Record>(&entry)) stored.at(record->sequence) = true;
+      }
     }
     std::size_t missing = 0;
-    for (const trace::TimeRange& range : store.kept_until(calls.back().end)) {
+    for (const trace::TimeRange& range : selection.kept) {
       auto call = std::ranges::upper_bound(calls, range.begin, {}, &Record::end);
       for (; call != calls.end() && call->start - call->compute < range.end; ++call)
         missing += !stored[call->sequence];
     }
     RC_ASSERT(missing == 0U);
-    RC_ASSERT(store.has_everything() == (std::ranges::count(stored, false) == 0));
+    RC_ASSERT(!selection.has_everything || std::ranges::count(stored, false) == 0);
+    if (calls.size() < capacity / 5) RC_ASSERT(selection.has_everything);
   }));
 }
 
@@ -77,8 +81,8 @@ TEST_CASE("ranks of unlike pace, start and clock sample the same moments from al
   feed(first, steady_calls(some_morning, 2s, 48h));
   feed(second, steady_calls(some_morning + skew + 3ms, 700ms, 48h));
 
-  const std::vector<trace::TimeRange> ranges = second.kept_until(some_morning + skew + 48h);
-  const std::vector<trace::TimeRange> wider = first.kept_until(some_morning + 48h);
+  const std::vector<trace::TimeRange> ranges = second.select(some_morning + skew + 48h).kept;
+  const std::vector<trace::TimeRange> wider = first.select(some_morning + 48h).kept;
   REQUIRE(ranges.size() >= 8);
   for (const trace::TimeRange& range : std::span{ranges}.subspan(1)) {
     const Time begin = range.begin - skew;
@@ -93,8 +97,8 @@ TEST_CASE("a burst does not cost a quiet phase its events") {
   EventStore store{65'536, some_morning};
   feed(store, steady_calls(some_morning, 5us, 1s));
   feed(store, steady_calls(some_morning + 1s, 10ms, 20s));
-  const trace::TimeRange last = store.kept_until(some_morning + 21s).back();
-  CHECK_FALSE(store.has_everything());
+  const trace::TimeRange last = store.select(some_morning + 21s).kept.back();
+  CHECK_FALSE(store.select(some_morning + 21s).has_everything);
   CHECK(last.end - last.begin > 18s);
 }
 

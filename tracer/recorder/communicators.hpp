@@ -3,8 +3,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -28,7 +28,7 @@ struct Communicator {
   int own_rank = 0;
   std::uint64_t collectives = 0;
   bool missed_counts = false;
-  std::unordered_map<std::uint64_t, std::uint64_t> counts;
+  std::map<std::uint64_t, std::uint64_t> counts;  ///< Usually few, and then quicker to search than to hash.
 
   [[nodiscard]] bool is_inter() const { return peers != group; }
   [[nodiscard]] int size() const { return static_cast<int>(peers->members.size()); }

@@ -1,4 +1,4 @@
-// Opens, cuts and drops stretches. Nothing is allocated after construction.
+// Opens, cuts and drops stretches. Adding events allocates nothing.
 #include "tracer/recorder/event_store.hpp"
 
 #include <algorithm>
@@ -14,6 +14,7 @@ std::size_t cells_for(std::size_t capacity) { return std::clamp<std::size_t>(cap
 EventStore::EventStore(std::size_t capacity, Time start)
     : capacity_{std::max(capacity, min_capacity)},
       cells_{cells_for(capacity_)},
+      max_shares_{capacity_ / cells_ / 4},
       start_{start},
       next_anchor_{level_.first_after(start)} {
   entries_.reserve(capacity_);
@@ -73,28 +74,33 @@ void EventStore::drop_stretches_without_anchor() {
   close_gaps();
 }
 
-/// Frees a quarter of the store at once, so that a run pays for only a few dozen compactions.
+/// Frees half of the store at once, so that a run pays for only a few compactions.
 void EventStore::lower_quota() {
-  const auto size_within_quota = [this] {
-    std::size_t size = 0;
-    for (const Stretch& stretch : stretches_) size += std::min(stretch.size, quota_);
-    return size;
-  };
-  quota_ = std::min(quota_, capacity_);
-  while (size_within_quota() > capacity_ * 3 / 4) quota_ = quota_ * 7 / 8;
-
-  for (Stretch& stretch : stretches_) cut_to_quota(stretch);
+  quota_ = quota_that_fits(capacity_ / 2);
+  for (Stretch& stretch : stretches_) stretch = cut(stretch, quota_);
   close_gaps();
   keeping_ = stretches_.back().whole();
 }
 
-void EventStore::cut_to_quota(Stretch& stretch) const {
-  if (stretch.size <= quota_) return;
+std::size_t EventStore::quota_that_fits(std::size_t max_entries) const {
+  const auto size_within = [this](std::size_t quota) {
+    std::size_t size = 0;
+    for (const Stretch& stretch : stretches_) size += std::min(stretch.size, quota);
+    return size;
+  };
+  std::size_t quota = std::min(quota_, capacity_);
+  while (size_within(quota) > max_entries) quota = quota * 7 / 8;
+  return quota;
+}
+
+EventStore::Stretch EventStore::cut(Stretch stretch, std::size_t quota) const {
+  if (stretch.size <= quota) return stretch;
   // The event that crosses the quota stays, as it does in keep().
-  std::size_t last = quota_;
+  std::size_t last = quota;
   while (!std::holds_alternative<Record>(entries_[stretch.first + last])) ++last;
   stretch.size = last + 1;
   stretch.cut_at = std::max(std::get<Record>(entries_[stretch.first + last]).start, stretch.begin);
+  return stretch;
 }
 
 void EventStore::close_gaps() {
@@ -110,15 +116,22 @@ void EventStore::close_gaps() {
   ++generation_;
 }
 
-std::vector<trace::TimeRange> EventStore::kept_until(Time now) const {
-  std::vector<trace::TimeRange> ranges;
+Selection EventStore::select(Time now, std::size_t max_entries) const {
+  const std::size_t quota = max_entries < entries_.size() ? quota_that_fits(max_entries) : unlimited;
+  Selection selection;
   bool continues = false;
-  for (const Stretch& stretch : stretches_) {
-    if (!continues) ranges.push_back({stretch.begin, stretch.begin});
-    ranges.back().end = std::max(std::min(stretch.cut_at, now), stretch.begin);
+  for (const Stretch& stored : stretches_) {
+    const Stretch stretch = cut(stored, quota);
+    if (!continues) {
+      selection.runs.push_back({stretch.first, 0});
+      selection.kept.push_back({stretch.begin, stretch.begin});
+    }
+    selection.runs.back().size += stretch.size;
+    selection.kept.back().end = std::max(std::min(stretch.cut_at, now), stretch.begin);
     continues = stretch.whole();
+    selection.has_everything = selection.has_everything && continues;
   }
-  return ranges;
+  return selection;
 }
 
 }  // namespace skelcast::tracer

@@ -14,9 +14,22 @@
 
 namespace skelcast::tracer {
 
+/// Some of a store's entries, and the times for which they are every event.
+struct Selection {
+  struct Run {
+    std::size_t first = 0;
+    std::size_t size = 0;
+  };
+
+  std::vector<Run> runs;
+  std::vector<trace::TimeRange> kept;
+  bool has_everything = true;
+};
+
 class EventStore {
  public:
   static constexpr std::size_t min_capacity = 2048;
+  static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
   /// Ranks with the same capacity choose the same anchors.
   EventStore(std::size_t capacity, Time start);
@@ -35,19 +48,17 @@ class EventStore {
   }
 
   /// The most peers that one event may list.
-  [[nodiscard]] std::size_t max_shares() const { return capacity_ / cells_ / 4; }
+  [[nodiscard]] std::size_t max_shares() const { return max_shares_; }
 
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 
   /// Changes whenever entries are moved or removed, rather than appended.
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
-  [[nodiscard]] bool has_everything() const { return quota_ == no_quota; }
-  [[nodiscard]] std::vector<trace::TimeRange> kept_until(Time now) const;
+  /// What would be left up to `now` if the store had to shrink to about `max_entries`.
+  [[nodiscard]] Selection select(Time now, std::size_t max_entries = unlimited) const;
 
  private:
-  static constexpr std::size_t no_quota = std::numeric_limits<std::size_t>::max();
-
   struct Stretch {
     Time anchor;  ///< On rank 0's clock.
     Time begin;
@@ -62,12 +73,14 @@ class EventStore {
   void pass_anchors(Time now);
   void drop_stretches_without_anchor();
   void lower_quota();
-  void cut_to_quota(Stretch& stretch) const;
+  [[nodiscard]] std::size_t quota_that_fits(std::size_t max_entries) const;
+  [[nodiscard]] Stretch cut(Stretch stretch, std::size_t quota) const;
   void close_gaps();
 
   std::size_t capacity_;
   std::size_t cells_;
-  std::size_t quota_ = no_quota;
+  std::size_t max_shares_;
+  std::size_t quota_ = unlimited;
   Time start_;
   Duration clock_offset_{};
   AnchorLevel level_;

@@ -16,7 +16,7 @@ namespace skelcast::tracer {
 /// CPU.
 class UsageMeter {
  public:
-  static constexpr std::chrono::microseconds spacing{200};
+  static constexpr std::chrono::microseconds spacing{500};
 
   /// `counters` may be null.
   UsageMeter(std::unique_ptr<CounterReader> counters, Time now);

@@ -50,7 +50,7 @@ void Recorder::set_clock_offset(Duration offset) {
   store_.set_clock_offset(offset);
 }
 
-Snapshot Recorder::snapshot() {
+Snapshot Recorder::snapshot(std::size_t max_entries) {
   const std::scoped_lock hold{lock_};
   Snapshot snapshot;
   snapshot.end = flags_.partial ? std::max(clock_.synchronise(), previous_end_) : previous_end_;
@@ -60,10 +60,9 @@ Snapshot Recorder::snapshot() {
   snapshot.totals.failed_polls += polls_.failed();
 
   // The call that is under way is not among the events yet.
-  snapshot.kept = store_.kept_until(previous_end_);
-  snapshot.events = store_.entries().size();
+  snapshot.events = store_.select(previous_end_, max_entries);
   snapshot.generation = store_.generation();
-  if (!store_.has_everything()) snapshot.heavy_examples = heavy_examples_.entries().size();
+  if (!snapshot.events.has_everything) snapshot.heavy_examples.size = heavy_examples_.entries().size();
   return snapshot;
 }
 

@@ -36,9 +36,8 @@ struct Snapshot {
   Time end;
   trace::Flags flags;
   trace::Totals totals;
-  std::vector<trace::TimeRange> kept;
-  std::size_t events = 0;          ///< In entries.
-  std::size_t heavy_examples = 0;  ///< In entries.
+  Selection events;
+  Selection::Run heavy_examples;
   std::uint64_t generation = 0;
 };
 
@@ -63,7 +62,7 @@ class Recorder {
 
   void set_clock_offset(Duration offset);
 
-  [[nodiscard]] Snapshot snapshot();
+  [[nodiscard]] Snapshot snapshot(std::size_t max_entries = EventStore::unlimited);
 
   /// Copies a run of the snapshot's entries. False when they have been thinned since it was taken.
   [[nodiscard]] bool copy_entries(const Snapshot& snapshot, trace::EventList list, std::size_t first,

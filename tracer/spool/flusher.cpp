@@ -52,6 +52,14 @@ class AllSignalsBlocked {
   sigset_t previous_{};
 };
 
+/// Thinning, which spoils an attempt, is rare but for the first moments of a busy phase.
+void write_with_retries(RankWriter& writer, std::size_t max_entries) {
+  constexpr int attempts = 3;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    if (writer.write_trace(max_entries)) return;
+  }
+}
+
 /// With a table of its own, this thread takes none of the program's descriptor numbers, passes none to its
 /// children, and drops none of its file locks by closing an input. Before Linux 5.9 the table stays shared.
 void use_private_descriptors() { syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE); }
@@ -90,7 +98,10 @@ void Flusher::run(RankSources sources) noexcept {
     const int ranks = sources.header.ranks;
     RankWriter writer{std::move(sources)};
     flush_periodically(writer, ranks);
-    if (tracing_ && writer.write_trace()) writer.write_progress();
+    if (tracing_) {
+      write_with_retries(writer, EventStore::unlimited);
+      writer.write_progress();
+    }
   } catch (const std::exception&) {
     // There is nowhere to say why: the job's output is not ours, and the spool is what failed.
   }
@@ -102,14 +113,18 @@ void Flusher::run(RankSources sources) noexcept {
 }
 
 void Flusher::flush_periodically(RankWriter& writer, int ranks) {
+  const Steady::time_point start = Steady::now();
   bool clocks_compared = writer.compare_clocks();
   const auto write_progress = [&] {
     clocks_compared = clocks_compared || writer.compare_clocks();
     writer.write_progress();
   };
-  const auto write_trace = [&writer] {
-    // Thinning is rare but for the first moments of a busy phase.
-    for (int attempt = 0; attempt < 3 && !writer.write_trace();) ++attempt;
+  const auto write_trace = [&] {
+    // Writing a full store would be felt in a run's first seconds, so a busy rank writes a thinner sample
+    // then.
+    constexpr Duration run_per_entry = 100us;
+    const std::size_t entries = EventStore::min_capacity + (Steady::now() - start) / run_per_entry;
+    write_with_retries(writer, entries);
   };
   // However wide the launch, the file server sees about 250 files a second at most.
   const Duration first_trace = std::max<Duration>(250ms, 4ms * ranks);
@@ -119,7 +134,6 @@ void Flusher::flush_periodically(RankWriter& writer, int ranks) {
       Chore{write_trace, first_trace, 5min, 4, 100},
       Chore{[&] { sample_working_set(writer); }, 50ms, 5min, 16, 200},
   };
-  const Steady::time_point start = Steady::now();
   while (tracing_) {
     Chore& chore = *std::ranges::min_element(chores, {}, &Chore::due);
     if (!sleep_until(start + chore.due) || !tracing_) return;

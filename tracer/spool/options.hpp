@@ -20,7 +20,8 @@ struct Options {
 /// Call after MPI_Init, which adds to the environment.
 [[nodiscard]] Options read_options(int ranks);
 
-/// 14 MiB a rank, and less in a launch so wide that the skeleton builder could not hold it all.
+/// 14 MiB a rank with the heavy examples, and less in a launch so wide that the skeleton builder could not
+/// hold it all.
 [[nodiscard]] std::size_t default_budget(int ranks);
 
 }  // namespace skelcast::tracer

@@ -96,19 +96,18 @@ void RankWriter::write_progress() {
   file.publish();
 }
 
-bool RankWriter::write_list(const Snapshot& snapshot, trace::EventList list, int threads,
-                            trace::Encoder& encoder, Draft& file, Memberships& memberships) {
-  const std::size_t size = list == trace::EventList::events ? snapshot.events : snapshot.heavy_examples;
+bool RankWriter::write_run(const Snapshot& snapshot, trace::EventList list, Selection::Run run,
+                           Output& output) {
   EntryExpander expander;
   std::vector<Entry> entries;
   std::vector<trace::Event> events;
-  for (std::size_t first = 0; first < size; first += entries.size()) {
-    entries.resize(std::min(size - first, trace::Encoder::batch_size));
-    if (!sources_.recorder.copy_entries(snapshot, list, first, entries)) return false;
+  for (std::size_t done = 0; done < run.size; done += entries.size()) {
+    entries.resize(std::min(run.size - done, trace::Encoder::batch_size));
+    if (!sources_.recorder.copy_entries(snapshot, list, run.first + done, entries)) return false;
     for (const Entry& entry : entries) {
       const auto* record = std::get_if<Record>(&entry);
       if (record != nullptr && record->communicator > CommunicatorId::world) {
-        memberships[record->group].insert(record->communicator);
+        output.communicators_named[record->group].insert(record->communicator);
       }
     }
 
@@ -118,30 +117,30 @@ bool RankWriter::write_list(const Snapshot& snapshot, trace::EventList list, int
       trace::Compute& phase = event.compute;
       phase.working_set_bytes = working_set_near(event.start - phase.wall / 2);
       // The readings are of the whole process, this thread included.
-      if (threads == 1) phase.cpu = std::min(phase.cpu, phase.wall);
+      if (output.threads == 1) phase.cpu = std::min(phase.cpu, phase.wall);
     }
-    file.append(encoder.batch(list, events));
+    output.file.append(output.encoder.batch(list, events));
   }
   return true;
 }
 
-bool RankWriter::write_trace() {
-  const Snapshot snapshot = sources_.recorder.snapshot();
+bool RankWriter::write_trace(std::size_t max_entries) {
+  const Snapshot snapshot = sources_.recorder.snapshot(max_entries);
   const trace::Progress progress = progress_at(snapshot);
 
-  Draft file{directory_, trace::rank_file_name(sources_.header.rank)};
-  trace::Encoder encoder;
-  Memberships memberships;
-  for (const auto list : {trace::EventList::events, trace::EventList::heavy_examples}) {
-    if (!write_list(snapshot, list, progress.header.threads, encoder, file, memberships)) return false;
+  Output output{.file = {directory_, trace::rank_file_name(sources_.header.rank)},
+                .threads = progress.header.threads};
+  for (const Selection::Run run : snapshot.events.runs) {
+    if (!write_run(snapshot, trace::EventList::events, run, output)) return false;
   }
+  if (!write_run(snapshot, trace::EventList::heavy_examples, snapshot.heavy_examples, output)) return false;
 
   std::vector<trace::Group> groups;
-  for (const auto& [group, communicators] : memberships) {
+  for (const auto& [group, communicators] : output.communicators_named) {
     groups.push_back({sources_.recorder.members_of(group), {communicators.begin(), communicators.end()}});
   }
-  file.append(encoder.summary(progress, groups, snapshot.kept));
-  file.publish();
+  output.file.append(output.encoder.summary(progress, groups, snapshot.events.kept));
+  output.file.publish();
   return true;
 }
 

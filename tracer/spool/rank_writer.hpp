@@ -38,14 +38,20 @@ class RankWriter {
   void write_progress();
 
   /// False when the recorder thinned its events meanwhile. The previous file then stays.
-  [[nodiscard]] bool write_trace();
+  [[nodiscard]] bool write_trace(std::size_t max_entries = EventStore::unlimited);
 
  private:
-  using Memberships = std::map<GroupIndex, std::set<CommunicatorId>>;
+  /// A rank's file while it is being written.
+  struct Output {
+    Draft file;
+    int threads = 1;
+    trace::Encoder encoder;
+    std::map<GroupIndex, std::set<CommunicatorId>> communicators_named;
+  };
 
   [[nodiscard]] trace::Progress progress_at(const Snapshot& snapshot);
-  [[nodiscard]] bool write_list(const Snapshot& snapshot, trace::EventList list, int threads,
-                                trace::Encoder& encoder, Draft& file, Memberships& memberships);
+  [[nodiscard]] bool write_run(const Snapshot& snapshot, trace::EventList list, Selection::Run run,
+                               Output& output);
   [[nodiscard]] std::uint64_t working_set_near(Time time) const;
 
   RankSources sources_;
