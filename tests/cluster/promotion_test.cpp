@@ -1,0 +1,159 @@
+// Promotion: short jobs with long limits run in the gap before a blocked job, and harm nobody.
+
+#include <fmt/format.h>
+
+#include <catch2/catch.hpp>
+
+#include "tests/cluster/harness/explain.hpp"
+
+namespace skelcast::test::promotion {
+namespace {
+
+/// Runs for a second, or for as long as the file `linger` exists.
+constexpr const char* kFiller = "sleep 1; while [ -e linger ]; do sleep 0.2; done";
+constexpr const char* kFillerOptions = "-N1 -t 50 -J filler";
+
+void teach_filler(const Cluster& cluster, std::string_view user = kUser) {
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  std::vector<core::JobId> runs(6);
+  for (core::JobId& run : runs) run = cluster.submit(kFillerOptions, kFiller, user);
+  for (const core::JobId run : runs) wait_for_outcome(cluster, run, user);
+}
+
+/// One job holds n1 for up to three minutes, and the next needs all four nodes. So three stand idle.
+struct Blockage {
+  core::JobId running{};
+  core::JobId blocked{};
+  std::string planned_start;
+};
+
+Blockage block_the_cluster(const Cluster& cluster, int minutes = 3) {
+  Blockage blockage;
+  blockage.running = cluster.submit(fmt::format("-w n1 -t {} --skelcast=off", minutes),
+                                    "until [ -e release ]; do sleep 0.2; done");
+  cluster.wait_for_start(blockage.running);
+  // No bonus reaches this priority, so only a promotion can pass the job.
+  blockage.blocked = cluster.submit("-N4 -t 60 --priority=10000000 -J wide", "true", "root");
+  wait_until("backfill plans the blocked job",
+             [&] { return cluster.job(blockage.blocked).contains("SchedNodeList"); });
+  blockage.planned_start = cluster.job(blockage.blocked).at("StartTime");
+  return blockage;
+}
+
+std::string guards(const Cluster& cluster) {
+  return cluster.ask("scontrol -o show reservation | grep skelcast_ || true");
+}
+
+void let_passes_go_by(const Cluster& cluster) {
+  const auto passes = [&] { return std::stoi(cluster.ask("skelcast status --json | jq .passes", "root")); };
+  const int enough = passes() + 4;
+  wait_until("the daemon has made a few passes", [&] { return passes() >= enough; });
+}
+
+}  // namespace
+
+TEST_CASE("short jobs with 50-minute limits fill a 3-minute gap, and the blocked job starts on time") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  teach_filler(cluster);
+  const Blockage blockage = block_the_cluster(cluster);
+  const auto linger = cluster.directory().write("linger", "");
+
+  const core::JobId one = cluster.submit(kFillerOptions, kFiller);
+  const core::JobId two = cluster.submit(kFillerOptions, kFiller);
+  CHECK(cluster.wait_for_start(one).at("TimeLimit") == "00:50:00");
+  cluster.wait_for_start(two);
+
+  // Slurm now plans the blocked job 50 minutes on. Without the guard this job would slip in before it.
+  const core::JobId ordinary = cluster.submit("-N1 -t 20 --skelcast=off", "sleep 1000");
+  let_passes_go_by(cluster);
+  CHECK_THAT(guards(cluster), Catch::Contains("StartTime=" + blockage.planned_start));
+  CHECK(cluster.job(ordinary).at("JobState") == "PENDING");
+
+  std::filesystem::remove(linger);
+  CHECK(cluster.wait_for_end(one).at("JobState") == "COMPLETED");
+  CHECK(count_with(wait_for_outcome(cluster, two).at("actions"), "kind", "promotion") == 1);
+  wait_until("the guard is lifted", [&] { return guards(cluster).empty(); });
+  cluster.directory().write("release", "");
+  CHECK(cluster.wait_for_start(blockage.blocked).at("StartTime") <= blockage.planned_start);
+}
+
+TEST_CASE("no job is promoted onto nodes that a maintenance reservation needs within its limit") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  teach_filler(cluster);
+  block_the_cluster(cluster);
+  cluster.ask(
+      "scontrol create reservation ReservationName=maintenance StartTime=now+70minutes Duration=60 "
+      "Users=root Flags=maint Nodes=ALL",
+      "root");
+
+  const core::JobId too_long = cluster.submit("-N1 -t 90 -J filler", kFiller);
+  const core::JobId fitting = cluster.submit(kFillerOptions, kFiller);
+
+  CHECK(cluster.wait_for_end(fitting).at("JobState") == "COMPLETED");
+  let_passes_go_by(cluster);
+  CHECK(cluster.job(too_long).at("JobState") == "PENDING");
+  CHECK(count_with(explain(cluster, too_long).at("actions"), "kind", "promotion") == 0);
+}
+
+TEST_CASE(
+    "with the daemon killed during a promotion every job runs, and undo or a restart restores the rest") {
+  if (!can_run_clusters()) return;
+  const bool by_undo = GENERATE(true, false);
+  const Cluster cluster = Cluster::shared();
+  teach_filler(cluster);
+  const Blockage blockage = block_the_cluster(cluster);
+  const auto linger = cluster.directory().write("linger", "");
+  const core::JobId promoted = cluster.submit(kFillerOptions, kFiller);
+  const core::JobId held = cluster.submit(std::string{kFillerOptions} + " --hold", kFiller);
+  cluster.wait_for_start(promoted);
+  wait_until("the held job has a bonus", [&] { return cluster.mark(held)->site_factor > 0; });
+  CHECK(cluster.run("skelcast undo", "root").status == 1);
+
+  cluster.control("kill skelcastd");
+  std::filesystem::remove(linger);
+  CHECK(cluster.wait_for_end(promoted).at("JobState") == "COMPLETED");
+  REQUIRE_FALSE(guards(cluster).empty());
+
+  if (by_undo) {
+    CHECK_THAT(cluster.ask("skelcast undo", "root"), Catch::Contains("reservation skelcast_"));
+    CHECK(cluster.mark(held)->site_factor == 0);
+  } else {
+    cluster.control("start skelcastd");
+  }
+  wait_until("the guard is lifted", [&] { return guards(cluster).empty(); });
+  cluster.directory().write("release", "");
+  CHECK(cluster.wait_for_end(blockage.blocked).at("JobState") == "COMPLETED");
+}
+
+TEST_CASE("a promoted job that overruns its gap survives, and its owner loses the bonus") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  // A user of its own, since the penalty outlasts the test.
+  constexpr std::string_view kOverrunner = "news";
+  teach_filler(cluster, kOverrunner);
+  const Blockage blockage = block_the_cluster(cluster, 1);
+  const auto linger = cluster.directory().write("linger", "");
+  const core::JobId promoted = cluster.submit(kFillerOptions, kFiller, kOverrunner);
+  const core::JobId held = cluster.submit(std::string{kFillerOptions} + " --hold", kFiller, kOverrunner);
+  wait_until("the held job has a bonus", [&] { return cluster.mark(held)->site_factor > 0; });
+  const std::string limit_ends = cluster.wait_for_start(promoted).at("EndTime");
+
+  const auto has_overrun = [](const auto& job) {
+    return count_with(job.at("actions"), "after", "overran") == 1;
+  };
+  wait_for_record(cluster, promoted, "the gap has passed", has_overrun, kOverrunner);
+
+  // Slurm times --signal from the end of the limit, so an unmoved end is an unmoved signal.
+  const JobFields running = cluster.job(promoted);
+  CHECK(running.at("JobState") == "RUNNING");
+  CHECK(running.at("EndTime") == limit_ends);
+  wait_until("the bonus is gone", [&] { return cluster.mark(held)->site_factor == 0; });
+  std::filesystem::remove(linger);
+  cluster.directory().write("release", "");
+  CHECK(cluster.wait_for_end(promoted).at("JobState") == "COMPLETED");
+  CHECK(cluster.wait_for_end(blockage.blocked).at("JobState") == "COMPLETED");
+}
+
+}  // namespace skelcast::test::promotion

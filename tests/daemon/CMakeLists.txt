@@ -1,0 +1,1 @@
+skelcast_test(daemon USES daemon)
