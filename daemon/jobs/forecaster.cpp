@@ -29,6 +29,10 @@ core::RuntimeDistribution whole_job(const std::vector<core::RuntimeDistribution>
           std::hypot(above.count(), outside) / median.count()};
 }
 
+bool is_predictable(const TrackedJob& job) {
+  return job.recognition->teaches_runtime || job.recognition->only_warned;
+}
+
 /// The link of the same size, or else of the nearest size, among those with the job's inputs.
 const skeleton_cache::WorkLink* nearest_link(const std::vector<skeleton_cache::WorkLink>& links,
                                              const core::JobFeatures& job) {
@@ -108,7 +112,7 @@ std::vector<core::Prediction> Forecaster::evidence_on(const Anatomy& anatomy,
 }
 
 Forecast Forecaster::forecast(const TrackedJob& job, const NodeMap& nodes) const {
-  if (!job.recognition->teaches_runtime) return {};
+  if (!is_predictable(job)) return {};
   const std::optional<Anatomy> anatomy = anatomy_of(job);
   const Fit& fit = nodes.fit(job.slurm);
   Forecast forecast;
@@ -153,8 +157,7 @@ core::Digest Forecaster::state_of_evidence(const TrackedJob& job, const NodeMap&
   const auto revision = revisions_.find(features.user);
   core::Digest state = features.submit_key.with(features.work).with(features.inputs).with(features.name);
   state = state.with(static_cast<std::uint64_t>(features.time_limit.count())).with(features.processors);
-  state = state.with(revision == revisions_.end() ? 0 : revision->second)
-              .with(job.recognition->teaches_runtime ? 1U : 0U);
+  state = state.with(revision == revisions_.end() ? 0 : revision->second).with(is_predictable(job) ? 1U : 0U);
   for (const ClassFit& fit : nodes.fit(job.slurm).classes) {
     state = state.with(core::Digest{core::raw(fit.id), nodes.find(fit.id)->description.generation});
   }
@@ -170,15 +173,13 @@ bool Forecaster::refresh(TrackedJob& job, const NodeMap& nodes) {
   const Forecast& forecast = entry->second;
 
   core::JobRecord& record = job.record;
-  const auto& leave_alone = job.recognition->leave_alone;
-  const std::string remark = leave_alone ? std::string{describe(*leave_alone)} : forecast.remark;
-  if (record.predictions != forecast.answers || record.evidence != forecast.sources ||
-      record.remark != remark) {
-    record.predictions = forecast.answers;
-    record.evidence = forecast.sources;
-    record.remark = remark;
-    job.unsaved = true;
-  }
+  job.unsaved = job.unsaved || record.predictions != forecast.answers || record.evidence != forecast.sources;
+  record.predictions = forecast.answers;
+  record.evidence = forecast.sources;
+  std::string remark =
+      job.steerable() ? forecast.remark : std::string{describe(*job.recognition->leave_alone)};
+  job.unsaved = job.unsaved || record.remark != remark;
+  record.remark = std::move(remark);
   return is_new;
 }
 

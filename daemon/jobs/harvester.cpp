@@ -83,7 +83,7 @@ void Harvester::harvest(TrackedJob& job, const NodeMap& nodes, const Then& then)
                         ++context_.health.traces_refused;
                       }
                       ended.record.elapsed = outcome.elapsed;
-                      const bool teaches = ended.recognition->teaches_runtime && !ended.slurm.nodes.empty();
+                      const bool teaches = ended.teaches_runtime() && !ended.slurm.nodes.empty();
                       context_.cache.put_jobs({&ended.record, 1}, {&outcome, teaches ? 1U : 0U});
                       ended.unsaved = false;
                       ended.stage = Stage::done;
@@ -114,7 +114,7 @@ std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
   skeleton_cache::WorkLink link{.features = job.record.features, .around = job.slurm.elapsed};
   core::TimeParts parts;
   bool whole = built.refusals.empty() && !built.skeletons.empty() && job.slurm.restarts == 0 &&
-               job.slurm.ending == core::Ending::completed && job.recognition->teaches_runtime;
+               job.slurm.ending == core::Ending::completed && job.teaches_runtime();
   for (const auto& [summary, bytes] : built.skeletons) {
     const skeleton_cache::SkeletonEntry entry{.id = skeleton_cache::skeleton_id(owner, summary.identity),
                                               .owner = owner,

@@ -49,6 +49,7 @@ void adopt(TrackedJob& job, std::shared_ptr<const estimator::Recognition> recogn
   features.work =
       recognition->layout.known() ? recognition->work.with(recognition->layout) : recognition->work;
   features.application = recognition->application;
+  features.series = recognition->series;
   features.parameters = recognition->parameters;
   job.record.programs = recognition->programs;
   job.recognition = std::move(recognition);

@@ -8,6 +8,11 @@ namespace {
 /// Past this, a job's journal keeps its first half and its latest.
 constexpr std::size_t kMaxJournalEntries = 64;
 
+/// Slurm does not say when a job's warning signal is due. It is taken to be in the limit's second half.
+bool ends_before_warning(const TrackedJob& job, core::Seconds runtime) {
+  return job.recognition->only_warned && runtime < job.slurm.time_limit / 2;
+}
+
 }  // namespace
 
 const core::Prediction* prediction_on(const std::vector<core::Prediction>& predictions,
@@ -19,7 +24,15 @@ const core::Prediction* prediction_on(const std::vector<core::Prediction>& predi
   return found == predictions.end() ? nullptr : &*found;
 }
 
-bool TrackedJob::steerable() const { return recognition && !recognition->leave_alone; }
+bool TrackedJob::steerable() const {
+  if (!recognition) return false;
+  const auto slowest = runtime(std::nullopt);
+  return !recognition->leave_alone || (slowest && ends_before_warning(*this, slowest->high()));
+}
+
+bool TrackedJob::teaches_runtime() const {
+  return recognition->teaches_runtime || ends_before_warning(*this, slurm.elapsed);
+}
 
 std::optional<core::RuntimeDistribution> TrackedJob::runtime(std::optional<core::NodeClassId> on) const {
   const core::Prediction* prediction = prediction_on(record.predictions, on);

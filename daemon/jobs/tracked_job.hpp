@@ -49,6 +49,9 @@ struct TrackedJob {
   /// Whether Skelcast may change this job's scheduling at all.
   [[nodiscard]] bool steerable() const;
 
+  /// Whether the elapsed time of this recognised job tells what its work takes.
+  [[nodiscard]] bool teaches_runtime() const;
+
   /// On the given class. Without one, on the slowest: where nothing narrows a job, it may land there.
   [[nodiscard]] std::optional<core::RuntimeDistribution> runtime(std::optional<core::NodeClassId> on) const;
 

@@ -13,10 +13,11 @@ namespace {
 constexpr const char* kFiller = "sleep 1; while [ -e linger ]; do sleep 0.2; done";
 constexpr const char* kFillerOptions = "-N1 -t 50 -J filler";
 
-void teach_filler(const Cluster& cluster, std::string_view user = kUser) {
+void teach_filler(const Cluster& cluster, std::string_view user = kUser,
+                  const std::string& options = kFillerOptions, const std::string& script = kFiller) {
   wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
   std::vector<core::JobId> runs(6);
-  for (core::JobId& run : runs) run = cluster.submit(kFillerOptions, kFiller, user);
+  for (core::JobId& run : runs) run = cluster.submit(options, script, user);
   for (const core::JobId run : runs) wait_for_outcome(cluster, run, user);
 }
 
@@ -127,16 +128,19 @@ TEST_CASE(
   CHECK(cluster.wait_for_end(blockage.blocked).at("JobState") == "COMPLETED");
 }
 
-TEST_CASE("a promoted job that overruns its gap survives, and its owner loses the bonus") {
+TEST_CASE("a promoted job that overruns survives with its signal on time, and its owner loses the bonus") {
   if (!can_run_clusters()) return;
   const Cluster cluster = Cluster::shared();
   // A user of its own, since the penalty outlasts the test.
   constexpr std::string_view kOverrunner = "news";
-  teach_filler(cluster, kOverrunner);
+  // Due 90 s into the run. Slurm looks every 30 s, and sends it in the last look before that.
+  const std::string options = std::string{kFillerOptions} + " --signal=B:USR1@2910";
+  const std::string script = std::string{"trap 'echo signalled after $SECONDS' USR1; "} + kFiller;
+  teach_filler(cluster, kOverrunner, options, script);
   const Blockage blockage = block_the_cluster(cluster, 1);
   const auto linger = cluster.directory().write("linger", "");
-  const core::JobId promoted = cluster.submit(kFillerOptions, kFiller, kOverrunner);
-  const core::JobId held = cluster.submit(std::string{kFillerOptions} + " --hold", kFiller, kOverrunner);
+  const core::JobId promoted = cluster.submit(options, script, kOverrunner);
+  const core::JobId held = cluster.submit(options + " --hold", script, kOverrunner);
   wait_until("the held job has a bonus", [&] { return cluster.mark(held)->site_factor > 0; });
   const std::string limit_ends = cluster.wait_for_start(promoted).at("EndTime");
 
@@ -144,8 +148,10 @@ TEST_CASE("a promoted job that overruns its gap survives, and its owner loses th
     return count_with(job.at("actions"), "after", "overran") == 1;
   };
   wait_for_record(cluster, promoted, "the gap has passed", has_overrun, kOverrunner);
+  wait_until("the signal comes", [&] { return !cluster.output(promoted).empty(); });
 
-  // Slurm times --signal from the end of the limit, so an unmoved end is an unmoved signal.
+  const std::string signalled = cluster.output(promoted);
+  CHECK(std::stoi(signalled.substr(signalled.rfind(' '))) >= 55);
   const JobFields running = cluster.job(promoted);
   CHECK(running.at("JobState") == "RUNNING");
   CHECK(running.at("EndTime") == limit_ends);
