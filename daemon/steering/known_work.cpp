@@ -28,6 +28,13 @@ std::vector<core::ClassChoice> choices_for(const PlannedJob& job, const NodeMap&
   return choices;
 }
 
+/// Claiming idle nodes spreads a burst of equal jobs. A job that is worth holding for a busy class claims
+/// none.
+std::uint32_t idle_nodes_to_claim(const PlannedJob& job, const NodeMap& nodes) {
+  const std::uint32_t needed = nodes.fit(*job.slurm).on(*job.levers.placed_on)->nodes;
+  return (nodes.find(job.levers.placed_on)->members & nodes.idle()).count() >= needed ? needed : 0;
+}
+
 }  // namespace
 
 void KnownSubmissions::adopt(std::vector<core::KnownWork> entries) {
@@ -77,6 +84,7 @@ void KnownSubmissions::decide(const NodeMap& nodes, const Planner& planner, Fore
     const PlannedJob planned = planner.plan_newcomer(pattern);
     entry.site_factor = planned.levers.site_factor;
     entry.choices = choices_for(planned, nodes);
+    entry.nodes = entry.choices.empty() ? 0 : idle_nodes_to_claim(planned, nodes);
   }
 }
 

@@ -94,8 +94,10 @@ core::Snapshot Steering::draw_snapshot(const NodeMap& nodes, const Planner& plan
   snapshot.expires =
       core::now() + std::chrono::ceil<std::chrono::seconds>(snapshot_life(context_.settings()));
   if (!context_.active()) return snapshot;
-  for (const auto& [id, other_nodes] : planner.nodes_outside())
-    snapshot.classes.push_back({.id = id, .other_nodes = other_nodes});
+  for (const auto& [id, other_nodes] : planner.nodes_outside()) {
+    const auto idle_nodes = static_cast<std::uint32_t>((nodes.find(id)->members & nodes.idle()).count());
+    snapshot.classes.push_back({id, idle_nodes, other_nodes});
+  }
   known_.decide(nodes, planner, tracker_.forecaster());
   snapshot.known = known_.entries();
   for (const PlannedJob& job : queue) {

@@ -1,0 +1,1 @@
+skelcast_bench(workload USES cluster_harness)
