@@ -95,7 +95,8 @@ void run_daemon() {
 int main(int argc, char** argv) {
   CLI::App app{"Skelcast's daemon. Its settings are in slurm.conf: see skelcast.conf(5).", "skelcastd"};
   app.set_version_flag("-V,--version", fmt::format("skelcastd {}", skelcast::core::version()));
-  const CLI::Option* verbose = app.add_flag("-v,--verbose", "Log details too");
+  bool verbose = false;
+  app.add_flag("-v,--verbose", verbose, "Log details too");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -103,7 +104,7 @@ int main(int argc, char** argv) {
   }
   spdlog::set_default_logger(spdlog::stderr_logger_mt("skelcastd"));
   spdlog::set_pattern("[%Y-%m-%dT%H:%M:%S.%e] %l: %v");
-  if (verbose->count() > 0) spdlog::set_level(spdlog::level::debug);
+  if (verbose) spdlog::set_level(spdlog::level::debug);
   try {
     skelcast::daemon::run_daemon();
     return 0;
