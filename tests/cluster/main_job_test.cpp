@@ -78,7 +78,7 @@ TEST_CASE("a job that mostly computes, under srun, is traced, probed and steered
 
 TEST_CASE("a job that mostly communicates, under mpirun, is traced, probed and steered to the faster link") {
   if (!can_run_clusters()) return;
-  CHECK(trace_probe_and_steer("mpirun", "film.lmp", 600) == "n[3-4]");
+  CHECK(trace_probe_and_steer("mpirun", "film.lmp", 500) == "n[3-4]");
 }
 
 }  // namespace skelcast::test::main_job
