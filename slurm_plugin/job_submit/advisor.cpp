@@ -28,10 +28,12 @@ Advice Advisor::advise(const Enquiry& enquiry) {
 }
 
 const core::KnownWork* Advisor::find_work(const Enquiry& enquiry) const {
-  const auto same_key =
-      std::ranges::equal_range(snapshot_.known, enquiry.submit_key, {}, &core::KnownWork::submit_key);
-  const auto work = std::ranges::find(same_key, enquiry.user, &core::KnownWork::user);
-  return work == same_key.end() ? nullptr : &*work;
+  const auto& known = snapshot_.known;
+  auto work = std::ranges::lower_bound(known, enquiry.submit_key, {}, &core::KnownWork::submit_key);
+  for (; work != known.end() && work->submit_key == enquiry.submit_key; ++work) {
+    if (work->user == enquiry.user) return &*work;
+  }
+  return nullptr;
 }
 
 core::ClassOffer* Advisor::choose_class(const core::KnownWork& work, const Enquiry& enquiry) {

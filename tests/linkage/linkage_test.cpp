@@ -58,6 +58,12 @@ Names beyond(Names names, const std::string& pattern) {
   return names;
 }
 
+void check_all_match(const Names& names, const std::string& pattern) {
+  const Names strays = beyond(names, pattern);
+  CAPTURE(strays);
+  CHECK(strays.empty());
+}
+
 Names built_binaries() {
   return lines_of(fmt::format("cd {} && find bin lib/skelcast -type f", shell_word(built_path("").string())));
 }
@@ -79,8 +85,8 @@ TEST_CASE("each binary links only the libraries that its job needs") {
     const Names libraries =
         lines_of("objdump -p " + word_for(binary) + " | awk '$1 == \"NEEDED\" { print $2 }'");
     CHECK(libraries.contains("libc.so.6"));
-    CHECK(beyond(libraries, fmt::format(R"((ld-linux.*|lib(c|{}))\.so[.0-9]*)",
-                                        kRules.at(binary).libraries)) == Names{});
+    check_all_match(libraries,
+                    fmt::format(R"((ld-linux.*|lib(c|{}))\.so[.0-9]*)", kRules.at(binary).libraries));
   }
 }
 
@@ -89,7 +95,7 @@ TEST_CASE("each shared object exports only its entry points") {
     CAPTURE(binary);
     const Names symbols = lines_of("nm --dynamic --defined-only --format=just-symbols " + word_for(binary));
     CHECK_FALSE(symbols.empty());
-    CHECK(beyond(symbols, kRules.at(binary).exports) == Names{});
+    check_all_match(symbols, kRules.at(binary).exports);
   }
 }
 
@@ -112,7 +118,7 @@ TEST_CASE("each folder includes only the folders below it") {
     CAPTURE(folder);
     const Names included =
         lines_of(R"(grep -rhoP '^#include "\K[^/"]+(?=/)' )" + shell_word(source_path(folder).string()));
-    CHECK(beyond(included, folder + "|" + others) == Names{});
+    check_all_match(included, fmt::format("{}|{}", folder, others));
   }
 }
 
