@@ -29,8 +29,6 @@ if(TARGET slurm_source)
   # Apart, and never in a unity build: Slurm's private headers define macros such as `info` and `error`.
   add_library(plugin_job_records STATIC controller/job_records.cpp)
   target_link_libraries(plugin_job_records PRIVATE core slurm_source)
-  # They also join a string and a macro's argument without the space that C++ asks for.
-  target_compile_options(plugin_job_records PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-reserved-user-defined-literal>)
 
   skelcast_plugin(site_factor site_factor/plugin.cpp controller/live_settings.cpp)
   target_link_libraries(site_factor_skelcast PRIVATE plugin_logic plugin_job_records)

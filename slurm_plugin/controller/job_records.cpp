@@ -8,7 +8,11 @@
 
 #include "slurm_plugin/slurm_versions.hpp"
 
-// Since 23.11 these C headers name a field after the C++ keyword.
+// These C headers join a string and a macro's argument without the space that C++ asks for.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wreserved-user-defined-literal"
+#endif
+// Since 23.11 they also name a field after the C++ keyword.
 #define operator operator_field
 extern "C" {
 #include "config.h"
