@@ -37,13 +37,14 @@ TEST_CASE("the tracer reaches the batch script and the ranks of srun and mpirun,
   daemon.publish();
   write_reporter(cluster);
   const std::string body =
+      "exec 2>/dev/null  # The srun that mpirun starts has remarks of its own.\n"
       "export PATH OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1\n"
       "./report; srun ./report; srun --export=NONE ./report\n"
       "unset SLURM_EXPORT_ENV; mpirun ./report";
 
   const core::JobId everything = cluster.submit("-n2", body);
   // Slurm logs in as the user to rebuild the environment, which needs an account with a shell.
-  const core::JobId nothing = cluster.submit("-n2 --export=NONE", "exec 2>/dev/null\n" + body, "root");
+  const core::JobId nothing = cluster.submit("-n2 --export=NONE", body, "root");
 
   CHECK_THAT(output_of_job(cluster, everything), Catch::Matches(traced(cluster, everything, 7)));
   CHECK_THAT(output_of_job(cluster, nothing), Catch::Matches(traced(cluster, nothing, 7)));
