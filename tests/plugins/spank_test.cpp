@@ -37,7 +37,7 @@ TEST_CASE("the tracer reaches the batch script and the ranks of srun and mpirun,
   daemon.publish();
   write_reporter(cluster);
   const std::string body =
-      "exec 2>/dev/null  # The srun that mpirun starts has remarks of its own.\n"
+      "exec 2>errors.$SLURM_JOB_ID  # The srun that mpirun starts has remarks of its own.\n"
       "export PATH OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1\n"
       "./report; srun ./report; srun --export=NONE ./report\n"
       "unset SLURM_EXPORT_ENV; mpirun ./report";
