@@ -118,6 +118,10 @@ void print_introduction(const Request& request, const scheduling::JobLog& log,
   if (const std::size_t left_out = log.skipped + workload.dropped; left_out > 0) {
     fmt::print("{} more were left out: unfinished, without a runtime or limit, or too wide.\n", left_out);
   }
+  if (workload.limits_assumed > 0) {
+    fmt::print("{} have no Timelimit, and were given the longest time in their partition.\n",
+               workload.limits_assumed);
+  }
   if (request.classes) {
     fmt::print("Modelled: {} classes of that size, with drawn speeds and probe errors.\n", *request.classes);
   }
@@ -144,6 +148,7 @@ int simulate_log(const Request& request, const Output& output) {
     }
     document["jobs"] = workload.jobs.size();
     document["left_out"] = log.skipped + workload.dropped;
+    document["limits_assumed"] = workload.limits_assumed;
     document["processors"] = workload.processors;
     document["modelled"] = request.classes.has_value();
     print_json(document);

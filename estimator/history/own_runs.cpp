@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <cmath>
-#include <ranges>
 
 #include "estimator/history/repeats.hpp"
 
@@ -89,7 +89,7 @@ void OwnRuns::add(const core::Outcome& outcome) {
 std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
                                               std::optional<core::NodeClassId> node_class) const {
   RunList runs;
-  for (const OwnRun& run : std::views::reverse(runs_)) {
+  for (const OwnRun& run : boost::adaptors::reverse(runs_)) {
     if (same_work_and_size(run.features, job)) runs.push_back(&run);
   }
   if (runs.empty()) return std::nullopt;

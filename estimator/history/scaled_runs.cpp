@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "estimator/history/log_time.hpp"
 
@@ -44,7 +43,8 @@ std::optional<scaling::Model> fit_series(std::span<const OwnRun> runs, const cor
                                          std::optional<core::NodeClassId> node_class) {
   scaling::Measurements measurements;
   for (const core::Parameter& parameter : size_of(job)) measurements.parameters.push_back(parameter.name);
-  for (const OwnRun& run : std::views::reverse(runs)) {
+  for (auto newest = runs.rbegin(); newest != runs.rend(); ++newest) {
+    const OwnRun& run = *newest;
     if (run.node_class != node_class || !measures_series_of(run, job)) continue;
     measurements.runs.push_back(
         {coordinates_of(run.features), std::max(run.elapsed.count(), kHalfSecond), run.parts});

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/range/adaptor/reversed.hpp>
 #include <cmath>
-#include <ranges>
 #include <span>
 
 #include "estimator/history/log_time.hpp"
@@ -25,7 +25,7 @@ constexpr double kSmallestSigmaForNewWork = 0.5;
 constexpr core::Seconds kStandInForNoLimit = std::chrono::days{7};
 
 /// Terms in the logarithm of a past job's weight: a maximum-likelihood fit to three production logs
-/// together, rounded. docs/estimator.md says how little the result depends on any one log.
+/// together, rounded.
 namespace likeness {
 constexpr float kSameLimit = 1.15F;
 constexpr float kSameProcessors = 1.15F;
@@ -204,7 +204,7 @@ core::OrAbstention<core::Prediction> SimilarJobs::predict(const core::JobFeature
   samples.reserve(2 * kRecentJobs + kPriorSamples);
   std::size_t newer_jobs = 0;
   std::size_t newer_twins = 0;
-  for (const RecentJob& past : std::views::reverse(jobs_)) {
+  for (const RecentJob& past : boost::adaptors::reverse(jobs_)) {
     if (are_kin(shape, past.shape) && past.shape.size != shape.size) continue;
     const float log_weight = log_likeness(shape, past.shape) +
                              likeness::kPerLogNewerJobs * log_of_count(newer_jobs) +

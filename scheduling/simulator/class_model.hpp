@@ -16,7 +16,7 @@ struct ClassModel {
   double speed_spread = 0.3;
   /// The share of programs that have a skeleton. A program is one user's jobs of one name and size.
   double probed_share = 0.5;
-  /// The sigma of a probe's error, in logarithms.
+  /// The sigma of a probe's error, in logarithms. An assumption: a site can measure its own with `accuracy`.
   double probe_error = 0.15;
   std::uint64_t seed = 1;
 };

@@ -2,7 +2,7 @@
 #include "scheduling/simulator/skelcast_policy.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <boost/range/iterator_range_core.hpp>
 
 #include "scheduling/placement.hpp"
 #include "scheduling/promotion.hpp"
@@ -20,7 +20,9 @@ Forecast forecast_of(const estimator::Estimate& estimate, core::Seconds limit) {
   return {std::min(prediction->runtime.median, limit), std::min(prediction->runtime.quantile(0.9), limit)};
 }
 
-auto visible_part(std::deque<WaitingJob>& queue) { return queue | std::views::take(kBackfillDepth); }
+auto visible_part(std::deque<WaitingJob>& queue) {
+  return boost::make_iterator_range_n(queue.begin(), std::min(queue.size(), kBackfillDepth));
+}
 
 }  // namespace
 

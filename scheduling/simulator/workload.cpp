@@ -48,6 +48,7 @@ Workload prepare_workload(const JobLog& log, std::optional<std::uint32_t> proces
   for (LoggedJob job : log.jobs) {
     if (job.time_limit == Duration{0} && log.format == JobLog::Format::table) {
       job.time_limit = limits.at(job.partition);
+      ++workload.limits_assumed;
     }
     job.elapsed = std::min(job.elapsed, job.time_limit);
     const bool fits = std::max(job.processors, job.allocated_processors) <= workload.processors;

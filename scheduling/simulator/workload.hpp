@@ -29,6 +29,8 @@ struct Workload {
   std::uint32_t processors = 0;
   /// Jobs of the log that took no time or are wider than the machine, and SWF jobs without a limit.
   std::size_t dropped = 0;
+  /// Jobs that were given their partition's longest time as a limit.
+  std::size_t limits_assumed = 0;
 
   std::uint32_t classes = 1;
   /// For each job, one entry for each class. Empty unless the classes are modelled.

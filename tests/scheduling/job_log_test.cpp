@@ -133,6 +133,7 @@ TEST_CASE("a broken table is refused with the line, the value and the remedy") {
   CHECK_THROWS_WITH(parse_job_log(kHeader + "1|mel\n" + kSecond), Contains("line 2: 2 fields"));
   CHECK_THROWS_WITH(parse_job_log(replaced(kClean, "Submit", "Eligible")),
                     Contains("lacks Submit") && Contains("sacct"));
+  CHECK_THROWS_WITH(parse_job_log(""), Contains("empty"));
   CHECK_THROWS_WITH(parse_job_log(kHeader), Contains("no job"));
   CHECK_THROWS_WITH(parse_job_log(replaced(kClean, "|", "   ")), Contains("sacct -aXP"));
   CHECK_THROWS_WITH(parse_job_log(std::string("J\0o\0b\0", 6)), Contains("UTF-16"));

@@ -45,6 +45,7 @@ std::vector<std::int64_t> start_times(std::string_view policy, const Workload& w
 /// and a long job of another user both want the idle half of the machine.
 Workload gap_after_history(int last_elapsed) {
   std::vector<LoggedJob> jobs;
+  jobs.reserve(44);
   for (int run = 0; run < 40; ++run) jobs.push_back(job_at(run * 100, 2, 5, 3000, 1));
   jobs.push_back(job_at(10'000, 2, 180, 180, 2));
   jobs.push_back(job_at(10'001, 4, 100, 100, 3));
@@ -75,6 +76,7 @@ TEST_CASE("a workload clips runtimes, drops what cannot run, and fills in missin
   const Workload workload = workload_of({job_at(9, 1, 500, 100), job_at(1, 1, 0, 100),
                                          job_at(2, kProcessors + 1, 10, 100), job_at(3, 1, 10, 0)});
   CHECK(workload.dropped == 2);
+  CHECK(workload.limits_assumed == 1);
   CHECK(workload.jobs.at(0).time_limit == Duration{500});
   CHECK(workload.jobs.at(1).elapsed == Duration{100});
   CHECK(prepare_workload({.jobs = {job_at(0, 3, 10, 10), job_at(5, 4, 10, 10), job_at(10, 2, 10, 10)}})
@@ -136,6 +138,7 @@ TEST_CASE("the skelcast policy cannot see a runtime before the job has ended") {
 
 TEST_CASE("shaking moves about a tenth of the jobs by up to a minute, the same way for a seed") {
   std::vector<LoggedJob> jobs;
+  jobs.reserve(2000);
   for (int index = 0; index < 2000; ++index) jobs.push_back(job_at(index * 1000, 1, 10, 10));
   const Workload moved = shaken(workload_of(jobs), 1);
   double count = 0;
