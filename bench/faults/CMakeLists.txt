@@ -1,0 +1,1 @@
+skelcast_bench(faults USES cluster_harness NEEDS skelcast-shapes)
