@@ -56,7 +56,11 @@ TEST_CASE("each mistake in Slurm's configuration draws one complaint, with its r
              Contains("Add skelcast to JobSubmitPlugins"));
   CHECK_THAT(complaint_about("PrioritySiteFactorPlugin", ""), Contains("Set PrioritySiteFactorPlugin"));
   CHECK_THAT(complaint_about("PriorityType", "priority/basic"), Contains("Set PriorityType"));
-  CHECK_THAT(complaint_about("PriorityWeightAge", "0"), Contains("Set PriorityWeightAge"));
+  CHECK_THAT(complaint_after([](Setup& setup) {
+               setup.slurm_version = setup.job_submit->built_for = setup.site_factor->built_for =
+                   setup.spank->built_for = "22.05.8";
+             }),
+             Contains("slurmdbd"));
   CHECK_THAT(complaint_about("SchedulerType", "sched/builtin"), Contains("sched/backfill"));
   CHECK_THAT(complaint_about("PrioritySiteFactorParameters", "skelcast_mode=off"), Contains("Move them"));
   CHECK_THAT(

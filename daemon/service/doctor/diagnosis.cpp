@@ -60,16 +60,9 @@ Finding plugin_file(const Setup& setup, const std::optional<PluginFile>& file, s
 }
 
 /// For a plugin that slurm.conf names.
-Finding controller_plugin(const Setup& setup, const std::string& key, const std::optional<PluginFile>& file,
-                          std::string_view name) {
-  Finding found = setup.on_controller
-                      ? plugin_file(setup, file, name)
-                      : ok("it is in slurm.conf; run doctor on the controller to check its file");
-  if (found.verdict == Verdict::ok && !names_skelcast(in_force(setup, key))) {
-    return failure(fmt::format("slurm.conf has {}=skelcast, but slurmctld has not loaded it", key),
-                   "Restart slurmctld");
-  }
-  return found;
+Finding controller_plugin(const Setup& setup, const std::optional<PluginFile>& file, std::string_view name) {
+  if (setup.on_controller) return plugin_file(setup, file, name);
+  return ok("it is in slurm.conf; run doctor on the controller to check its file");
 }
 
 Finding slurm(const Setup& setup) {
@@ -88,17 +81,21 @@ Finding job_submit(const Setup& setup) {
     return failure("JobSubmitPlugins does not name skelcast, so no job is recognised",
                    "Add skelcast to JobSubmitPlugins in slurm.conf, and restart slurmctld");
   }
-  return controller_plugin(setup, "JobSubmitPlugins", setup.job_submit, "job_submit_skelcast.so");
+  Finding found = controller_plugin(setup, setup.job_submit, "job_submit_skelcast.so");
+  if (found.verdict == Verdict::ok && !names_skelcast(in_force(setup, "JobSubmitPlugins"))) {
+    return failure("slurm.conf names the plugin, but slurmctld has not loaded it", "Restart slurmctld");
+  }
+  return found;
 }
 
+/// slurmctld does not tell clients which site factor plugin it has loaded.
 Finding site_factor(const Setup& setup) {
   const std::string written = value_of(setup.written, "PrioritySiteFactorPlugin");
   if (!names_skelcast(written)) {
     return warning("PrioritySiteFactorPlugin is not skelcast, so a bonus outlives a daemon that has died",
                    "Set PrioritySiteFactorPlugin=skelcast in slurm.conf, and restart slurmctld");
   }
-  Finding found =
-      controller_plugin(setup, "PrioritySiteFactorPlugin", setup.site_factor, "the site_factor plugin");
+  Finding found = controller_plugin(setup, setup.site_factor, "the site_factor plugin");
   if (setup.on_controller && !setup.site_factor) {
     found.remedy += ". It is built only where Slurm's source is at hand: see scripts/slurm-source";
   }
@@ -124,15 +121,12 @@ Finding priority(const Setup& setup) {
     return failure("PriorityType is not priority/multifactor, so site factors and promotion have no effect",
                    "Set PriorityType=priority/multifactor in slurm.conf, and restart slurmctld");
   }
-  if (in_force(setup, "PriorityWeightAge").find_first_not_of('0') == std::string::npos) {
-    return warning("PriorityWeightAge is 0, and Skelcast measures its bonus in time spent waiting",
-                   "Set PriorityWeightAge, so that waiting counts and long jobs cannot starve");
-  }
-  if (setup.slurm_version.starts_with("22.05") &&
+  const bool counts_on_age = in_force(setup, "PriorityWeightAge").find_first_not_of('0') != std::string::npos;
+  if (counts_on_age && setup.slurm_version.starts_with("22.05") &&
       !in_force(setup, "AccountingStorageType").ends_with("slurmdbd")) {
     return warning(
-        "without slurmdbd, Slurm 22.05 gives no priority for waiting, so a bonus is never overtaken",
-        "Set up slurmdbd, or set skelcast_max_bonus=0");
+        "without slurmdbd, Slurm 22.05 ignores PriorityWeightAge, so waiting never outweighs a bonus",
+        "Set up slurmdbd, or set PriorityWeightAge=0, and Skelcast ages jobs itself");
   }
   return ok("priority/multifactor");
 }
