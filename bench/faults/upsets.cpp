@@ -108,8 +108,8 @@ std::string lose_probe_node(Trial& trial) {
   const auto known = trial.skeleton_ids();
   const core::JobId job = trial.submit_new_work();
   const std::string node = trial.cluster.ask(
-      "until nodes=$(squeue -h -t R -O AdminComment:200,NodeList | awk '/probe/ { print $NF; exit }') && "
-      "[ -n \"$nodes\" ]; do sleep 0.02; done; scontrol show hostnames $nodes | tail -1",
+      "until nodes=$(squeue -h -t R -o '%j %N' | awk '/probe/ { print $2; exit }') && [ -n \"$nodes\" ]; "
+      "do sleep 0.05; done; scontrol show hostnames $nodes | tail -1",
       "root");
   trial.cluster.control("kill " + node);
   // What slurmctld does by itself once SlurmdTimeout has passed.
