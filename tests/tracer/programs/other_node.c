@@ -4,13 +4,13 @@
 #include <time.h>
 #include <unistd.h>
 
-int clock_gettime(clockid_t clock, struct timespec* time) {
-  const long result = syscall(SYS_clock_gettime, clock, time);
-  if (clock == CLOCK_REALTIME) time->tv_sec += 3600;
+int clock_gettime(clockid_t clock_id, struct timespec* tp) {
+  const long result = syscall(SYS_clock_gettime, clock_id, tp);
+  if (clock_id == CLOCK_REALTIME) tp->tv_sec += 3600;
   return (int)result;
 }
 
-int gethostname(char* name, size_t size) {
-  snprintf(name, size, "elsewhere");
+int gethostname(char* name, size_t len) {
+  snprintf(name, len, "elsewhere");
   return 0;
 }
