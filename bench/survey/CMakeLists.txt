@@ -1,0 +1,1 @@
+skelcast_bench(survey USES cluster_harness NEEDS skelcast skelcastd skelcast-survey)
