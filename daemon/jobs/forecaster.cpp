@@ -96,7 +96,7 @@ std::optional<core::RuntimeDistribution> Forecaster::launch_time(const Launch& l
 
 std::vector<core::Prediction> Forecaster::evidence_on(const Anatomy& anatomy,
                                                       const core::NodeClass& node_class) const {
-  std::vector<core::Prediction> evidence;
+  // The task graph stands in for a probe. It reads the same skeleton, so beside one it adds nothing.
   for (const core::Source source : {core::Source::probe, core::Source::model}) {
     std::vector<core::RuntimeDistribution> times;
     for (const Launch& launch : anatomy.launches) {
@@ -106,9 +106,9 @@ std::vector<core::Prediction> Forecaster::evidence_on(const Anatomy& anatomy,
     const auto basis =
         fmt::format("{} of {}", source == core::Source::probe ? "replay" : "task graph",
                     times.size() == 1 ? "its skeleton" : fmt::format("{} skeletons", times.size()));
-    evidence.push_back({source, node_class.id, whole_job(times, anatomy.around), basis});
+    return {{source, node_class.id, whole_job(times, anatomy.around), basis}};
   }
-  return evidence;
+  return {};
 }
 
 Forecast Forecaster::forecast(const TrackedJob& job, const NodeMap& nodes) const {

@@ -41,7 +41,7 @@ void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
   for (const PlannedJob& plan : queue) {
     if (plan.tracked == nullptr) continue;
     TrackedJob& job = *plan.tracked;
-    journal_applied(job, &plan, nodes);
+    journal_applied(job, job.stage == Stage::known ? &plan : nullptr, nodes);
     // Until a job is recognised, what job_submit gave it stands.
     if (context_.active() && job.stage != Stage::known) continue;
     if (context_.settings().mode == core::Mode::shadow) journal_intended(plan, nodes);

@@ -53,13 +53,9 @@ std::string trace_probe_and_steer(const std::string& launcher, const std::string
   CHECK(cluster.mark(second)->site_factor > 0);
   cluster.ask("scancel " + text(second));
 
-  // Now the job can start at once, so job_submit alone must steer it.
-  wait_until("job_submit steers the known job", [&] {
-    const core::JobId trial = cluster.submit(options + " --hold", script);
-    const auto placed_on = cluster.mark(trial)->placed_on;
-    cluster.ask("scancel " + text(trial));
-    return placed_on.has_value();
-  });
+  // The next one can start at once, so job_submit alone must steer it, from the snapshot.
+  wait_until("the probes have left", [&] { return cluster.ask("squeue -h").empty(); });
+  let_passes_go_by(cluster);
   const core::JobId third = cluster.submit(options, script);
   const JobFields ended = cluster.wait_for_end(third);
   CHECK(ended.at("JobState") == "COMPLETED");

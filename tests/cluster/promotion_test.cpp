@@ -45,12 +45,6 @@ std::string guards(const Cluster& cluster) {
   return cluster.ask("scontrol -o show reservation | grep skelcast_ || true");
 }
 
-void let_passes_go_by(const Cluster& cluster) {
-  const auto passes = [&] { return std::stoi(cluster.ask("skelcast status --json | jq .passes", "root")); };
-  const int enough = passes() + 4;
-  wait_until("the daemon has made a few passes", [&] { return passes() >= enough; });
-}
-
 }  // namespace
 
 TEST_CASE("short jobs with 50-minute limits fill a 3-minute gap, and the blocked job starts on time") {

@@ -34,6 +34,13 @@ inline nlohmann::json wait_for_outcome(const Cluster& cluster, core::JobId job,
   return wait_for_record(cluster, job, "the daemon has the job's outcome", has_elapsed, user);
 }
 
+/// For checking that something does not happen, or that the snapshot has caught up.
+inline void let_passes_go_by(const Cluster& cluster) {
+  const auto passes = [&] { return std::stoi(cluster.ask("skelcast status --json | jq .passes", "root")); };
+  const int enough = passes() + 3;
+  wait_until("the daemon has made a few passes", [&] { return passes() >= enough; });
+}
+
 /// How many entries of a list have this value in that field.
 inline long count_with(const nlohmann::json& list, const char* field, const nlohmann::json& value) {
   return std::count_if(list.begin(), list.end(), [&](const auto& entry) { return entry.at(field) == value; });
