@@ -12,6 +12,7 @@
 #include <span>
 
 #include "core/hostlist.hpp"
+#include "daemon/service/slurm_conf.hpp"
 #include "daemon/slurm/records.hpp"
 #include "slurm_plugin/slurm_versions.hpp"
 
@@ -46,7 +47,10 @@ class LibslurmClient final : public SlurmClient {
   SlurmConfiguration configuration() override {
     slurm_conf_t* conf = nullptr;
     check(slurm_load_ctl_conf(0, &conf), "read Slurm's configuration");
-    return from_slurm(*SlurmMessage<slurm_conf_t>{conf, slurm_free_ctl_conf});
+    SlurmConfiguration configuration = from_slurm(*SlurmMessage<slurm_conf_t>{conf, slurm_free_ctl_conf});
+    // slurmctld does not send this one to clients.
+    configuration.site_factor_plugin = service::SlurmConf{conf_file_}.value("PrioritySiteFactorPlugin");
+    return configuration;
   }
 
   ClusterState state() override {

@@ -116,7 +116,6 @@ SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
       .slurm_version = text_of(conf.version),
       .priority_type = text_of(conf.priority_type),
       .job_submit_plugins = text_of(conf.job_submit_plugins),
-      .site_factor_plugin = text_of(conf.site_factor_plugin),
       .plugin_dir = text_of(conf.plugindir),
       .plugstack = text_of(conf.plugstack),
       .age_weight = conf.priority_weight_age,
