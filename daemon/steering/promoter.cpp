@@ -181,7 +181,12 @@ void Promoter::match_reservations(const NodeMap& nodes) {
   }
   for (auto& [blocked, guard] : guards_) {
     NodeSet guarded = nodes.set_of(guard.nodes);
-    for (const Promoted& promoted : guard.promoted) guarded -= nodes.set_of(promoted.nodes);
+    // A node is open only until its promoted job starts. Were it left open, any job could have it as that
+    // ends.
+    for (const Promoted& promoted : guard.promoted) {
+      const SlurmJob* job = find_job(state, promoted.job);
+      if (job != nullptr && job->state == JobState::pending) guarded -= nodes.set_of(promoted.nodes);
+    }
     if (guarded.none() || state.now + context_.settings().interval >= guard.start) continue;
     const SlurmReservation wanted{guard_name(blocked), nodes.names_of(guarded), guard.start,
                                   guard.start + kGuardLength};

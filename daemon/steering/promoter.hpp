@@ -2,7 +2,7 @@
 //
 // Slurm plans around a promoted job's full limit, so it would move the blocked job back and let ordinary
 // jobs slip in. A brief reservation at the planned start prevents that. It covers the blocked job's nodes
-// except those of promoted jobs, so it can be in place before any of them starts.
+// except those where a promoted job is about to start, so it never has to be lifted for one.
 #pragma once
 
 #include <map>

@@ -15,7 +15,7 @@ using nlohmann::json;
 std::vector<std::string> nodes_of_class(const Cluster& cluster, const json& name) {
   const json listed = json::parse(cluster.ask("skelcast nodes list --json"));
   for (const json& node_class : listed.at("classes")) {
-    if (node_class.at("name") == name) return node_class.at("nodes");
+    if (node_class.at("class") == name) return node_class.at("nodes");
   }
   return {};
 }
