@@ -96,8 +96,9 @@ std::vector<Warning> warnings_about_trace(const Run& run) {
   }
   if (!run.unmodelled_calls.empty()) {
     std::vector<std::string> calls;
-    for (const auto& [name, count] : run.unmodelled_calls)
+    for (const auto& [name, count] : run.unmodelled_calls) {
       calls.push_back(fmt::format("{} ({})", name, count));
+    }
     warnings.push_back(
         {Doubt::unmodelled_calls, fmt::format("these calls are not replayed: {}", fmt::join(calls, ", "))});
   }
@@ -161,8 +162,9 @@ Skeleton build_skeleton(const std::filesystem::path& launch_directory, const Bui
 
 Skeleton build_skeleton(const trace::Trace& trace, const BuildOptions& options) {
   const auto read = [&](Rank rank) {
-    if (rank >= std::ssize(trace.ranks))
+    if (rank >= std::ssize(trace.ranks)) {
       throw std::runtime_error(fmt::format("the trace of rank {} is missing", rank));
+    }
     return trace.ranks[static_cast<std::size_t>(rank)];
   };
   return build_from(read, options);

@@ -21,15 +21,17 @@ Fault check_run(const Skeleton& skeleton) {
   if (skeleton.ranks < 1 || skeleton.ranks > limits::ranks) {
     return fmt::format("it has {} ranks, and 1 to {} are allowed", skeleton.ranks, limits::ranks);
   }
-  if (!is_run_time(skeleton.traced_time) || !is_run_time(skeleton.launch_time))
+  if (!is_run_time(skeleton.traced_time) || !is_run_time(skeleton.launch_time)) {
     return "its run time is out of range";
+  }
   const Totals& totals = skeleton.totals;
   if (std::min({totals.compute_time, totals.cpu_time, totals.communication_time, totals.io_time}).count() <
       0) {
     return "a total time is negative";
   }
-  if (skeleton.identity.threads < 1 || skeleton.identity.threads > limits::threads)
+  if (skeleton.identity.threads < 1 || skeleton.identity.threads > limits::threads) {
     return "its thread count is out of range";
+  }
   const Layout& layout = skeleton.layout;
   if (std::ssize(layout.host_of_rank) != skeleton.ranks ||
       std::ranges::max(layout.host_of_rank) >= layout.hosts.size()) {
@@ -55,8 +57,9 @@ Fault check_communicators(const Skeleton& skeleton) {
   }
   if (skeleton.files.size() > limits::files) return fmt::format("it has over {} files", limits::files);
   for (const File& file : skeleton.files) {
-    if (file.communicator.value_or(0) >= skeleton.communicators.size())
+    if (file.communicator.value_or(0) >= skeleton.communicators.size()) {
       return "a file's communicator does not exist";
+    }
   }
   return std::nullopt;
 }
@@ -82,8 +85,9 @@ Fault check_program(const Skeleton& skeleton) {
   const auto is_offset = [&](Rank steps) { return steps > -skeleton.ranks && steps < skeleton.ranks; };
   std::uint32_t deepest = 0;
   for (const Statement& statement : program.statements) {
-    if (statement.depth > deepest || statement.depth > limits::loop_depth)
+    if (statement.depth > deepest || statement.depth > limits::loop_depth) {
       return "its program's loops do not nest";
+    }
     if (statement.rank_set >= program.rank_sets.size() ||
         statement.peer.kind > RelativePeer::Kind::any_worker ||
         !std::ranges::all_of(statement.peer.offset, is_offset) ||
@@ -110,8 +114,9 @@ Fault check_sample(const Skeleton& skeleton) {
         !is_run_time(window.traced_start) || !is_run_time(window.traced_duration)) {
       return fmt::format("window {}: its weight, stratum or time is out of range", index);
     }
-    if (std::ssize(window.operations) != skeleton.ranks)
+    if (std::ssize(window.operations) != skeleton.ranks) {
       return fmt::format("window {} does not cover every rank", index);
+    }
     for (const auto& of_rank : window.operations) operations += std::max<std::size_t>(of_rank.size(), 1);
   }
   if (operations > limits::operations) return fmt::format("it has over {} operations", limits::operations);
@@ -121,8 +126,9 @@ Fault check_sample(const Skeleton& skeleton) {
 Fault check_windows(const Skeleton& skeleton) {
   const execution::WindowChecker checker(skeleton);
   for (std::size_t index = 0; index < skeleton.windows.size(); ++index) {
-    if (const Fault fault = checker.find_fault(skeleton.windows[index]))
+    if (const Fault fault = checker.find_fault(skeleton.windows[index])) {
       return fmt::format("window {}, {}", index, *fault);
+    }
   }
   return std::nullopt;
 }

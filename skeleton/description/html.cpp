@@ -74,11 +74,13 @@ std::string escape_markup(std::string_view text) {
 
 std::string describe_as_html(const Skeleton& skeleton) {
   auto facts = description::facts_of(skeleton);
-  for (const Warning& warning : skeleton.warnings)
+  for (const Warning& warning : skeleton.warnings) {
     facts.emplace_back("Warning", description::plain(warning.text));
+  }
   std::string rows;
-  for (const auto& [label, value] : facts)
+  for (const auto& [label, value] : facts) {
     rows += fmt::format("<tr><th>{}</th><td>{}</td></tr>\n", label, escape_markup(value));
+  }
 
   return fmt::format(
       fmt::runtime(page_layout),

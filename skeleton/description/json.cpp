@@ -51,8 +51,9 @@ Json program_as_json(const Skeleton& skeleton) {
       line["bytes"] = {statement.fewest_bytes, statement.most_bytes};
       line["compute_seconds"] = as_seconds(statement.mean_compute_before);
     }
-    if (statement.peer.kind != RelativePeer::Kind::none)
+    if (statement.peer.kind != RelativePeer::Kind::none) {
       line["peer"] = description::peer_in_words(skeleton.pattern, statement.peer);
+    }
     statements.push_back(std::move(line));
   }
   return statements;

@@ -20,8 +20,9 @@ class TrafficMatrix {
     for (const Window& window : skeleton.windows) {
       for (Rank rank = 0; rank < skeleton.ranks; ++rank) {
         for (const Operation& operation : window.operations[static_cast<std::size_t>(rank)]) {
-          if (const auto* send = std::get_if<Send>(&operation))
+          if (const auto* send = std::get_if<Send>(&operation)) {
             add(rank, send->peer, window.weight * static_cast<double>(send->bytes));
+          }
           if (const auto* collective = std::get_if<Collective>(&operation)) {
             add_collective(rank, *collective, skeleton.communicators[collective->communicator].members,
                            window.weight);
@@ -42,8 +43,9 @@ class TrafficMatrix {
   static constexpr Rank most_cells = 64;
 
   void add(Rank sender, Rank receiver, double bytes) {
-    if (sender != receiver)
+    if (sender != receiver) {
       bytes_[static_cast<std::size_t>(sender / block_ * side_ + receiver / block_)] += bytes;
+    }
   }
 
   void add_collective(Rank rank, const Collective& collective, const std::vector<Rank>& members,

@@ -17,8 +17,9 @@ std::string commonest_calls(const Totals& totals) {
   for (const auto& [name, count] : std::span(calls).first(std::min(calls.size(), most_shown))) {
     text += fmt::format("{:>9}  {}\n", count, description::plain(name));
   }
-  if (calls.size() > most_shown)
+  if (calls.size() > most_shown) {
     text += fmt::format("({} rarer calls are in --json)\n", calls.size() - most_shown);
+  }
   return text;
 }
 
@@ -26,10 +27,12 @@ std::string commonest_calls(const Totals& totals) {
 
 std::string describe_as_text(const Skeleton& skeleton, std::size_t program_lines) {
   std::string text;
-  for (const auto& [label, value] : description::facts_of(skeleton))
+  for (const auto& [label, value] : description::facts_of(skeleton)) {
     text += fmt::format("{:<11}{}\n", label, value);
-  for (const Warning& warning : skeleton.warnings)
+  }
+  for (const Warning& warning : skeleton.warnings) {
     text += fmt::format("{:<11}{}\n", "Warning", description::plain(warning.text));
+  }
   text += "\nCalls on rank 0\n" + commonest_calls(skeleton.totals);
   text += "\nFolded program, with the mean compute time before each call\n" +
           description::program_listing(skeleton, program_lines);

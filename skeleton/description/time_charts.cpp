@@ -7,6 +7,7 @@
 
 #include "skeleton/description/charts.hpp"
 #include "skeleton/description/wording.hpp"
+#include "skeleton/execution/meetings.hpp"
 
 namespace skelcast::skeleton::description {
 namespace {
@@ -38,11 +39,7 @@ Ink ink_of(const Operation& operation) {
 }
 
 double seconds_computing(const Operation& operation) {
-  const auto* compute = std::get_if<Compute>(&operation);
-  return compute == nullptr
-             ? 0
-             : std::chrono::duration<double>(compute->cpu_time / compute->threads + compute->off_cpu_time)
-                   .count();
+  return std::chrono::duration<double>(execution::time_computing(operation)).count();
 }
 
 /// A skeleton keeps no times for calls, so they share equally whatever computation leaves of the window.
@@ -132,8 +129,9 @@ std::string timeline_chart(const Skeleton& skeleton) {
   const double width = std::max(plot_width - space * static_cast<double>(skeleton.windows.size()), 1.0);
 
   std::string body;
-  for (Rank row = 0; row < rows; ++row)
+  for (Rank row = 0; row < rows; ++row) {
     body += row_label((row + 0.5) * row_height - 1, fmt::format("rank {}", rank_of(row)));
+  }
   double left = label_width;
   double free_for_label = 0;
   for (const Window& window : skeleton.windows) {

@@ -87,8 +87,9 @@ std::string time_in_words(Seconds time) {
 std::string peer_in_words(const Pattern& pattern, const RelativePeer& peer) {
   if (peer.kind == RelativePeer::Kind::none) return {};
   if (peer.kind == RelativePeer::Kind::master) return "master";
-  if (peer.kind == RelativePeer::Kind::any_worker)
+  if (peer.kind == RelativePeer::Kind::any_worker) {
     return pattern.kind == PatternKind::master_workers ? "a worker" : "a peer";
+  }
   if (peer.offset == std::array<Rank, 3>{}) return "itself";
   if (pattern.kind == PatternKind::pair) return "the other";
   if (pattern.extents[1] == 1 && pattern.extents[2] == 1) return fmt::format("rank{:+}", peer.offset[0]);
@@ -143,8 +144,9 @@ std::string program_listing(const Skeleton& skeleton, std::size_t most_lines) {
         sizes_in_words(statement), ranks == *enclosing.back() ? "" : to_string(ranks));
     enclosing.push_back(&ranks);
   }
-  if (shown < program.statements.size())
+  if (shown < program.statements.size()) {
     listing += fmt::format("({} more lines)\n", program.statements.size() - shown);
+  }
   if (program.omitted_statements > 0) {
     listing += fmt::format("(\"{}\" hides the {} that cost least)\n", elided_calls,
                            counted(program.omitted_statements, "line"));

@@ -1,7 +1,8 @@
-// Runs a window without time or data, under the strictest semantics that MPI allows: no operation completes
+// Runs a window without data, under the strictest semantics that MPI allows: no operation completes
 // until all of its members have posted it. A window that finishes here finishes on every MPI.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -22,8 +23,12 @@ class AbstractExecution {
   /// Lets a rank go on as though the operation that it is stuck on had completed.
   void excuse(Rank rank);
 
+  /// How long the window has taken so far, if only computation took time.
+  [[nodiscard]] std::chrono::duration<double> critical_path() const;
+
  private:
   struct Process {
+    std::chrono::duration<double> now{};
     std::uint32_t next = 0;                          ///< The first operation not yet posted.
     std::vector<std::uint32_t> awaited;              ///< Must complete before `next` is posted.
     std::map<RequestSlot, std::uint32_t> requested;  ///< The operation that last took each slot.
@@ -36,6 +41,7 @@ class AbstractExecution {
   const Meetings* meetings_;
   std::vector<Process> processes_;
   std::vector<std::size_t> absent_;  ///< By meeting: the members yet to post it.
+  std::vector<std::chrono::duration<double>> last_posted_;
   std::vector<Rank> runnable_;
   std::set<Rank> unfinished_;
 };

@@ -58,6 +58,12 @@ std::optional<RequestSlot>* request_of(Operation& operation) {
   return find_request<std::optional<RequestSlot>>(operation);
 }
 
+std::chrono::nanoseconds time_computing(const Operation& operation) {
+  const auto* compute = std::get_if<Compute>(&operation);
+  return compute == nullptr ? std::chrono::nanoseconds(0)
+                            : compute->cpu_time / compute->threads + compute->off_cpu_time;
+}
+
 Meetings::Meetings(const Window& window) : meeting_at_(window.operations.size()), starts_(1) {
   std::map<Channel, std::vector<std::uint32_t>> meetings_on;
   for (std::size_t rank = 0; rank < window.operations.size(); ++rank) {

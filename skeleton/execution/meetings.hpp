@@ -28,6 +28,9 @@ struct Place {
 [[nodiscard]] const std::optional<RequestSlot>* request_of(const Operation& operation);
 [[nodiscard]] std::optional<RequestSlot>* request_of(Operation& operation);
 
+/// The wall time of a compute phase on the traced machine; zero for other operations.
+[[nodiscard]] std::chrono::nanoseconds time_computing(const Operation& operation);
+
 /// A meeting is a message with its two ends, a collective, or a collective file access.
 class Meetings {
  public:

@@ -119,10 +119,12 @@ WindowChecker::Fault WindowChecker::check_file_access(const FileAccess& access, 
   const std::optional<std::uint32_t> communicator = skeleton_->files[access.file].communicator;
   if (communicator && !position_in(*communicator, rank)) return "the rank does not share the file";
   if (!communicator && access.collective) return "a POSIX file has no collective access";
-  if (communicator && access.action == FileAction::sync && !access.collective)
+  if (communicator && access.action == FileAction::sync && !access.collective) {
     return "an MPI-IO sync must be collective";
-  if (access.bytes > limits::transfer_bytes || access.offset > limits::file_offset)
+  }
+  if (access.bytes > limits::transfer_bytes || access.offset > limits::file_offset) {
     return "the file access is too large";
+  }
   const bool contiguous = access.block_bytes == 0 && access.stride_bytes == 0;
   const bool strided = access.block_bytes > 0 && access.block_bytes <= access.stride_bytes &&
                        access.stride_bytes <= limits::transfer_bytes;
@@ -133,10 +135,12 @@ WindowChecker::Fault WindowChecker::check_file_access(const FileAccess& access, 
 WindowChecker::Fault WindowChecker::check(const Operation& operation, Rank rank) const {
   if (const auto* compute = std::get_if<Compute>(&operation)) return check_compute(*compute);
   if (const auto* send = std::get_if<Send>(&operation)) return check_message(*send, skeleton_->ranks);
-  if (const auto* receive = std::get_if<Receive>(&operation))
+  if (const auto* receive = std::get_if<Receive>(&operation)) {
     return check_message(*receive, skeleton_->ranks);
-  if (const auto* collective = std::get_if<Collective>(&operation))
+  }
+  if (const auto* collective = std::get_if<Collective>(&operation)) {
     return check_collective(*collective, rank);
+  }
   if (const auto* access = std::get_if<FileAccess>(&operation)) return check_file_access(*access, rank);
   return std::nullopt;
 }
@@ -171,12 +175,14 @@ WindowChecker::Fault WindowChecker::check_meeting(const Window& window,
     const auto differs = [&](Place member) {
       return std::get<FileAccess>(operation_at(window, member)).action != access->action;
     };
-    if (std::ranges::any_of(members, differs))
+    if (std::ranges::any_of(members, differs)) {
       return "the members of the collective file access do different things";
+    }
     return std::nullopt;
   }
-  if (members.size() != 2)
+  if (members.size() != 2) {
     return std::holds_alternative<Send>(first) ? "nobody receives the message" : "nobody sends the message";
+  }
   if (bytes_of_message(first) != bytes_of_message(operation_at(window, members.back()))) {
     return "the sender and the receiver disagree on the message's size";
   }

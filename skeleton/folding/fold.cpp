@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 
+#include "skeleton/folding/large_array.hpp"
 #include "skeleton/folding/repeats.hpp"
 
 namespace skelcast::skeleton::folding {
@@ -15,7 +16,7 @@ namespace {
 class LoopChooser {
  public:
   LoopChooser(std::span<const Symbol> text, const std::vector<Repeat>& repeats)
-      : text_(text), zones_(text.size()) {
+      : text_(text), zones_(large_array<Zone>(text.size())), loops_(large_reserve<Repeat>(repeats.size())) {
     for (const Repeat& repeat : repeats) enqueue(repeat.begin, repeat.end, repeat.period);
   }
 
@@ -74,8 +75,9 @@ class LoopChooser {
     loop.end -= (loop.end - loop.begin) % loop.period;
     const Position later_trips = loop.begin + loop.period;
     // A fingerprint may have lied; folding must not.
-    if (!std::equal(text_.begin() + later_trips, text_.begin() + loop.end, text_.begin() + loop.begin))
+    if (!std::equal(text_.begin() + later_trips, text_.begin() + loop.end, text_.begin() + loop.begin)) {
       return;
+    }
     const auto first_trip_zone = static_cast<Zone>(2 * loops_.size() + 1);
     std::fill(zones_.begin() + loop.begin, zones_.begin() + later_trips, first_trip_zone);
     std::fill(zones_.begin() + later_trips, zones_.begin() + loop.end, first_trip_zone + 1);
@@ -90,7 +92,6 @@ class LoopChooser {
 
 // Each level of loops at least halves the text, so these two recurse at most 28 deep.
 
-// NOLINTNEXTLINE(misc-no-recursion)
 void write_lines(std::span<const Symbol> text, Position begin, Position end, std::span<const Repeat>& loops,
                  std::vector<Line>& lines) {
   while (begin < end) {
@@ -108,7 +109,6 @@ void write_lines(std::span<const Symbol> text, Position begin, Position end, std
   }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 void run_lines(std::span<const Line> lines, std::uint32_t begin, std::uint32_t end,
                std::vector<std::uint32_t>& events) {
   for (std::uint32_t index = begin; index < end; index += 1 + lines[index].body_lines) {
@@ -130,8 +130,7 @@ std::vector<Line> fold(std::span<const Symbol> text) {
   std::size_t line_count = text.size() + loops.size();
   for (const Repeat& loop : loops) line_count -= loop.end - loop.begin - loop.period;
 
-  std::vector<Line> lines;
-  lines.reserve(line_count);
+  std::vector<Line> lines = large_reserve<Line>(line_count);
   std::span<const Repeat> unwritten = loops;
   write_lines(text, 0, static_cast<Position>(text.size()), unwritten, lines);
   return lines;

@@ -10,6 +10,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "skeleton/folding/large_array.hpp"
+
 namespace skelcast::skeleton::folding {
 namespace {
 
@@ -53,7 +55,7 @@ class StretchComparer {
   }
 
   void prepare_fingerprints() {
-    prefixes_.reserve(text_.size() + 1);
+    prefixes_ = large_reserve<std::uint64_t>(text_.size() + 1);
     prefixes_.push_back(0);
     for (const Symbol symbol : text_) prefixes_.push_back(reduce(multiply(prefixes_.back(), base) + symbol));
     while (low_powers_.size() <= power_step) low_powers_.push_back(multiply(low_powers_.back(), base));
@@ -75,8 +77,10 @@ class RepeatFinder {
       : text_(text),
         size_(static_cast<Position>(text.size())),
         next_(suffix_array(text)),
-        order_(size_),
-        comparer_(text) {
+        order_(large_array<Position>(size_)),
+        comparer_(text),
+        // A text has fewer repeats than symbols, and pages that stay untouched cost nothing.
+        repeats_(large_reserve<Repeat>(size_)) {
     for (Position place = 0; place < size_; ++place) order_[next_[place]] = place;
   }
 
@@ -90,24 +94,34 @@ class RepeatFinder {
   /// Links each suffix to the next one that comes `before` it, and tries the stretch between as a period.
   template <typename Order>
   void scan(Order before) {
-    for (Position start = size_; start-- > 0;) {
+    const Position size = size_;
+    const std::span<const Symbol> text = text_;
+    const std::span<const Position> order = order_;
+    const std::span<Position> links = next_;
+    for (Position start = size; start-- > 0;) {
       Position next = start + 1;
-      while (next < size_ && !before(order_[next], order_[start])) next = next_[next];
-      next_[start] = next;
-      if (next < size_ && text_[start] == text_[next]) try_period(start, next - start);
+      while (next < size && !before(order[next], order[start])) next = links[next];
+      links[start] = next;
+      if (next < size && text[start] == text[next]) try_period(text, start, next - start);
     }
   }
 
   /// A repeat is reported from its leftmost candidate, which is less than a period from its beginning.
-  void try_period(Position start, Position period) {
+  void try_period(std::span<const Symbol> text, Position start, Position period) {
     Position begin = start;
-    while (begin > 0 && text_[begin - 1] == text_[begin - 1 + period]) {
+    while (begin > 0 && text[begin - 1] == text[begin - 1 + period]) {
       if (start - --begin == period) return;
     }
-    Position end = begin + 2 * period;
-    if (end > size_ || !comparer_.equal(start, start + period, period - (start - begin))) return;
-    while (end < size_ && text_[end] == text_[end - period]) ++end;
-    repeats_.push_back({begin, end, period});
+    if (begin + 2 * period <= text.size()) try_square(begin, start, period);
+  }
+
+  /// The text from `begin` to `start` is known to repeat.
+  [[gnu::noinline]] void try_square(Position begin, Position start, Position period) {
+    if (!comparer_.equal(start, start + period, period - (start - begin))) return;
+    const std::span<const Symbol> rest = text_.subspan(begin + 2 * period);
+    const auto end =
+        std::mismatch(rest.begin(), rest.end(), text_.begin() + begin + period).first - rest.begin();
+    repeats_.push_back({begin, begin + 2 * period + static_cast<Position>(end), period});
   }
 
   std::span<const Symbol> text_;

@@ -9,18 +9,23 @@
 #include <new>
 #include <stdexcept>
 
+#include "skeleton/folding/large_array.hpp"
+
 namespace skelcast::skeleton::folding {
 namespace {
 
 constexpr std::size_t longest_text = std::size_t{1} << 28U;
 
 std::vector<sauchar_t> spell(std::span<const Symbol> text, unsigned width) {
-  if (width == 1) return {text.begin(), text.end()};
-  std::vector<sauchar_t> bytes;
-  bytes.reserve(text.size() * width);
+  std::vector<sauchar_t> bytes = large_reserve<sauchar_t>(text.size() * width);
+  if (width == 1) {
+    bytes.assign(text.begin(), text.end());
+    return bytes;
+  }
   for (const Symbol symbol : text) {
-    for (unsigned byte = width; byte-- > 0;)
+    for (unsigned byte = width; byte-- > 0;) {
       bytes.push_back(static_cast<sauchar_t>(symbol >> (CHAR_BIT * byte)));
+    }
   }
   return bytes;
 }
@@ -36,8 +41,7 @@ std::vector<Position> suffix_array(std::span<const Symbol> text) {
   const unsigned width = (static_cast<unsigned>(std::bit_width(bits_in_use)) + CHAR_BIT - 1) / CHAR_BIT;
   const std::vector<sauchar_t> bytes = spell(text, width);
 
-  std::vector<Position> suffixes(bytes.size());
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): the signed twin of the same integer type.
+  std::vector<Position> suffixes = large_array<Position>(bytes.size());
   auto* output = reinterpret_cast<saidx_t*>(suffixes.data());
   if (divsufsort(bytes.data(), output, static_cast<saidx_t>(bytes.size())) != 0) throw std::bad_alloc();
 

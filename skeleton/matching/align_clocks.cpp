@@ -21,8 +21,9 @@ Dependence dependence_of(const Call& call, Rank rank) {
   // MPI may skip an empty block, and its wait with it.
   if (call.bytes == 0 || call.varying) return Dependence::none;
   if (call.operation == broadcast || call.operation == scatter) return Dependence::on_source;
-  if (call.operation == reduce || call.operation == gather)
+  if (call.operation == reduce || call.operation == gather) {
     return call.peer == rank ? Dependence::on_all : Dependence::none;
+  }
   const bool everybody = call.operation == allreduce || call.operation == allgather ||
                          call.operation == alltoall || call.operation == reduce_scatter;
   return everybody ? Dependence::on_all : Dependence::none;
@@ -88,8 +89,9 @@ class ClockAligner {
     for (; !clock.due.empty(); clock.due.pop_back()) {
       const std::optional<Duration> cause = cause_of({rank, clock.due.back()});
       if (!cause) return false;
-      if (*cause > call.end + clock.offset())
+      if (*cause > call.end + clock.offset()) {
         clock.steps.push_back({call.end, std::min(*cause - call.end, limits::run_time / 4)});
+      }
     }
     call.end += clock.offset();
     ++clock.next;
@@ -123,13 +125,15 @@ class ClockAligner {
     const Call& call = run_->call(place);
     const Meeting& meeting = run_->meetings[call.meeting];
     const Dependence dependence = dependence_of(call, place.rank);
-    if (dependence == Dependence::on_all)
+    if (dependence == Dependence::on_all) {
       return absent_[call.meeting] == 0 ? std::optional(meeting.posted) : std::nullopt;
+    }
 
     const std::span<const CallRef> members = run_->members(meeting);
     const auto source = std::ranges::lower_bound(members, call.peer, {}, &CallRef::rank);
-    if (dependence == Dependence::none || call.peer == place.rank || source == members.end())
+    if (dependence == Dependence::none || call.peer == place.rank || source == members.end()) {
       return Duration::min();
+    }
     if (source->index >= clock_of(source->rank).posted) return std::nullopt;
     return run_->call(*source).start;
   }

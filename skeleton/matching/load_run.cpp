@@ -166,8 +166,9 @@ class RunLoader {
       total.bytes += static_cast<double>(size_class.bytes);
       if (operation == trace::Operation::send) totals.messages += size_class.count;
       if (operation == trace::Operation::file_sync) totals.syncs += size_class.count;
-      if (operation >= trace::Operation::barrier && !trace::is_file_operation(operation))
+      if (operation >= trace::Operation::barrier && !trace::is_file_operation(operation)) {
         totals.collectives += size_class.count;
+      }
     }
   }
 

@@ -38,6 +38,21 @@ SharedFields shared_fields(const Call& call, Rank rank) {
           static_cast<std::uint64_t>(sends ? call.peer : rank)};
 }
 
+/// Meetings are visited many times, and in this order their calls lie close together in memory.
+std::vector<std::pair<CallRef, std::span<const KeyedCall>>> groups_in_order_of_calls(
+    const std::vector<KeyedCall>& sorted) {
+  std::vector<std::pair<CallRef, std::span<const KeyedCall>>> groups;
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    const auto last =
+        std::find_if(first, sorted.end(), [&](const KeyedCall& call) { return call.key != first->key; });
+    groups.emplace_back(first->place, std::span(first, last));
+    first = last;
+  }
+  std::ranges::sort(groups, {},
+                    [](const auto& group) { return std::pair(group.first.rank, group.first.index); });
+  return groups;
+}
+
 class Matcher {
  public:
   explicit Matcher(Run& run) : run_(&run) {
@@ -52,16 +67,12 @@ class Matcher {
       return std::tuple(call.key, call.place.rank, call.place.index);
     });
     run_->meeting_members.reserve(run_->meeting_members.size() + keyed.size());
-    for (auto first = keyed.begin(); first != keyed.end();) {
-      const auto last =
-          std::find_if(first, keyed.end(), [&](const KeyedCall& call) { return call.key != first->key; });
-      const std::span<const KeyedCall> group(first, last);
+    for (const auto& [first_member, group] : groups_in_order_of_calls(keyed)) {
       if (is_whole(group)) {
         add_meeting(group);
       } else {
         run_->unmatched_calls += group.size();
       }
-      first = last;
     }
   }
 
@@ -95,8 +106,9 @@ class Matcher {
              (!first.collective || call.blocking == first.blocking);
     };
     if (!std::ranges::all_of(group, agrees)) return false;
-    if (!first.collective)
+    if (!first.collective) {
       return group.size() == 2 && run_->call(group.back().place).operation != first.operation;
+    }
     return std::ranges::equal(group, sorted_members_[first.communicator], {},
                               [](const KeyedCall& member) { return member.place.rank; });
   }

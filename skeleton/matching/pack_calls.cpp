@@ -86,8 +86,9 @@ void CallPacker::follow_file(const trace::Event& event, Call& call) {
   OpenFile& file = files_[event.file.id];
   if (call.collective) file.communicator = call.communicator;
   call.communicator = file.communicator;
-  if (event.operation == Operation::file_write)
+  if (event.operation == Operation::file_write) {
     file.unsynced_bytes = std::min(file.unsynced_bytes + call.bytes, largest_transfer);
+  }
   if (event.operation == Operation::file_sync) call.bytes = std::exchange(file.unsynced_bytes, 0);
 }
 

@@ -55,10 +55,12 @@ std::string_view name_of_file_access(Kind operation, trace::FileInterface interf
 std::string_view name_of_call(const matching::Process& process, const Call& call) {
   if (call.operation == Kind::send && call.synchronous) return call.blocking ? "MPI_Ssend" : "MPI_Issend";
   const auto* names = std::ranges::find(call_names, call.operation, &CallNames::operation);
-  if (names == call_names.end())
+  if (names == call_names.end()) {
     return name_of_file_access(call.operation, process.detail_of(call).file.interface);
-  if (call.varying && !names->varying.empty())
+  }
+  if (call.varying && !names->varying.empty()) {
     return call.blocking ? names->varying : names->varying_non_blocking;
+  }
   return call.blocking ? names->blocking : names->non_blocking;
 }
 

@@ -14,7 +14,6 @@ constexpr std::size_t most_nodes_merged = 400;
 constexpr std::size_t most_groups = 4096;
 constexpr std::uint64_t most_calls_folded = 20'000'000;
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by the nesting of loops.
 std::vector<Node> to_tree(std::span<const folding::Line> lines, std::span<const Measures> measures,
                           std::uint32_t group) {
   std::vector<Node> nodes;
@@ -86,7 +85,6 @@ void ProgramBuilder::add_rank(Rank rank, std::span<const CallRecord> calls) {
   }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by the nesting of loops.
 void ProgramBuilder::write_statements(const std::vector<Node>& nodes, std::uint32_t depth,
                                       LogicalProgram& program) const {
   for (const Node& node : nodes) {

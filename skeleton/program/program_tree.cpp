@@ -4,7 +4,6 @@
 #include <bitset>
 #include <functional>
 
-// NOLINTBEGIN(misc-no-recursion): bounded by the nesting of loops.
 namespace skelcast::skeleton::program {
 namespace {
 
@@ -143,4 +142,3 @@ std::uint64_t prune(std::vector<Node>& nodes, std::size_t limit) {
 }
 
 }  // namespace skelcast::skeleton::program
-// NOLINTEND(misc-no-recursion)

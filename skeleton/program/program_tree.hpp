@@ -27,7 +27,6 @@ struct Measures {
 };
 
 /// A call, or a loop when it has a body.
-// NOLINTNEXTLINE(misc-no-recursion): loops nest at most 28 deep, as each level halves the events.
 struct Node {
   folding::Symbol symbol = elided_symbol;
   std::vector<Node> body{};

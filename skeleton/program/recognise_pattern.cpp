@@ -133,8 +133,9 @@ Pattern recognise_pattern(const Traffic& traffic) {
   const bool everybody_talks = traffic.ranks > 3 && reaches_all_pairs(traffic);
   if (everybody_talks && is_spread_evenly(traffic)) return in_one_row(PatternKind::all_to_all);
   if (const std::optional<Pattern> grid = find_grid(traffic)) return *grid;
-  if (const std::optional<Rank> master = find_master(traffic))
+  if (const std::optional<Rank> master = find_master(traffic)) {
     return in_one_row(PatternKind::master_workers, *master);
+  }
   return in_one_row(everybody_talks ? PatternKind::all_to_all : PatternKind::irregular);
 }
 

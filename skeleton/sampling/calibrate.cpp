@@ -29,8 +29,9 @@ Vector solve(Matrix matrix, Vector right) {
     for (std::size_t row = 0; row < right.size(); ++row) {
       if (row == pivot) continue;
       const double factor = matrix[row][pivot] / matrix[pivot][pivot];
-      for (std::size_t column = pivot; column < right.size(); ++column)
+      for (std::size_t column = pivot; column < right.size(); ++column) {
         matrix[row][column] -= factor * matrix[pivot][column];
+      }
       right[row] -= factor * right[pivot];
     }
   }
@@ -67,8 +68,9 @@ void calibrate(std::vector<WeightedUnit>& units, const std::vector<double>& tota
   for (int round = 0; round < most_newton_steps; ++round) {
     const Vector step = newton_step(units, totals, tilt);
     double largest_change = 0;
-    for (const WeightedUnit& unit : units)
+    for (const WeightedUnit& unit : units) {
       largest_change = std::max(largest_change, std::abs(exponent_of(unit, step)));
+    }
     if (!std::isfinite(largest_change) || largest_change < converged) return;
 
     // No weight moves by more than a factor of e^0.5 at once, within which the quadratic model holds.

@@ -77,8 +77,9 @@ class Drawer {
 
   [[nodiscard]] Stratum stratum_of(const SliceGroup& group) const {
     double time = 0;
-    for (const std::size_t member : group.slices)
+    for (const std::size_t member : group.slices) {
       time += slice(member).expansion * static_cast<double>(slice(member).span.length().count());
+    }
     return {
         .slices = std::min(group.count, limits::weight),
         .traced_time = Duration(std::llround(std::min(time, static_cast<double>(limits::run_time.count()))))};

@@ -30,8 +30,9 @@ void for_each_counted_call(const matching::Run& run, const std::vector<Slice>& s
     for (const matching::CallRef member : run.members(meeting)) {
       const matching::Call& call = run.call(member);
       const std::uint64_t bytes = call.operation == trace::Operation::file_sync ? 0 : call.bytes;
-      if (is_counted(call.operation) && !call.derived)
+      if (is_counted(call.operation) && !call.derived) {
         visit(*slice, SizeClass{call.operation, trace::size_class_of(bytes)}, static_cast<double>(bytes));
+      }
     }
   }
 }
@@ -164,7 +165,7 @@ void stage_missed_operations(matching::Run& run, std::vector<Slice>& slices) {
   for_each_counted_call(run, slices,
                         [&](std::size_t, const SizeClass& size_class, double) { seen.insert(size_class); });
 
-  Duration begin = length_of(run);
+  Duration begin = whole_span(run).end;
   for (const matching::Process& process : run.ranks) {
     if (!process.calls.empty()) begin = std::max(begin, process.calls.back().end + Duration(1));
   }
@@ -178,8 +179,9 @@ void stage_missed_operations(matching::Run& run, std::vector<Slice>& slices) {
 
     // The member that came last waited least.
     Duration length = Duration::max();
-    for (const auto& [rank, example] : examples)
+    for (const auto& [rank, example] : examples) {
       length = std::min(length, example.end - example.start + Duration(1));
+    }
     slices.push_back({.span = {begin, begin + length}, .expansion = total->second.bytes / bytes});
     begin += length;
   }
@@ -199,8 +201,9 @@ double expand_to_totals(const matching::Run& run, std::vector<Slice>& slices) {
   std::vector<double> misses = ledger.totals();
   for (std::size_t index = 0; index < slices.size(); ++index) {
     slices[index].expansion = units[index].weight;
-    for (std::size_t column = 0; column < misses.size(); ++column)
+    for (std::size_t column = 0; column < misses.size(); ++column) {
       misses[column] -= units[index].weight * units[index].amounts[column];
+    }
   }
   return std::abs(std::ranges::max(misses, {}, [](double miss) { return std::abs(miss); }));
 }

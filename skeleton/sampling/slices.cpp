@@ -42,8 +42,9 @@ class Moments {
           begin + 3 * in_a_slice / 2 >= last()
               ? last()
               : quietest(begin + in_a_slice / 2, begin + in_a_slice, begin + 3 * in_a_slice / 2);
-      if (const std::size_t later = past_long_transfers(end); later > end)
+      if (const std::size_t later = past_long_transfers(end); later > end) {
         end = quietest(later, later, later + in_a_slice / 4);
+      }
       slices.push_back({time_of(begin), time_of(end)});
       begin = end;
     }
@@ -106,8 +107,9 @@ double network_bytes_of(const Call& call, std::size_t members) {
   const double remote_share = others / static_cast<double>(members);
   if (call.operation == send) return bytes;
   if (call.operation == alltoall && call.varying) return bytes * remote_share;
-  if (call.operation == alltoall || call.operation == allgather || call.operation == reduce_scatter)
+  if (call.operation == alltoall || call.operation == allgather || call.operation == reduce_scatter) {
     return bytes * others;
+  }
   return (call.operation == allreduce ? 2 : 1) * bytes * remote_share;
 }
 
@@ -130,8 +132,9 @@ void add_call(const Call& call, Rank rank, std::size_t members, Slice& slice) {
   const bool reaches_another = call.collective ? members > 1 : call.operation == send && call.peer != rank;
   if (!reaches_another) return;
   demand[Resource::operations] += 1;
-  if (!trace::is_file_operation(call.operation))
+  if (!trace::is_file_operation(call.operation)) {
     demand[Resource::network_bytes] += network_bytes_of(call, members);
+  }
 }
 
 void add_computation(const matching::Process& process, std::vector<Slice>& slices) {
@@ -158,16 +161,19 @@ Duration length_of(const Run& run) {
   return length;
 }
 
+Span whole_span(const Run& run) { return {Duration(0), length_of(run) + Duration(1)}; }
+
 std::vector<Span> shared_spans(const Run& run) {
-  const Span whole{Duration(0), length_of(run)};
+  const Span whole = whole_span(run);
   std::vector<Span> shared{whole};
   for (const matching::Process& process : run.ranks) {
     // Before MPI_Init and after MPI_Finalize, a rank is known to do nothing.
     std::vector<Span> known = process.kept;
     if (known.empty() && process.lifetime.length() == Duration(0)) known.push_back(process.lifetime);
     if (!known.empty() && known.front().begin <= process.lifetime.begin) known.front().begin = whole.begin;
-    if (!known.empty() && known.back().end >= process.lifetime.end && !process.header.flags.partial)
+    if (!known.empty() && known.back().end >= process.lifetime.end && !process.header.flags.partial) {
       known.back().end = whole.end;
+    }
     shared = matching::intersect(shared, known);
   }
   return shared;
@@ -180,14 +186,15 @@ std::vector<Slice> cut_into_slices(const Run& run, const std::vector<Span>& span
   for (const Meeting& meeting : run.meetings) {
     const auto [open, transfer] = spans_of(run, meeting);
     const auto span = std::ranges::upper_bound(spans, meeting.posted, {}, &Span::end);
-    if (span != spans.end() && open.end >= span->begin)
+    if (span != spans.end() && open.end >= span->begin) {
       moments[static_cast<std::size_t>(span - spans.begin())].add(open, transfer);
+    }
   }
 
   std::vector<Slice> slices;
   for (std::size_t index = 0; index < spans.size(); ++index) {
     const Duration from = index == 0 ? Duration(0) : spans[index].begin;
-    const Duration until = index + 1 < spans.size() ? spans[index + 1].begin : length_of(run);
+    const Duration until = index + 1 < spans.size() ? spans[index + 1].begin : whole_span(run).end;
     const double expansion = seconds_in(until - from) / seconds_in(spans[index].length());
     for (const Span& span : std::move(moments[index]).cut()) {
       if (span.length() > Duration(0)) slices.push_back({.span = span, .expansion = expansion});
@@ -212,8 +219,9 @@ void measure_slices(const Run& run, std::vector<Slice>& slices) {
   for (const Meeting& meeting : run.meetings) {
     const std::optional<std::size_t> slice = slice_at(slices, meeting.posted);
     if (!slice) continue;
-    for (const CallRef member : run.members(meeting))
+    for (const CallRef member : run.members(meeting)) {
       add_call(run.call(member), member.rank, meeting.member_count, slices[*slice]);
+    }
   }
 }
 

@@ -29,6 +29,9 @@ struct Slice {
 /// From zero to the end of the last rank.
 [[nodiscard]] Duration length_of(const matching::Run& run);
 
+/// All of the run, its last instant included.
+[[nodiscard]] Span whole_span(const matching::Run& run);
+
 /// The stretches in which every rank kept all of its events.
 [[nodiscard]] std::vector<Span> shared_spans(const matching::Run& run);
 

@@ -69,7 +69,8 @@ Splittable find_split(std::vector<std::size_t> members, const std::vector<Slice>
 
 std::vector<SliceGroup> stratify(const std::vector<Slice>& slices, const Demand& importance,
                                  std::size_t most_groups) {
-  constexpr double worthwhile_gain = 2e-3;
+  // Less than this is left to calibration, which keeps windows for seeing the spread within a stratum.
+  constexpr double worthwhile_gain = 0.02;
   std::vector<std::size_t> everything(slices.size());
   std::iota(everything.begin(), everything.end(), 0);
   std::vector<Splittable> parts{find_split(std::move(everything), slices, importance)};

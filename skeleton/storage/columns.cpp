@@ -152,8 +152,9 @@ class Joiner {
     compute.off_cpu_time = std::chrono::nanoseconds(timings_.next());
     compute.working_set_bytes = timings_.next();
     compute.failed_polls = timings_.next();
-    if (step.special())
+    if (step.special()) {
       compute.counts = WorkCounts{timings_.next(), timings_.next(), timings_.next(), timings_.next()};
+    }
     return compute;
   }
 
@@ -205,8 +206,9 @@ std::vector<Operation> join(const stored::Script& script, const stored::Numbers&
   std::vector<Operation> operations;
   operations.reserve(script.steps()->size());
   for (const stored::Step* step : *script.steps()) operations.push_back(joiner.read(*step));
-  if (!joiner.used_everything())
+  if (!joiner.used_everything()) {
     core::refuse_damaged(skeleton_format, "a window has more numbers than its steps need");
+  }
   return operations;
 }
 

@@ -22,8 +22,9 @@ class Quota {
 
   void charge(std::size_t amount) {
     used_ += amount;
-    if (used_ > limit_)
+    if (used_ > limit_) {
       throw core::FormatError(fmt::format("the skeleton is too large: it has over {} {}", limit_, unit_));
+    }
   }
 
  private:
@@ -67,8 +68,9 @@ class SkeletonLoader {
     for (const flatbuffers::String* host : *root_->hosts()) skeleton.layout.hosts.push_back(load_text(host));
     std::partial_sum(root_->host_steps()->begin(), root_->host_steps()->end(),
                      std::back_inserter(skeleton.layout.host_of_rank));
-    for (const stored::RankList* members : *root_->communicators())
+    for (const stored::RankList* members : *root_->communicators()) {
       skeleton.communicators.push_back({to_ranks(load_runs(*members))});
+    }
     for (const stored::File* file : *root_->files()) {
       skeleton.files.push_back(
           {file->shared() ? std::optional(file->communicator()) : std::nullopt, file->synchronous()});
@@ -76,8 +78,9 @@ class SkeletonLoader {
     load_strata(skeleton);
     Quota(limits::windows, "windows").charge(root_->windows()->size());
     for (const stored::Window* window : *root_->windows()) skeleton.windows.push_back(load_window(*window));
-    for (const stored::Warning* warning : *root_->warnings())
+    for (const stored::Warning* warning : *root_->warnings()) {
       skeleton.warnings.push_back({Doubt{warning->doubt()}, load_text(warning->text())});
+    }
     skeleton.reference_replay.assign(root_->reference_replay()->begin(), root_->reference_replay()->end());
     return skeleton;
   }
@@ -106,8 +109,9 @@ class SkeletonLoader {
                   .read_bytes = source.read_bytes(),
                   .written_bytes = source.written_bytes(),
                   .syncs = source.syncs()};
-    for (const stored::CallCount* call : *source.calls())
+    for (const stored::CallCount* call : *source.calls()) {
       totals.calls[load_text(call->name())] = call->count();
+    }
     return totals;
   }
 

@@ -26,8 +26,9 @@ std::uint32_t Catalogue::file(Rank rank, const matching::Call& call) {
   const bool synchronous = call.synchronous || access.direct;
   const auto [entry, is_new] = files_.try_emplace({sharers, turn % most_files_each, synchronous},
                                                   static_cast<std::uint32_t>(skeleton_->files.size()));
-  if (is_new)
+  if (is_new) {
     skeleton_->files.push_back({shared ? std::optional(communicator(sharers)) : std::nullopt, synchronous});
+  }
   return entry->second;
 }
 

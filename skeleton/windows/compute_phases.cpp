@@ -59,16 +59,18 @@ void ComputePhases::flush_to(std::vector<Operation>& operations) {
     const auto count = [&](std::size_t which) {
       return coarse(gathered_.counts.at(which) * wall / running * threads);
     };
-    if (wall > 0 && gathered_.counts[0] > 0)
+    if (wall > 0 && gathered_.counts[0] > 0) {
       compute.counts = WorkCounts{count(0), count(1), count(2), count(3)};
+    }
     return compute;
   };
   Compute serial = phase(gathered_.serial, 1);
   serial.off_cpu_time = coarse_time(gathered_.off_cpu);
   serial.failed_polls = std::min(coarse(gathered_.failed_polls), limits::failed_polls);
   operations.emplace_back(serial);
-  if (gathered_.parallel > 0)
+  if (gathered_.parallel > 0) {
     operations.emplace_back(phase(gathered_.parallel, static_cast<std::uint32_t>(process_->header.threads)));
+  }
   gathered_ = {};
 }
 

@@ -5,6 +5,7 @@
 #include "skeleton/limits.hpp"
 #include "skeleton/sampling/draw.hpp"
 #include "skeleton/sampling/sampled_trace.hpp"
+#include "skeleton/sampling/strata.hpp"
 #include "skeleton/windows/extract.hpp"
 #include "skeleton/windows/share_timings.hpp"
 
@@ -17,6 +18,7 @@ using sampling::Slice;
 struct Plan {
   sampling::Allowance allowance;
   Duration slice_length{};
+  Duration steady_slice_length{};  ///< For a run whose slices are all alike.
 };
 
 Plan plan_for(const matching::Run& run, const std::vector<matching::Span>& spans, Duration window_time) {
@@ -40,11 +42,30 @@ Plan plan_for(const matching::Run& run, const std::vector<matching::Span>& spans
                           .entries = std::min(most_entries_a_rank * run.size(), most_entries)}};
   const auto affordable = std::chrono::ceil<Duration>(kept * std::min(1.0, plan.allowance.entries / entries));
   const Duration sampled = std::min(plan.allowance.time, affordable);
-  const Duration wanted =
-      std::max(Duration(1), sampled / std::clamp(sampled / good_length, fewest_windows, most_windows));
+  // A run that can be kept whole needs few cuts, each of which costs a barrier.
+  const bool keeps_all = sampled >= kept;
+  const std::int64_t windows =
+      std::clamp(sampled / good_length, keeps_all ? 1 : fewest_windows, most_windows);
+  const Duration wanted = std::max(Duration(1), sampled / windows);
   plan.slice_length = std::max(wanted, kept / std::min(most_slices, most_rank_slices / run.size()));
+  constexpr std::int64_t fewest_steady_windows = 6;
+  plan.steady_slice_length = std::min(4 * wanted, sampled / fewest_steady_windows);
   plan.allowance.scale = 1.0 * wanted / plan.slice_length;
   return plan;
+}
+
+/// A replay makes all ranks meet at the edges of a window, which they may never have done in the run, so
+/// longer windows are truer. They are used when a few of them are enough to stand for the run.
+Duration choose_slice_length(const matching::Run& run, const std::vector<matching::Span>& spans,
+                             const Plan& plan) {
+  constexpr double steady_spread = 0.08;
+  if (plan.steady_slice_length <= plan.slice_length || plan.allowance.scale < 1) return plan.slice_length;
+  std::vector<Slice> slices = sampling::cut_into_slices(run, spans, plan.steady_slice_length);
+  sampling::measure_slices(run, slices);
+
+  const sampling::Demand importance = sampling::importance_of(sampling::whole_demand(slices), run.size());
+  const double spread = sampling::stratify(slices, importance, 1).front().spread;
+  return spread <= steady_spread ? plan.steady_slice_length : plan.slice_length;
 }
 
 /// For each pick, the meetings that belong to its slice.
@@ -56,8 +77,9 @@ std::vector<std::vector<std::uint32_t>> meetings_of(const matching::Run& run,
   for (const sampling::Pick& pick : picks) picked.push_back(slices[pick.slice]);
   std::vector<std::vector<std::uint32_t>> meetings(picks.size());
   for (std::uint32_t meeting = 0; meeting < run.meetings.size(); ++meeting) {
-    if (const auto pick = sampling::slice_at(picked, run.meetings[meeting].posted))
+    if (const auto pick = sampling::slice_at(picked, run.meetings[meeting].posted)) {
       meetings[*pick].push_back(meeting);
+    }
   }
   return meetings;
 }
@@ -66,8 +88,9 @@ std::vector<double> busyness_of(const matching::Run& run) {
   std::vector<double> busyness;
   for (const matching::Process& process : run.ranks) {
     double& time = busyness.emplace_back();
-    for (const matching::Call& call : process.calls)
+    for (const matching::Call& call : process.calls) {
       time += static_cast<double>(call.gap.wall.count()) * call.gap.cpu_share;
+    }
   }
   return busyness;
 }
@@ -75,13 +98,13 @@ std::vector<double> busyness_of(const matching::Run& run) {
 }  // namespace
 
 bool is_complete(const matching::Run& run) {
-  return sampling::shared_spans(run) == std::vector<matching::Span>{{Duration(0), sampling::length_of(run)}};
+  return sampling::shared_spans(run) == std::vector{sampling::whole_span(run)};
 }
 
 double sample_windows(matching::Run& run, Duration window_time, std::uint64_t seed, Skeleton& skeleton) {
   const std::vector<matching::Span> spans = sampling::shared_spans(run);
   const Plan plan = plan_for(run, spans, window_time);
-  std::vector<Slice> slices = sampling::cut_into_slices(run, spans, plan.slice_length);
+  std::vector<Slice> slices = sampling::cut_into_slices(run, spans, choose_slice_length(run, spans, plan));
 
   // With no moment known on every rank there is nothing to sample, and the one window is empty.
   const bool unknown = slices.empty();

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <span>
 
+#include "skeleton/execution/abstract_execution.hpp"
+
 namespace skelcast::skeleton::windows {
 namespace {
 
@@ -21,10 +23,7 @@ std::vector<std::size_t> steps_of(const Operations& operations) {
 
 std::chrono::nanoseconds compute_time_of(const Operations& operations) {
   std::chrono::nanoseconds time{};
-  for (const Operation& operation : operations) {
-    if (const auto* compute = std::get_if<Compute>(&operation))
-      time += compute->cpu_time / compute->threads + compute->off_cpu_time;
-  }
+  for (const Operation& operation : operations) time += execution::time_computing(operation);
   return time;
 }
 
@@ -67,6 +66,28 @@ void share_among(Window& window, std::span<const std::size_t> ranks, std::size_t
   }
 }
 
+std::chrono::duration<double> critical_path_of(const Window& window) {
+  const execution::Meetings meetings(window);
+  execution::AbstractExecution execution(window, meetings);
+  std::ignore = execution.run();
+  return execution.critical_path();
+}
+
+/// Borrowed phases fit their neighbours less well than a rank's own did, which adds waiting.
+void restore_critical_path(Window& window, std::chrono::duration<double> original) {
+  const std::chrono::duration<double> path = critical_path_of(window);
+  if (path.count() == 0) return;
+  for (Operations& operations : window.operations) {
+    for (Operation& operation : operations) {
+      auto* compute = std::get_if<Compute>(&operation);
+      if (compute == nullptr) continue;
+      compute->cpu_time = std::chrono::round<std::chrono::nanoseconds>(compute->cpu_time * (original / path));
+      compute->off_cpu_time =
+          std::chrono::round<std::chrono::nanoseconds>(compute->off_cpu_time * (original / path));
+    }
+  }
+}
+
 }  // namespace
 
 void share_timings(std::vector<Window>& windows, const std::vector<double>& busyness) {
@@ -78,10 +99,13 @@ void share_timings(std::vector<Window>& windows, const std::vector<double>& busy
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t rank) { return busyness[rank]; });
   for (Window& window : windows) {
+    const std::chrono::duration<double> original = critical_path_of(window);
     std::map<std::vector<std::size_t>, std::vector<std::size_t>> alike;
     for (const std::size_t rank : order) alike[steps_of(window.operations[rank])].push_back(rank);
-    for (const auto& [steps, ranks] : alike)
+    for (const auto& [steps, ranks] : alike) {
       share_among(window, ranks, std::max<std::size_t>(1, bands_in_all * ranks.size() / order.size()));
+    }
+    restore_critical_path(window, original);
   }
 }
 

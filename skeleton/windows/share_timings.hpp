@@ -13,6 +13,7 @@ inline constexpr Rank widest_with_own_timings = 64;
 
 /// Gives each rank the compute phases of a typical rank among those that take the same steps and are about
 /// as busy. A rank keeps its own if no other's total is within a tenth of the window's length.
+/// Each window keeps the length of its critical path.
 /// `busyness` is each rank's compute time over the whole run, in any unit.
 void share_timings(std::vector<Window>& windows, const std::vector<double>& busyness);
 

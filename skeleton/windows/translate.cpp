@@ -136,8 +136,9 @@ class Translator {
     for (const CallRef member : members_) {
       const std::size_t position = positions.at(member.rank);
       own_blocks[position] = scaled(run_->call(member).bytes, ranks.size());
-      if (common.kind == CollectiveKind::alltoallv)
+      if (common.kind == CollectiveKind::alltoallv) {
         by_position[position].blocks = sent_blocks(member, positions);
+      }
     }
 
     std::vector<Operation> operations;
