@@ -1,0 +1,5 @@
+# The benchmark makes its traces with this too.
+add_library(synthetic_traces STATIC synthetic/launch.cpp synthetic/model_replay.cpp synthetic/programs.cpp)
+target_link_libraries(synthetic_traces PUBLIC skeleton)
+
+skelcast_test(skeleton USES synthetic_traces NEEDS skelcast)
