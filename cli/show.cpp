@@ -11,8 +11,9 @@ namespace {
 
 Table table_of_calls(const skeleton::Skeleton& shown) {
   Table table{.header = {"Call", "Count"}};
-  for (const auto& [name, count] : shown.totals.calls)
+  for (const auto& [name, count] : shown.totals.calls) {
     table.rows.push_back({printable(name), std::to_string(count)});
+  }
   return table;
 }
 
@@ -20,8 +21,9 @@ int show_skeleton(const std::string& file, const std::optional<std::string>& pag
   const skeleton::Skeleton shown = skeleton::read_skeleton(file);
   if (page) {
     std::error_code absent;
-    if (std::filesystem::equivalent(file, *page, absent))
+    if (std::filesystem::equivalent(file, *page, absent)) {
       throw UsageError("--html would overwrite the skeleton; name another file");
+    }
     core::replace_file(*page, skeleton::describe_as_html(shown), 0644);
   }
   if (output.json) {

@@ -1,0 +1,1 @@
+skelcast_bench(skeleton USES synthetic_traces)
