@@ -18,8 +18,8 @@ function(skelcast_cluster_fixture name property verbs)
 endfunction()
 skelcast_cluster_fixture("starts and is surveyed" FIXTURES_SETUP [["$0" down && "$0" up --prefix "$1"]])
 skelcast_cluster_fixture("stops" FIXTURES_CLEANUP [["$0" down]])
-# The survey measures the nodes, so it must have the machine to itself.
+# Surveys and probes measure the nodes, so they must have the machine to itself.
 set_tests_properties("cluster: starts and is surveyed" PROPERTIES RUN_SERIAL ON)
 
 skelcast_test(cluster USES cluster_harness
-              PROPERTIES FIXTURES_REQUIRED cluster RESOURCE_LOCK cluster)
+              PROPERTIES FIXTURES_REQUIRED cluster RUN_SERIAL ON)
