@@ -45,7 +45,9 @@ std::string script_of(const Request& request) {
   if (request.script_file->has_value() == request.wrap->has_value())
     throw UsageError("give either SCRIPT or --wrap");
   if (*request.wrap) return "#!/bin/sh\n" + **request.wrap + '\n';
-  return core::read_file(**request.script_file, kMaxFileBytes);
+  std::string script = core::read_file(**request.script_file, kMaxFileBytes);
+  if (script.empty()) throw std::runtime_error(**request.script_file + " is empty");
+  return script;
 }
 
 std::vector<const char*> c_strings(const std::optional<Strings>& strings) {

@@ -80,7 +80,8 @@ class ArgumentReader {
       } else {
         read_value(label, word);
         // In `-var steps 100` the option's value names the number after it.
-        label = !label.empty() && is_plain_word(word.text) ? word.text : "";
+        const bool names_a_number = !label.empty() && !contains_any(letters_of(label), kNoSizeHints);
+        label = names_a_number && is_plain_word(word.text) ? word.text : "";
       }
     }
     result_.implicit_input = result_.inputs.empty() && !names_its_work_;

@@ -21,7 +21,8 @@ constexpr std::array<std::pair<CommandRole, std::string_view>, 7> kCommandRoles 
     {CommandRole::transfer,
      "cp mv rsync scp sbcast sgather tar zip unzip gzip gunzip pigz bzip2 bunzip2 xz unxz zstd curl wget dd"},
     {CommandRole::text,
-     "echo printf cat tee sed awk gawk grep egrep head tail cut tr sort uniq paste envsubst m4 zcat"},
+     "echo printf cat tee sed awk gawk grep egrep head tail cut tr sort uniq paste envsubst m4 zcat "
+     "tac nl rev column shuf jq"},
     {CommandRole::housekeeping,
      ": true false test [ [[ set shopt export unset ulimit umask trap wait kill pkill jobs disown hash alias "
      "unalias read mapfile readarray getopts cd pwd ls mkdir rmdir rm touch chmod chown chgrp sync date "
@@ -30,7 +31,8 @@ constexpr std::array<std::pair<CommandRole, std::string_view>, 7> kCommandRoles 
      "top "
      "vmstat iostat nvidia-smi rocm-smi numactl wc seq expr bc yes basename dirname realpath readlink mktemp "
      "uuidgen find diff cmp md5sum sha256sum mail mailx sendmail logger lfs quota deactivate sbatch scancel "
-     "scontrol squeue sinfo sacct sstat seff skelcast exec time sleep"},
+     "scontrol squeue sinfo sacct sstat seff skelcast exec time sleep "
+     "getconf getent lsb_release sysctl tput clear times dos2unix pgrep tree ompi_info"},
 }};
 
 }  // namespace

@@ -69,7 +69,8 @@ bool names_container_image(std::string_view word) {
 /// A count, a list, a setting or a duration, none of which names a program.
 bool looks_like_option_value(const shell::Value& word) {
   const std::string& text = word.text;
-  if (!word.readable()) return word.origin.allocation || word.origin.job;
+  if (!word.readable())
+    return (word.origin.allocation || word.origin.job) && text.find('/') == std::string::npos;
   if (names_container_image(text) || text.find("://") != std::string::npos) return false;
   const bool numeric = !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) != 0 &&
                        text.find_first_not_of("0123456789.-xsmhdKMGf") == std::string::npos;

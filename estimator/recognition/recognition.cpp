@@ -137,6 +137,8 @@ Recognition unread(std::string_view script, LeaveAlone reason, const JobContext&
 }  // namespace
 
 Recognition recognise(std::string_view script, const JobContext& context) {
+  // srun and salloc bring no script, and their jobs must not all look like the same work.
+  if (script.empty()) return {.history_only = context.gres};
   if (script.size() > kMaxScriptBytes) return unread(script, LeaveAlone::beyond_limits, context);
   if (script.find("\r\n") != std::string_view::npos || script.find('\0') != std::string_view::npos ||
       script.starts_with("\xEF\xBB\xBF")) {

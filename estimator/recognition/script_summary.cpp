@@ -27,13 +27,22 @@ struct ScriptCommand {
     return started->words.empty() ? std::string_view{} : shell::base_name(started->words.front().text);
   }
   [[nodiscard]] CommandRole role() const {
+    const shell::Values& words = started->words;
+    if (name().empty()) return CommandRole::program;
+    if (name() == "eval" && words.size() > 1 && sets_up_environment(words[1].text))
+      return CommandRole::modules;
     // A file in the job's own directories is no standard command, whatever it is called.
-    const bool local =
-        !name().empty() && started->words.front().text.starts_with("./") && name() != "configure";
+    const std::string& path = words.front().text;
+    const bool launched_by_path = !line->launcher.empty() && path != name() && !path.starts_with("/bin/") &&
+                                  !path.starts_with("/usr/bin/");
+    const bool local = launched_by_path || (path.starts_with("./") && name() != "configure");
     return local && !named_like_script(name()) ? CommandRole::program : role_of(name());
   }
   [[nodiscard]] bool does_work() const {
-    if (invocation->setting.in_trap) return false;
+    const shell::Values& words = invocation->words;
+    const bool asks_version =
+        words.size() == 2 && shell::among(words[1].text, "--version -version -V --help -h");
+    if (invocation->setting.in_trap || asks_version) return false;
     if (started->words.empty()) return !line->launcher.empty() || !line->image.empty();
     return role() == CommandRole::program || role() == CommandRole::shell;
   }
@@ -216,7 +225,9 @@ class Summariser {
     traits_.repeats_unknown |= where.setting.repeats_unknown && !beside_launches;
     for (const core::Parameter& parameter : arguments.parameters)
       add_parameter(parameter.name, parameter.value);
-    if (!beside_launches && ++launches_ > 1) add_parameter("launches", launches_);
+    if (!beside_launches && command.started == line.started.data() && ++launches_ > 1) {
+      add_parameter("launches", launches_);
+    }
     const bool in_image = !line.image.empty() && line.image != arguments.program;
     add_step(command, in_image ? line.image + (arguments.program.empty() ? "" : ":") + arguments.program
                                : arguments.program);

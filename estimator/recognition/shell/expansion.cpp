@@ -182,7 +182,7 @@ Values Expander::elements(std::string_view name, std::string_view index) {
   const Values* values = variables_.find(name);
   if (values == nullptr && name == kPositionalParameters && bare_submission_) return {};
   if (index.empty()) return {variables_.get(name)};
-  const Values all = values != nullptr ? *values : Values{variables_.get(name)};
+  Values all = values != nullptr ? *values : Values{variables_.get(name)};
   if (among(index, "@ *")) return all;
 
   const Value at = arithmetic(index);
@@ -233,8 +233,7 @@ Value Expander::arithmetic(std::string_view expression) {
   return result;
 }
 
-Value Expander::calculated(const Value& expression) {
-  if (!expression.readable()) return Value::unknown(expression.text, expression.origin);
+Value Expander::with_values(const Value& expression) {
   Value numeric{"", expression.origin};
   for (std::string_view rest = expression.text; !rest.empty();) {
     const std::size_t length = name_length(rest);
@@ -244,6 +243,12 @@ Value Expander::calculated(const Value& expression) {
     numeric += piece;
     rest.remove_prefix(std::max<std::size_t>(length, 1));
   }
+  return numeric;
+}
+
+Value Expander::calculated(const Value& expression) {
+  if (!expression.readable()) return Value::unknown(expression.text, expression.origin);
+  Value numeric = with_values(expression);
   if (const auto number = calculate(numeric.text)) return {std::to_string(*number), numeric.origin};
   if (numeric.certain()) numeric.origin.runtime = true;
   return Value::unknown(numeric.text, numeric.origin);

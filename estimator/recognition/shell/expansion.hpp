@@ -42,6 +42,8 @@ class Expander {
   [[nodiscard]] Value text(const Word& word);
   /// Evaluates an arithmetic expression, with any assignment in it.
   Value arithmetic(std::string_view expression);
+  /// An arithmetic expression with each name replaced by its value.
+  [[nodiscard]] Value with_values(const Value& expression);
 
   [[nodiscard]] const std::set<std::string, std::less<>>& names_read() const { return names_read_; }
 

@@ -55,11 +55,16 @@ Value Walker::substitute(std::string_view source) {
   const std::size_t first = invocations_.size();
   const Values prefix = std::exchange(prefix_, {});
   const Values writes = std::exchange(setting_.writes, {});
+  const int depth = ++setting_.substitutions;
   in_subshell(
       [&] { visit_text(source.starts_with('<') ? "cat " + std::string(source) : std::string(source)); });
   prefix_ = prefix;
   setting_.writes = writes;
-  return foreseen_output(std::span(invocations_).subspan(first));
+  --setting_.substitutions;
+  std::vector<Invocation> printing;
+  std::ranges::copy_if(std::span(invocations_).subspan(first), std::back_inserter(printing),
+                       [&](const Invocation& each) { return each.setting.substitutions == depth; });
+  return foreseen_output(printing);
 }
 
 Walker::Status Walker::visit(const Commands& commands) {
@@ -127,9 +132,10 @@ void Walker::take_perhaps(const Value& condition, const std::function<void()>& w
 }
 
 Walker::Status Walker::visit_node(const Arithmetic& arithmetic) {
-  Value result = expander_.arithmetic(arithmetic.expression);
+  Value condition = expander_.with_values(Value::literal(arithmetic.expression));
+  const Value result = expander_.arithmetic(arithmetic.expression);
   const auto success = result.certain() ? std::optional(result.text != "0") : std::nullopt;
-  return {success, true, std::move(result)};
+  return {success, true, condition += result};
 }
 
 Walker::Status Walker::visit_node(const Group& group) {

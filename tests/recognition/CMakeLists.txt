@@ -1,0 +1,1 @@
+skelcast_test(recognition USES estimator NEEDS skelcast)

@@ -1,0 +1,93 @@
+#include "estimator/recognition/fingerprint.hpp"
+
+#include <sys/stat.h>
+
+#include <catch2/catch.hpp>
+#include <set>
+
+#include "tests/recognition/jobs.hpp"
+#include "tests/support/places.hpp"
+
+namespace skelcast::estimator {
+namespace {
+
+/// A directory in which one job ran, two hours ago.
+class CaseDirectory {
+ public:
+  void write(const std::string& name, const std::string& content) const {
+    std::filesystem::create_directories((home_ / name).parent_path());
+    home_.write(name, content);
+  }
+
+  void write_during_the_run(const std::string& name, const std::string& content) const {
+    write(name, content);
+    std::filesystem::last_write_time(home_ / name,
+                                     std::chrono::file_clock::from_sys(run_.start + std::chrono::minutes(5)));
+  }
+
+  [[nodiscard]] core::Digest fingerprint(const std::string& script) const {
+    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run_});
+  }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return home_.path(); }
+
+ private:
+  test::TemporaryDirectory home_;
+  RunSpan run_{core::now() - std::chrono::hours(2), core::now() - std::chrono::hours(1)};
+};
+
+}  // namespace
+
+TEST_CASE("an input edited in place changes the fingerprint, even while another job runs") {
+  const CaseDirectory directory;
+  const std::string script = "srun lmp -in melt.in";
+  CHECK_FALSE(directory.fingerprint(script).known());
+  directory.write("melt.in", "run 100");
+  const core::Digest first = directory.fingerprint(script);
+  directory.write_during_the_run("melt.in", "run 900");
+  CHECK(directory.fingerprint(script).known());
+  CHECK(directory.fingerprint(script) != first);
+  directory.write("melt.in", "run 100");
+  CHECK(directory.fingerprint(script) == first);
+}
+
+TEST_CASE("a job's own outputs do not change the fingerprint, but its inputs do") {
+  const CaseDirectory directory;
+  const auto [script, input] =
+      GENERATE(table<std::string, std::string>({{"srun solver", "PARAMS"},
+                                                {"srun solver", "system/control"},
+                                                {"srun solver -deffnm md -steps 5", "md.tpr"},
+                                                {"srun solver mesh.in field.h5 extra.tbl", "extra.tbl"},
+                                                {"srun ./solver 5", "solver"}}));
+  directory.write(input, "coarse");
+  const core::Digest before = directory.fingerprint(script);
+  for (const char* output : {"RESULT", "field.h5", "md.trr", "0.5/U"})
+    directory.write_during_the_run(output, "data");
+  for (const char* other : {"slurm-7.out", "log.solver", "md.log", "job.sh", ".notes.swp"})
+    directory.write(other, "text");
+  CHECK(directory.fingerprint(script) == before);
+  directory.write(input, "finest");
+  CHECK(directory.fingerprint(script) != before);
+}
+
+TEST_CASE("a large input is sampled at its start and its end") {
+  const CaseDirectory directory;
+  const std::string middle(3 * kMaxBytesPerInput + 7, 'x');
+  std::set<core::Digest> fingerprints;
+  for (const std::string& content :
+       {'a' + middle + 'a', 'b' + middle + 'a', 'a' + middle + 'b', 'a' + middle + "xa"}) {
+    directory.write("big.dat", content);
+    fingerprints.insert(directory.fingerprint("./a big.dat"));
+  }
+  CHECK(fingerprints.size() == 4);
+}
+
+TEST_CASE("pipes, devices and looping links are not read") {
+  const CaseDirectory directory;
+  REQUIRE(mkfifo((directory.path() / "pipe.in").c_str(), 0600) == 0);
+  std::filesystem::create_symlink("/dev/zero", directory.path() / "zero.in");
+  std::filesystem::create_directory_symlink(directory.path(), directory.path() / "again");
+  CHECK_FALSE(directory.fingerprint("./a -i pipe.in -i zero.in; ./b").known());
+}
+
+}  // namespace skelcast::estimator
