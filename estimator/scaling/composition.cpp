@@ -18,12 +18,13 @@ namespace {
 
 constexpr std::array<const char*, kPartCount> kPartNames = {"compute", "communication", "io"};
 
-/// An error in a part is measured against the part, but against no less than a small share of the total.
+/// An error in a part is measured against the part, but against no less than a sliver of the shortest run.
 Sample sample_of_part(Sample sample, std::size_t part) {
-  constexpr double kLeastShare = 0.01;
+  constexpr double kLeastShare = 1e-3;
+  const double least_scale = kLeastShare * std::ranges::min(sample.points, {}, &Point::scale).scale;
   for (Point& point : sample.points) {
     point.value = point.parts[part];
-    point.scale = std::max(point.value, kLeastShare * point.scale);
+    point.scale = std::max(point.value, least_scale);
   }
   return sample;
 }

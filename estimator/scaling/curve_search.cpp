@@ -14,13 +14,14 @@
 namespace skelcast::estimator::scaling {
 namespace {
 
+/// The beam and the shortlist are for each number of terms.
 struct SearchEffort {
   std::size_t beam;
   std::size_t rounds;
   std::size_t shortlist;
 };
-constexpr SearchEffort kQuickSearch{2, 6, 32};
-constexpr SearchEffort kFullSearch{6, 10, 128};
+constexpr SearchEffort kQuickSearch{1, 4, 10};
+constexpr SearchEffort kFullSearch{3, 8, 40};
 
 struct ScoredShape {
   double score;
@@ -67,8 +68,10 @@ class ShapeSearch {
     for (std::size_t round = 0; round < effort_.rounds; ++round) {
       keep_best();
       std::vector<Shape> beam;
-      for (ScoredShape& each : std::span(scored_).first(std::min(effort_.beam, scored_.size()))) {
-        if (!std::exchange(each.expanded, true)) beam.push_back(each.shape);
+      std::array<std::size_t, kMaxTerms + 1> of_size{};
+      for (ScoredShape& each : scored_) {
+        if (++of_size[each.shape.size()] <= effort_.beam && !std::exchange(each.expanded, true))
+          beam.push_back(each.shape);
       }
       for (const Shape& shape : beam) try_neighbours(shape);
     }
@@ -82,9 +85,12 @@ class ShapeSearch {
   }
 
  private:
+  /// Each number of terms has its own places, or sums that approximate a simple law would crowd it out.
   void keep_best() {
     std::ranges::stable_sort(scored_, {}, &ScoredShape::score);
-    scored_.resize(std::min(scored_.size(), effort_.shortlist));
+    std::array<std::size_t, kMaxTerms + 1> of_size{};
+    std::erase_if(scored_,
+                  [&](const ScoredShape& each) { return ++of_size[each.shape.size()] > effort_.shortlist; });
   }
 
   void consider(Shape shape) {

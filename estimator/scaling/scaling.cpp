@@ -24,6 +24,13 @@ double handicap(Method method) {
   return method == Method::least_squares ? 1 : kClearMargin;
 }
 
+/// Tuned on fewer points than this, a kernel method wins by luck, and then extrapolates with false
+/// confidence.
+bool may_displace_a_curve(Method method, const Sample& sample) {
+  constexpr std::size_t kFewestKernelPoints = 8;
+  return method == Method::composed || sample.points.size() >= kFewestKernelPoints;
+}
+
 std::optional<Refusal> fault_in(const Measurements& measurements) {
   const auto usable = [](double number) { return std::isfinite(number) && number >= 0; };
   for (std::size_t i = 0; i < measurements.runs.size(); ++i) {
@@ -84,8 +91,9 @@ void hold_contest(Fitted& fitted, const FitOptions& options) {
         options.method.value_or(method) == method ? tuned(method, fitted.sample, options.quick) : Learner{};
     if (!learner) continue;
     const Trial& trial = fitted.trials.emplace_back(Trial{method, held_out_error(learner, fitted.sample)});
-    if (!winner || trial.held_out_error * handicap(method) <
-                       fitted.chosen.held_out_error * handicap(fitted.chosen.method)) {
+    const bool better = trial.held_out_error * handicap(method) <
+                        fitted.chosen.held_out_error * handicap(fitted.chosen.method);
+    if (!winner || (better && may_displace_a_curve(method, fitted.sample))) {
       winner = learner;
       fitted.chosen = trial;
     }

@@ -1,0 +1,1 @@
+skelcast_bench(scaling USES estimator)

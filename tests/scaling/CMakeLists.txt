@@ -1,0 +1,1 @@
+skelcast_test(scaling USES estimator NEEDS skelcast)
