@@ -121,8 +121,11 @@ std::string lose_probe_node(Trial& trial) {
 
   trial.cluster.ask(fmt::format("scontrol update NodeName={} State=RESUME", node), "root");
   trial.cluster.control("start " + node);
+  // Left alone, the daemon looks again after ten minutes. A waiting job with the same work makes it look now.
+  trial.cluster.ask(
+      fmt::format("scontrol write batch_script {} - | sbatch -n2 -t 5 --begin=now+1hour", test::text(job)));
   test::wait_until("the skeleton is probed after all", [&] { return has_probe_result(trial, skeleton); });
-  return "the probe was given up, and repeated when the node was back";
+  return "the probe was given up, and repeated for the next such job once the node was back";
 }
 
 std::string requeue_job(Trial& trial) {
