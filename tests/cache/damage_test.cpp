@@ -40,7 +40,7 @@ TEST_CASE("a damaged file is set aside whole, and the cache starts afresh") {
   const TemporaryDirectory directory;
   fill_with_skeletons(directory);
   std::string bytes = core::read_file(directory / "data.mdb", 64 * kMebibyte);
-  const auto headers = static_cast<std::size_t>(2 * getpagesize());
+  const auto headers = 2 * static_cast<std::size_t>(getpagesize());
   SECTION("not LMDB at all") { bytes = noise(50'000, 1); }
   SECTION("cut short") { bytes.resize(bytes.size() / 2); }
   SECTION("zeros after the headers") { bytes = bytes.substr(0, headers) + std::string(bytes.size(), '\0'); }
