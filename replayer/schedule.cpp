@@ -1,8 +1,6 @@
 #include "replayer/schedule.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "skeleton/budget.hpp"
@@ -15,6 +13,8 @@ using core::Seconds;
 /// Past this, repeats only measure the machine's drift.
 constexpr std::size_t kMostRepeats = 8;
 constexpr Seconds kLongestLap{0.1};
+/// The rest is for windows that turn out slower than expected.
+constexpr double kShareOfDeadline = 0.7;
 
 Seconds duration_of(const skeleton::Window& window) {
   return std::max<Seconds>(window.traced_duration, Seconds(1e-6));
@@ -37,42 +37,28 @@ bool is_independent(const skeleton::Window& window) {
   return shortest >= 0.9 * longest;
 }
 
-/// Reorders by steps of the golden ratio from the middle, so that any first few are spread over the run.
-std::vector<std::uint32_t> spread_out(std::vector<std::uint32_t> windows) {
-  std::vector<std::uint32_t> spread;
-  for (double place = 0.5; !windows.empty(); place = std::fmod(place + std::numbers::phi, 1.0)) {
-    const auto chosen =
-        windows.begin() + static_cast<std::ptrdiff_t>(place * static_cast<double>(windows.size()));
-    spread.push_back(*chosen);
-    windows.erase(chosen);
-  }
-  return spread;
-}
-
 }  // namespace
 
 Schedule::Schedule(const skeleton::Skeleton& skeleton, const TimeLimits& limits)
-    : skeleton_(skeleton), limits_(limits), strata_(skeleton.strata.size()) {
+    : skeleton_(skeleton), limits_(limits), strata_(skeleton.strata.size()), turns_(skeleton.windows.size()) {
+  std::vector<std::vector<std::uint32_t>> members(strata_.size());
   for (std::uint32_t index = 0; index < skeleton.windows.size(); ++index) {
     const skeleton::Window& window = skeleton.windows[index];
-    strata_[window.stratum].windows.push_back(index);
-    strata_[window.stratum].whole_traced += window.weight * duration_of(window);
+    Stratum& stratum = strata_[window.stratum];
+    members[window.stratum].push_back(index);
+    stratum.middle_window = members[window.stratum][members[window.stratum].size() / 2];
+    stratum.whole_traced += window.weight * duration_of(window);
     independent_.push_back(is_independent(window));
   }
-  for (Stratum& stratum : strata_) stratum.windows = spread_out(std::move(stratum.windows));
-}
-
-bool Schedule::is_owed(const Stratum& stratum) const {
-  return stratum.turns < (limits_.every_window ? stratum.windows.size() : 1);
 }
 
 double Schedule::slowdown_of(const Stratum& stratum) const {
-  return stratum.traced > Seconds(0) ? stratum.replayed / stratum.traced : 1;
+  const Pace& known = stratum.pace.traced > Seconds(0) ? stratum.pace : pace_;
+  return known.traced > Seconds(0) ? known.replayed / known.traced : 1;
 }
 
-Seconds Schedule::cost_of_turn(const Stratum& stratum) const {
-  const std::uint32_t window = stratum.windows[stratum.turns % stratum.windows.size()];
-  return slowdown_of(stratum) * duration_of(skeleton_.windows[window]);
+Seconds Schedule::cost_of(std::uint32_t window) const {
+  return slowdown_of(strata_[skeleton_.windows[window].stratum]) * duration_of(skeleton_.windows[window]);
 }
 
 Seconds Schedule::budget() const {
@@ -85,41 +71,54 @@ Seconds Schedule::budget() const {
   return kMargin * skeleton::probe_budget(longest) - limits_.unseen_overhead;
 }
 
-Schedule::Stratum* Schedule::choose(Seconds now) {
-  const Seconds until_budget = budget() - now;
-  const Seconds until_deadline = 0.8 * limits_.deadline - now;
-  Stratum* best = nullptr;
-  std::pair<int, double> best_claim;
-  for (Stratum& stratum : strata_) {
-    if (stratum.turns >= kMostRepeats * stratum.windows.size()) continue;
-    const Seconds cost = cost_of_turn(stratum);
-    const bool first = stratum.turns == 0;
-    if (!first && cost > (is_owed(stratum) ? until_deadline : std::min(until_budget, until_deadline)))
-      continue;
+bool Schedule::is_owed(std::uint32_t window) const {
+  const Stratum& stratum = strata_[skeleton_.windows[window].stratum];
+  return !stratum.started && stratum.middle_window == window;
+}
 
-    // A stratum's variance falls as the square of its total over its turns.
-    const double total = slowdown_of(stratum) * stratum.whole_traced.count();
-    const auto turns = static_cast<double>(stratum.turns);
-    const double gain = first ? total : total * total / (turns * (turns + 1));
-    const std::pair claim{(first ? 1 : 0) + (is_owed(stratum) ? 1 : 0), gain / std::max(cost.count(), 1e-4)};
-    if (best == nullptr || claim > best_claim) {
-      best = &stratum;
-      best_claim = claim;
+bool Schedule::admits(std::uint32_t window, Seconds now) {
+  if (is_owed(window)) return true;
+  const Seconds latest = kShareOfDeadline * limits_.deadline;
+  const bool past_budget_allowed = limits_.every_window && turns_[window] == 0;
+  Seconds spare = (past_budget_allowed ? latest : std::min(budget(), latest)) - now;
+  Seconds optional{0};
+  for (const std::uint32_t waiting : pass_) {
+    if (is_owed(waiting)) {
+      spare -= cost_of(waiting);
+    } else {
+      optional += cost_of(waiting);
     }
   }
-  return best;
+  if (cost_of(window) > spare) return false;
+  credit_ += optional > spare ? spare / optional : 1;
+  if (credit_ < 1) return false;
+  credit_ -= 1;
+  return true;
+}
+
+bool Schedule::start_another_pass() {
+  if (!std::exchange(pass_ran_any_, false) || turns_.empty()) return false;
+  // Those that were skipped catch up before any is repeated.
+  const std::size_t fewest = std::ranges::min(turns_);
+  for (std::uint32_t window = 0; window < turns_.size(); ++window) {
+    if (turns_[window] == fewest && fewest < kMostRepeats) pass_.push_back(window);
+  }
+  return !pass_.empty();
 }
 
 Lap Schedule::next(Seconds now) {
   Lap lap;
   Seconds cost{0};
-  while (Stratum* const stratum = choose(now + cost)) {
-    const std::uint32_t window = stratum->windows[stratum->turns % stratum->windows.size()];
-    if (!lap.empty() && !independent_[window]) break;
-    cost += cost_of_turn(*stratum);
-    ++stratum->turns;
-    lap.push_back(window);
-    if (!independent_[window] || cost >= kLongestLap) break;
+  while (!pass_.empty() || start_another_pass()) {
+    const std::uint32_t window = pass_.front();
+    if (!lap.empty() && (!independent_[window] || !independent_[lap.back()] || cost >= kLongestLap)) break;
+    if (admits(window, now + cost)) {
+      lap.push_back(window);
+      cost += cost_of(window);
+      ++turns_[window];
+      strata_[skeleton_.windows[window].stratum].started = pass_ran_any_ = true;
+    }
+    pass_.pop_front();
   }
   return lap;
 }
@@ -127,8 +126,10 @@ Lap Schedule::next(Seconds now) {
 void Schedule::record(const Lap& lap, Seconds elapsed) {
   for (const std::uint32_t index : lap) {
     const skeleton::Window& window = skeleton_.windows[index];
-    strata_[window.stratum].traced += duration_of(window);
-    strata_[window.stratum].replayed += share_of_lap(index, lap, skeleton_) * elapsed;
+    for (Pace* const pace : {&pace_, &strata_[window.stratum].pace}) {
+      pace->traced += duration_of(window);
+      pace->replayed += share_of_lap(index, lap, skeleton_) * elapsed;
+    }
   }
 }
 

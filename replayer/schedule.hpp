@@ -1,11 +1,13 @@
 // Decides which windows to replay next, and when the time is spent. Pure.
 //
-// Every stratum gets one window first, whatever the budget. After that each turn goes to the stratum where it
-// lowers the error most for its cost, which on a slow link is where the bytes are.
+// The windows run in passes, in their traced order: a window from a phase of heavy traffic then follows
+// another, and finds the link as loaded as the program did. A pass that does not fit the time left is thinned
+// evenly, but every stratum gets one window whatever the budget.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -38,24 +40,36 @@ class Schedule {
   void record(const Lap& lap, core::Seconds elapsed);
 
  private:
-  struct Stratum {
-    std::vector<std::uint32_t> windows;  ///< In the order of their turns.
-    std::size_t turns = 0;
-    core::Seconds whole_traced{0};  ///< Of all that it stands for.
-    core::Seconds traced{0};        ///< Of the windows timed so far, as is `replayed`.
+  struct Pace {
+    core::Seconds traced{0};
     core::Seconds replayed{0};
   };
 
-  [[nodiscard]] bool is_owed(const Stratum& stratum) const;
+  struct Stratum {
+    std::uint32_t middle_window = 0;  ///< Runs at any cost, if no other of the stratum has by then.
+    bool started = false;
+    core::Seconds whole_traced{0};  ///< Of all that it stands for.
+    Pace pace;
+  };
+
   [[nodiscard]] double slowdown_of(const Stratum& stratum) const;
-  [[nodiscard]] core::Seconds cost_of_turn(const Stratum& stratum) const;
+  [[nodiscard]] core::Seconds cost_of(std::uint32_t window) const;
   [[nodiscard]] core::Seconds budget() const;
-  [[nodiscard]] Stratum* choose(core::Seconds now);
+  [[nodiscard]] bool is_owed(std::uint32_t window) const;
+  [[nodiscard]] bool admits(std::uint32_t window, core::Seconds now);
+  [[nodiscard]] bool start_another_pass();
 
   const skeleton::Skeleton& skeleton_;
   TimeLimits limits_;
   std::vector<Stratum> strata_;
-  std::vector<bool> independent_;  ///< By window.
+  Pace pace_;
+  std::vector<bool> independent_;  ///< By window, as are the turns.
+  std::vector<std::size_t> turns_;
+
+  std::deque<std::uint32_t> pass_;  ///< The windows still to be run or skipped.
+  bool pass_ran_any_ = true;
+  double credit_ =
+      0.5;  ///< Each window adds the share of the pass that there is time for; one that runs takes 1.
 };
 
 /// The share of a lap's time that falls to one of its windows.

@@ -41,8 +41,11 @@ ComputeChange compute_change(const Calibration& reference, const Calibration& ta
     squares += change * change;
   }
   const double mean = sum / core::kKernels.size();
+  // The few milliseconds for which a target times each kernel are this uncertain by themselves.
+  constexpr double kTimingNoise = 0.15;
+  const double variance = squares / core::kKernels.size() - mean * mean - kTimingNoise * kTimingNoise;
   return {.slowdown = std::exp(mean) * reference.cpu_share / target.cpu_share,
-          .spread = std::sqrt(std::max(0.0, squares / core::kKernels.size() - mean * mean))};
+          .spread = std::sqrt(std::max(0.0, variance))};
 }
 
 /// The replayer's own start and end change as the program's do. What the program needs beyond them, mostly
@@ -127,10 +130,8 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
                 miss / 2 * change, std::max(0.0, miss - 0.2) / 2 * traced,
                 kDoubtedChange * doubts_about(skeleton) * change, (1 - replays.reach) * median});
   const double sigma = std::log1p(error / median);
-  return core::RuntimeDistribution{
-      .median = median,
-      .sigma_below = sigma,
-      .sigma_above = std::hypot(sigma, is_unfinished(skeleton) ? kUnfinishedRun : 0)};
+  const double sigma_above = std::hypot(sigma, is_unfinished(skeleton) ? kUnfinishedRun : 0);
+  return core::RuntimeDistribution{.median = median, .sigma_below = sigma, .sigma_above = sigma_above};
 }
 
 }  // namespace skelcast::estimator::replay
