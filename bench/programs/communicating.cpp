@@ -106,7 +106,7 @@ double wavefront(const Run& run) {
   const int before = run.rank == 0 ? MPI_PROC_NULL : run.previous();
   const int after = run.rank == run.ranks - 1 ? MPI_PROC_NULL : run.next();
   double sum = 0;
-  for (int step = 0; step < run.steps(450); ++step) {
+  for (int step = 0; step < run.steps(350); ++step) {
     for (int plane = 0; plane < planes; ++plane) sum += relay_plane(before, after);
     for (int plane = 0; plane < planes; ++plane) sum += relay_plane(after, before);
   }

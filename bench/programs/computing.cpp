@@ -48,7 +48,7 @@ double solver(const Run& run) {
   std::vector<double> field(plane * (side + 2), 1.0 + run.rank);
   std::vector<double> updated(field.size());
   double residual = 0;
-  for (int step = 0; step < run.steps(140); ++step) {
+  for (int step = 0; step < run.steps(110); ++step) {
     MPI_Sendrecv(&field[plane * side], plane_count, MPI_DOUBLE, run.next(), 0, field.data(), plane_count,
                  MPI_DOUBLE, run.previous(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     MPI_Sendrecv(&field[plane], plane_count, MPI_DOUBLE, run.previous(), 1, &field[plane * (side + 1)],

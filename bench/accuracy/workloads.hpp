@@ -1,0 +1,33 @@
+// The programs whose times are predicted, and the emulated machines that they are predicted for.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace skelcast::accuracy {
+
+enum class Kind : std::uint8_t {
+  application,  ///< A packaged program.
+  shape,        ///< One of bench/programs.
+  steady,       ///< A shape that is timed by the clock, so that its runs hardly differ.
+  long_run,     ///< A minute or more, for the cost of a probe. Measured only when named.
+};
+
+struct Workload {
+  std::string name;
+  Kind kind = Kind::shape;
+  bool writes_files = false;
+  std::string preparation;  ///< Shell commands that put its inputs into the current directory.
+  std::string command;
+  std::string
+      check;  ///< A shell command that fails if the run, whose output is in `output`, skipped its work.
+
+  /// In the order of the table.
+  [[nodiscard]] std::vector<std::string> environments() const;
+};
+
+/// Those whose input is in the reference data are left out when it is absent.
+[[nodiscard]] std::vector<Workload> all_workloads();
+
+}  // namespace skelcast::accuracy
