@@ -45,6 +45,8 @@ CommandLine split_words(const std::string& text) {
 /// Checked before the run, which may be long.
 void require_writable(const fs::path& file) {
   if (fs::is_directory(file)) throw std::runtime_error(file.string() + " is a directory; name a file");
+  // The skeleton is renamed into place, which for root would replace even a device such as /dev/null.
+  if (fs::is_other(file)) throw std::runtime_error(file.string() + " is a device or pipe; name a file");
   if (::access(file.parent_path().c_str(), W_OK) != 0) core::throw_errno("cannot write " + file.string());
 }
 
