@@ -1,0 +1,37 @@
+// scripts/bench tracer [TABLE...]: what the tracer costs and whether it is right, beside EZTrace.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <exception>
+#include <string_view>
+#include <vector>
+
+#include "bench/tracer/tables.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace skelcast::tracer_bench;
+  constexpr std::array<std::string_view, 7> names{"calls",  "hpcc",   "budget",  "billion",
+                                                  "corpus", "counts", "sampling"};
+  constexpr std::array tables{print_call_costs,          print_hpcc_slowdown, print_budget,
+                              print_budget_at_a_billion, print_corpus,        print_call_counts,
+                              print_sampled_predictions};
+
+  std::vector<std::string_view> wanted{argv + 1, argv + argc};
+  if (wanted.empty()) wanted.assign(names.begin(), names.end());
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  for (const std::string_view name : wanted) {
+    const auto* const found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) {
+      fmt::print(stderr, "usage: scripts/bench tracer [{}]...\n", fmt::join(names, "|"));
+      return 2;
+    }
+    tables.at(found - names.begin())();
+    fmt::print("\n");
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "bench-tracer: %s\n", error.what());
+  return 1;
+}
