@@ -34,17 +34,19 @@ class TrafficMatrix {
 
   [[nodiscard]] Rank block() const { return block_; }
   [[nodiscard]] Rank side() const { return side_; }
-  [[nodiscard]] double at(Rank row, Rank column) const {
-    return bytes_[static_cast<std::size_t>(row * side_ + column)];
-  }
+  [[nodiscard]] double at(Rank row, Rank column) const { return bytes_[index_of(row, column)]; }
   [[nodiscard]] double most() const { return std::ranges::max(bytes_); }
 
  private:
   static constexpr Rank most_cells = 64;
 
+  [[nodiscard]] std::size_t index_of(Rank row, Rank column) const {
+    return static_cast<std::size_t>(row) * static_cast<std::size_t>(side_) + static_cast<std::size_t>(column);
+  }
+
   void add(Rank sender, Rank receiver, double bytes) {
     if (sender != receiver) {
-      bytes_[static_cast<std::size_t>(sender / block_ * side_ + receiver / block_)] += bytes;
+      bytes_[index_of(sender / block_, receiver / block_)] += bytes;
     }
   }
 

@@ -27,7 +27,7 @@ double scale_of(const Slice& slice, const Allowance& allowance) {
   const double wanted = longest_share * static_cast<double>(allowance.time.count()) /
                         static_cast<double>(slice.span.length().count());
   return std::min({allowance.scale, std::max(wanted, allowance.scale * bandwidth_bound_bytes / largest),
-                   static_cast<double>(limits::transfer_bytes / 2) / largest});
+                   static_cast<double>(limits::transfer_bytes) / 2 / largest});
 }
 
 /// As a share of the allowance.

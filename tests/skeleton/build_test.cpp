@@ -81,7 +81,7 @@ TEST_CASE("what a skeleton cannot stand for becomes a warning") {
   REQUIRE(doubts_about(traced).empty());
   SECTION("a killed job, whose ranks flushed at different moments") {
     for (trace::RankTrace& rank : traced.ranks) {
-      rank.events.resize(static_cast<std::size_t>(6 + rank.header.rank));
+      rank.events.resize(6 + static_cast<std::size_t>(rank.header.rank));
       rank.header.end = rank.kept.back().end = rank.events.back().end;
       rank.header.flags.partial = true;
     }

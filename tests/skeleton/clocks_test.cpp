@@ -78,7 +78,8 @@ TEST_CASE("clocks that agree are left alone") {
   synthetic::Launch launch(5);
   run_random_program(launch, 7, 300);
   const Duration elapsed = launch.elapsed();
-  CHECK(build_skeleton(std::move(launch).finish()).traced_time == elapsed);
+  const Skeleton skeleton = build_skeleton(std::move(launch).finish());
+  CHECK(skeleton.traced_time == elapsed);
 }
 
 TEST_CASE("skewed clocks do not change what a skeleton predicts") {
