@@ -54,8 +54,8 @@ TEST_CASE("two parameters are predicted at twice their range from noisy runs") {
 
 TEST_CASE("a kernel method wins where no curve fits") {
   const Law cache_cliff = [](double x, double) { return x * (2 + std::tanh(2 * std::log2(x / 30))); };
-  std::vector<double> sizes;
-  for (int i = 0; i < 24; ++i) sizes.push_back(4 * std::exp2(i / 4.0));
+  std::vector<double> sizes(24);
+  for (int i = 0; i < std::ssize(sizes); ++i) sizes[i] = 4 * std::exp2(i / 4.0);
   const Model model = accepted(fit(measured(cache_cliff, sizes, {}, 0.005)));
   CHECK(model.trials().size() == 3);
   CHECK(model.chosen().method != Method::least_squares);
