@@ -33,6 +33,12 @@ bool is_predictable(const TrackedJob& job) {
   return job.recognition->teaches_runtime || job.recognition->only_warned;
 }
 
+std::string why_only_observed(const estimator::Recognition& recognition) {
+  if (recognition.leave_alone) return std::string{describe(*recognition.leave_alone)};
+  return "it is recorded and not changed: it is an array, repeats its launches an unknown number of times, "
+         "or has a preload of its own";
+}
+
 /// The link of the same size, or else of the nearest size, among those with the job's inputs.
 const skeleton_cache::WorkLink* nearest_link(const std::vector<skeleton_cache::WorkLink>& links,
                                              const core::JobFeatures& job) {
@@ -176,8 +182,7 @@ bool Forecaster::refresh(TrackedJob& job, const NodeMap& nodes) {
   job.unsaved = job.unsaved || record.predictions != forecast.answers || record.evidence != forecast.sources;
   record.predictions = forecast.answers;
   record.evidence = forecast.sources;
-  std::string remark =
-      job.steerable() ? forecast.remark : std::string{describe(*job.recognition->leave_alone)};
+  std::string remark = job.steerable() ? forecast.remark : why_only_observed(*job.recognition);
   job.unsaved = job.unsaved || record.remark != remark;
   record.remark = std::move(remark);
   return is_new;

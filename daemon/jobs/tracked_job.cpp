@@ -26,8 +26,12 @@ const core::Prediction* prediction_on(const std::vector<core::Prediction>& predi
 
 bool TrackedJob::steerable() const {
   if (!recognition) return false;
-  const auto slowest = runtime(std::nullopt);
-  return !recognition->leave_alone || (slowest && ends_before_warning(*this, slowest->high()));
+  if (recognition->leave_alone) {
+    const auto slowest = runtime(std::nullopt);
+    return slowest && ends_before_warning(*this, slowest->high());
+  }
+  return recognition->action != estimator::Action::observe &&
+         recognition->action != estimator::Action::observe_no_preload;
 }
 
 bool TrackedJob::teaches_runtime() const {

@@ -90,7 +90,8 @@ Action action_for(const Recognition& recognition, const ScriptTraits& traits, co
   }
   if (recognition.leave_alone) return Action::observe;
   if (traits.only_chores) return Action::none;
-  if (context.array || traits.repeats_unknown || traits.resumes) return Action::observe;
+  // A loop with no launcher in it mostly polls, and history can tell how long that takes.
+  if (context.array || (traits.repeats_unknown && traits.launches) || traits.resumes) return Action::observe;
   if (traits.hidden_work) return Action::learn_at_runtime;
   const bool branches = std::ranges::any_of(recognition.steps, &LaunchStep::conditional);
   return branches || recognition.inputs.kind > InputKind::named ? Action::predict_if_evidence
