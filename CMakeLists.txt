@@ -18,7 +18,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
-include(cmake/slurm.cmake OPTIONAL)
+include(cmake/slurm.cmake)
 
 skelcast_add_subdirectories(core skeleton tracer replayer clustering estimator scheduling skeleton_cache
                             slurm_plugin daemon cli)
@@ -29,4 +29,4 @@ if(SKELCAST_TESTS)
   add_subdirectory(bench)
 endif()
 
-include(cmake/packaging.cmake OPTIONAL)
+include(cmake/packaging.cmake)

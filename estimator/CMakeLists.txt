@@ -1,1 +1,2 @@
-skelcast_library(estimator USES core skeleton Eigen3::Eigen Boost::headers ${SVM_LIBRARY})
+add_subdirectory(replay)
+skelcast_library(estimator USES core skeleton estimator_replay Eigen3::Eigen Boost::headers ${SVM_LIBRARY})

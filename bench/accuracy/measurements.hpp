@@ -1,4 +1,4 @@
-// The results file: one JSON object a line, appended as each is measured, so that a long session can be
+// The results file: one JSON object a line, appended as each is measured, so that a long run can be
 // resumed.
 #pragma once
 
