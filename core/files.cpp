@@ -65,6 +65,10 @@ std::string read_owned_file(const std::filesystem::path& path, uid_t owner, std:
 
 void replace_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode,
                   std::optional<uid_t> owner) {
+  // As root, the rename would replace even /dev/null.
+  if (std::error_code absent; std::filesystem::is_other(path, absent)) {
+    throw std::runtime_error(path.string() + " is a device or pipe; name a file");
+  }
   std::string draft = path.string() + ".XXXXXX";
   const FileDescriptor file{::mkostemp(draft.data(), O_CLOEXEC)};
   if (!file) throw_errno("cannot write " + path.string());

@@ -34,8 +34,7 @@ Reply report_everything(const Context& context, const Request& request);
 /// Checks a request's form and its caller's rights, and runs its handler.
 class Dispatcher {
  public:
-  Dispatcher(Context context, core::UserId slurm_user)
-      : context_(std::move(context)), slurm_user_(slurm_user) {}
+  Dispatcher(Context context, core::UserId slurm_user) : context_(context), slurm_user_(slurm_user) {}
 
   [[nodiscard]] Message answer(core::UserId user, const Message& message);
 

@@ -129,7 +129,7 @@ std::vector<Controller> SlurmConf::controllers() const {
 
 std::string SlurmConf::munge_socket() const {
   constexpr std::string_view kPrefix = "socket=";
-  const std::string options = value("AuthInfo");
+  std::string options = value("AuthInfo");
   // Slurm also takes a bare path.
   if (options.find('=') == std::string::npos) return options;
   for (const std::string& option : boost::tokenizer(options, boost::char_separator<char>(","))) {

@@ -14,16 +14,8 @@ namespace skelcast::daemon {
 
 struct SlurmConfiguration {
   core::ParsedSettings skelcast;
-  std::string controller_host;
-  /// The `socket=` of AuthInfo. Empty for MUNGE's default.
-  std::string munge_socket;
   core::UserId slurm_user{};
-  std::string slurm_version;
-  std::string priority_type;
-  std::string job_submit_plugins;
   std::string site_factor_plugin;
-  std::string plugin_dir;
-  std::string plugstack;
   std::uint32_t age_weight = 0;
   core::Seconds max_age{0};
   std::uint32_t largest_other_weight = 0;

@@ -109,26 +109,15 @@ void read_request(const slurm_job_info_t& job, SlurmJob& into) {
 }  // namespace
 
 SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
-  SlurmConfiguration configuration{
+  return {
       .skelcast = core::parse_settings(text_of(conf.priority_params)),
-      .controller_host = conf.control_cnt > 0 ? text_of(conf.control_addr[0]) : "",
       .slurm_user = core::UserId{conf.slurm_user_id},
-      .slurm_version = text_of(conf.version),
-      .priority_type = text_of(conf.priority_type),
-      .job_submit_plugins = text_of(conf.job_submit_plugins),
-      .plugin_dir = text_of(conf.plugindir),
-      .plugstack = text_of(conf.plugstack),
       .age_weight = conf.priority_weight_age,
       .max_age = core::Seconds{conf.priority_max_age},
       .largest_other_weight =
           std::max({conf.priority_weight_assoc, conf.priority_weight_fs, conf.priority_weight_js,
                     conf.priority_weight_part, conf.priority_weight_qos}),
   };
-  constexpr std::string_view kSocketKey = "socket=";
-  for (const std::string& item : comma_separated(text_of(conf.authinfo))) {
-    if (item.starts_with(kSocketKey)) configuration.munge_socket = item.substr(kSocketKey.size());
-  }
-  return configuration;
 }
 
 SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {

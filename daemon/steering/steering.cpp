@@ -37,7 +37,8 @@ void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
   // First, because each update makes Slurm ask the site_factor plugin about that job.
   publish(draw_snapshot(nodes, planner, queue));
 
-  std::ranges::stable_partition(queue, [](const PlannedJob& job) { return job.levers.promoted; });
+  std::stable_partition(queue.begin(), queue.end(),
+                        [](const PlannedJob& job) { return job.levers.promoted; });
   for (const PlannedJob& plan : queue) {
     if (plan.tracked == nullptr) continue;
     TrackedJob& job = *plan.tracked;
