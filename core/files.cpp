@@ -65,8 +65,10 @@ std::string read_owned_file(const std::filesystem::path& path, uid_t owner, std:
 
 void replace_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode,
                   std::optional<uid_t> owner) {
-  // As root, the rename would replace even /dev/null.
-  if (std::error_code absent; std::filesystem::is_other(path, absent)) {
+  // As root, the rename would replace even /dev/null or /dev/stdout. A stray FIFO is fair game.
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (fs::is_other(path, absent) && !fs::is_fifo(fs::symlink_status(path, absent))) {
     throw std::runtime_error(path.string() + " is a device or pipe; name a file");
   }
   std::string draft = path.string() + ".XXXXXX";

@@ -45,11 +45,12 @@ TEST_CASE("links, FIFOs, oversized files and other people's files in the spool a
   CHECK_THROWS_WITH(read_owned_file(spool / "fifo", ::getuid(), 5), Catch::Contains("fifo is not a regular"));
 }
 
-TEST_CASE("a pipe is not replaced by a file") {
+TEST_CASE("a link to a pipe, as /dev/stdout is, is not replaced by a file") {
   const test::TemporaryDirectory directory;
   REQUIRE(::mkfifo((directory / "fifo").c_str(), 0600) == 0);
-  CHECK_THROWS_WITH(replace_file(directory / "fifo", "text"), Catch::Contains("device or pipe"));
-  CHECK(std::filesystem::is_fifo(directory / "fifo"));
+  std::filesystem::create_symlink(directory / "fifo", directory / "stdout");
+  CHECK_THROWS_WITH(replace_file(directory / "stdout", "text"), Catch::Contains("device or pipe"));
+  CHECK(std::filesystem::is_fifo(directory / "stdout"));
 }
 
 }  // namespace skelcast::core
