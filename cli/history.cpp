@@ -90,16 +90,15 @@ void declare(Options& options) {
       "sacct -aXP -S now-90days -o "
       "JobID,User,JobName,Partition,Submit,Start,End,Timelimit,NCPUS,NNodes,State >jobs.txt",
       "skelcast history import jobs.txt"};
-  Options import = options.subcommand("import", "Learn from a site's past jobs (administrators)");
-  const auto file = import.argument<std::string>("LOG", "sacct -P output or SWF, plain or gzipped");
-  const auto user = import.option<std::string>("--as", "Count every job as this user's");
-  import.examples(examples);
-  import.runs([=](const Output& output) { return import_log(*file, *user, output);
-});
-options.examples(examples);
-}  // namespace
+  Options importing = options.subcommand("import", "Learn from a site's past jobs (administrators)");
+  const auto file = importing.argument<std::string>("LOG", "sacct -P output or SWF, plain or gzipped");
+  const auto user = importing.option<std::string>("--as", "Count every job as this user's");
+  importing.examples(examples);
+  importing.runs([=](const Output& output) { return import_log(*file, *user, output); });
+  options.examples(examples);
+}
 
 const Command kCommand{Group::daemon, "history", "Manage the history of finished jobs", declare};
 
-}  // namespace skelcast::cli::history_command
+}  // namespace
 }  // namespace skelcast::cli::history_command

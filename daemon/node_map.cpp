@@ -24,6 +24,16 @@ bool has_demands_beyond_the_map(const SlurmJob& job) {
          !job.required_nodes.empty();
 }
 
+bool lists_several_partitions(const SlurmJob& job) { return job.partitions.find(',') != std::string::npos; }
+
+bool admits(const SlurmPartition& partition, const SlurmJob& job) {
+  const bool in_time = partition.max_time == core::Seconds{0} || job.time_limit <= partition.max_time;
+  const bool too_few = job.max_nodes != 0 && job.max_nodes < partition.min_nodes;
+  return in_time && !too_few && (partition.max_nodes == 0 || job.node_count <= partition.max_nodes);
+}
+
+}  // namespace
+
 core::Digest digest_of_demands(const SlurmJob& job) {
   core::Digest digest = core::digest_of(job.partitions).with(job.constraint).with(users_exclusions(job));
   const auto numbers = std::to_array<std::uint64_t>(
@@ -31,8 +41,6 @@ core::Digest digest_of_demands(const SlurmJob& job) {
        job.memory_per_cpu_mib, job.memory_per_node_mib, job.exclusive, has_demands_beyond_the_map(job)});
   return digest.with({reinterpret_cast<const char*>(numbers.data()), sizeof(numbers)});
 }
-
-}  // namespace
 
 std::vector<std::uint32_t> indices_of(const NodeSet& nodes) {
   std::vector<std::uint32_t> indices;
@@ -57,7 +65,7 @@ NodeMap::NodeMap(const ClusterState& state, const std::vector<core::NodeClass>& 
     if (node.usable) usable_processors_ += node.cpus;
   }
   for (const SlurmPartition& partition : state.partitions) {
-    if (partition.up) partitions_[partition.name] = set_of(partition.nodes);
+    if (partition.up) partitions_[partition.name] = {&partition, set_of(partition.nodes)};
   }
   for (const core::NodeClass& node_class : classes) {
     classes_.push_back({node_class, set_of(node_class.nodes), set_of(node_class.outliers)});
@@ -81,6 +89,29 @@ const MappedClass* NodeMap::class_of(const NodeSet& nodes) const {
   return nodes.none() || found == classes_.end() ? nullptr : &*found;
 }
 
+std::vector<core::NodeClassId> NodeMap::classes_among(const NodeSet& nodes) const {
+  std::vector<core::NodeClassId> ids;
+  for (const MappedClass& mapped : classes_) {
+    if (nodes.intersects(mapped.members)) ids.push_back(mapped.description.id);
+  }
+  return ids;
+}
+
+std::optional<core::NodeClass> NodeMap::across(std::span<const core::NodeClassId> parts) const {
+  std::vector<core::NodeClass> found;
+  core::Digest generations;
+  for (const core::NodeClassId id : parts) {
+    const MappedClass* part = find(id);
+    if (part == nullptr) return std::nullopt;
+    found.push_back({.rates = part->description.rates, .beyond_class = part->description.beyond_class});
+    generations = generations.with(core::Digest{core::raw(id), part->description.generation});
+  }
+  if (found.empty()) return std::nullopt;
+  return core::NodeClass{.id = kAcrossClasses,
+                         .generation = static_cast<std::uint32_t>(generations.low),
+                         .rates = core::slowest_part(found)};
+}
+
 NodeSet NodeMap::set_of(std::span<const std::string> names) const {
   NodeSet nodes = none();
   for (const std::string& name : names) {
@@ -102,9 +133,28 @@ std::vector<std::string> NodeMap::names_of(const NodeSet& nodes) const {
 }
 
 const Fit& NodeMap::fit(const SlurmJob& job) const {
-  const auto [entry, is_new] = fits_.try_emplace(digest_of_demands(job));
+  core::Digest demands = digest_of_demands(job);
+  if (lists_several_partitions(job))
+    demands = demands.with(static_cast<std::uint64_t>(job.time_limit.count()));
+  const auto [entry, is_new] = fits_.try_emplace(demands);
   if (is_new) entry->second = work_out_fit(job);
   return entry->second;
+}
+
+std::vector<const NodeMap::MappedPartition*> NodeMap::partitions_of(const SlurmJob& job) const {
+  std::vector<const MappedPartition*> listed;
+  for (const std::string& name : comma_separated(job.partitions)) {
+    if (const auto found = partitions_.find(name); found != partitions_.end())
+      listed.push_back(&found->second);
+  }
+  return listed;
+}
+
+bool NodeMap::fit_depends_on_limit(const SlurmJob& job) const {
+  const std::vector<const MappedPartition*> listed = partitions_of(job);
+  return std::ranges::any_of(listed, [&](const MappedPartition* partition) {
+    return partition->description->max_time != listed.front()->description->max_time;
+  });
 }
 
 std::optional<std::uint32_t> NodeMap::nodes_needed(const SlurmJob& job, const NodeSet& among) const {
@@ -127,16 +177,19 @@ Fit NodeMap::work_out_fit(const SlurmJob& job) const {
     fit.certain = fit.certain && satisfied.has_value();
     suitable[index] = satisfied.value_or(true) && cpus_offered(node, job) > 0;
   }
-  // A job may list several partitions, but all its nodes come from one.
-  for (const std::string& name : comma_separated(job.partitions)) {
-    const auto partition = partitions_.find(name);
-    if (partition == partitions_.end()) continue;
-    const NodeSet offered = suitable & partition->second;
+  // A job may list several partitions, but all its nodes come from one. Slurm takes the job if any one admits
+  // it, so a class in one of the others would strand it.
+  const bool has_choice = lists_several_partitions(job);
+  for (const MappedPartition* partition : partitions_of(job)) {
+    if (has_choice && !admits(*partition->description, job)) continue;
+    fit.certain = fit.certain && !(has_choice && partition->description->restricted);
+    const NodeSet offered = suitable & partition->members;
     fit.nodes |= offered;
     for (const MappedClass& mapped : classes_) {
       const NodeSet members = offered & mapped.members;
       const auto nodes = nodes_needed(job, members);
       if (!nodes || fit.on(mapped.description.id) != nullptr) continue;
+      if (partition->description->max_nodes != 0 && *nodes > partition->description->max_nodes) continue;
       const std::uint32_t whole = *nodes * state_->nodes[members.find_first()].cpus;
       fit.classes.push_back({mapped.description.id, *nodes, job.exclusive ? whole : job.processors});
     }

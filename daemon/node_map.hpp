@@ -19,6 +19,12 @@ using NodeSet = boost::dynamic_bitset<>;
 
 [[nodiscard]] std::vector<std::uint32_t> indices_of(const NodeSet& nodes);
 
+/// Stands for several classes taken as one. No real class has this id.
+inline constexpr core::NodeClassId kAcrossClasses{0};
+
+/// Changes with anything that decides which nodes suit the job, but for its time limit.
+[[nodiscard]] core::Digest digest_of_demands(const SlurmJob& job);
+
 struct MappedClass {
   core::NodeClass description;
   NodeSet members;
@@ -54,6 +60,12 @@ class NodeMap {
   /// Null when the nodes span classes, or are in none.
   [[nodiscard]] const MappedClass* class_of(const NodeSet& nodes) const;
 
+  /// The classes that have any of these nodes.
+  [[nodiscard]] std::vector<core::NodeClassId> classes_among(const NodeSet& nodes) const;
+  /// These classes as a job that spans them meets them: with the rates of the slowest part, and a generation
+  /// that changes with that of any part. Nothing when there are none, or one no longer exists.
+  [[nodiscard]] std::optional<core::NodeClass> across(std::span<const core::NodeClassId> parts) const;
+
   [[nodiscard]] NodeSet none() const { return NodeSet(state_->nodes.size()); }
   [[nodiscard]] const NodeSet& usable() const { return usable_; }
   [[nodiscard]] const NodeSet& idle() const { return idle_; }
@@ -67,15 +79,25 @@ class NodeMap {
   /// Jobs with equal demands share one answer, which lasts as long as the map.
   [[nodiscard]] const Fit& fit(const SlurmJob& job) const;
 
+  /// Whether the same job with another time limit might be admitted by other partitions.
+  [[nodiscard]] bool fit_depends_on_limit(const SlurmJob& job) const;
+
   /// How many of these nodes, taken whole, the job needs. Nothing when they are too few.
   [[nodiscard]] std::optional<std::uint32_t> nodes_needed(const SlurmJob& job, const NodeSet& among) const;
 
  private:
+  struct MappedPartition {
+    const SlurmPartition* description = nullptr;
+    NodeSet members;
+  };
+
+  /// Those that the job lists and that are up.
+  [[nodiscard]] std::vector<const MappedPartition*> partitions_of(const SlurmJob& job) const;
   [[nodiscard]] Fit work_out_fit(const SlurmJob& job) const;
 
   const ClusterState* state_;
   std::unordered_map<std::string_view, std::size_t> index_by_name_;
-  std::map<std::string, NodeSet, std::less<>> partitions_;
+  std::map<std::string, MappedPartition, std::less<>> partitions_;
   std::vector<MappedClass> classes_;
   NodeSet usable_;
   NodeSet idle_;

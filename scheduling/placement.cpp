@@ -131,9 +131,10 @@ std::vector<Placement> place_queue(std::span<const ClassCapacity> classes,
       if (forecast == forecasts.end() || option.processors == 0) continue;
       const std::optional<Seconds> wait = forecast->second.wait_for(option.processors, request.time_limit);
       if (!wait) continue;
-      Prospect& prospect = prospects.emplace_back(Prospect{&option, &forecast->second, *wait});
+      Prospect& prospect =
+          prospects.emplace_back(Prospect{&option, &forecast->second, std::max(*wait, option.not_before)});
       if (!option.runtime) continue;
-      prospect.finish = *wait + option.runtime->quantile(policy.runtime_quantile);
+      prospect.finish = prospect.wait + option.runtime->quantile(policy.runtime_quantile);
       if (limited) prospect.overrun_chance = 1 - option.runtime->probability_within(request.time_limit);
     }
     Placement& placement = placements.emplace_back(Placement{.job = request.job});

@@ -20,6 +20,8 @@ struct ClassOption {
   std::uint32_t processors = 0;
   /// Empty when the estimator abstains.
   std::optional<core::RuntimeDistribution> runtime;
+  /// The least wait, where the job may not use all of the class: its own nodes may be the busy ones.
+  core::Seconds not_before{0};
 };
 
 struct PlacementRequest {

@@ -25,6 +25,10 @@ struct SkeletonEntry {
   core::Digest checksum;
   /// An administrator has let other users see it.
   bool shared = false;
+  /// In place of `traced_on`, when the traced job spanned these classes.
+  std::vector<core::NodeClassId> traced_across;
+  /// Of the class, or the classes together, when the trace was taken. Empty when that was not noted.
+  std::optional<std::uint32_t> traced_generation;
 
   bool operator==(const SkeletonEntry&) const = default;
 };

@@ -67,6 +67,8 @@ void match_fields(const auto& copy, auto& value, SkeletonT& table) {
   copy(value.bytes, table.bytes);
   copy(value.shared, table.shared);
   copy(value.checksum, table.checksum);
+  copy(value.traced_across, table.traced_across);
+  copy(value.traced_generation, table.traced_generation);
 }
 
 void match_fields(const auto& copy, auto& value, ResultT& table) {

@@ -57,13 +57,15 @@ void check_contracts(Context& context, TrackedJobs& jobs, const Forecaster& fore
   for (auto& [id, job] : jobs) {
     if (job.slurm.state != JobState::running || job.stage != Stage::known || job.next_contract_check > now)
       continue;
-    const MappedClass* mapped = nodes.find(job.record.ran_on);
     const auto runtime = job.runtime(job.record.ran_on);
-    if (mapped == nullptr || !runtime) continue;
+    if (!runtime) continue;
     const core::Seconds period = std::max(runtime->median / kChecksPerRun, kShortestCheckPeriod);
     if (job.slurm.elapsed < period) continue;
     job.next_contract_check = now + std::chrono::ceil<std::chrono::seconds>(period);
-    if (start_check(context, jobs, job, forecaster, mapped->description) && ++started == kMaxChecksPerPass)
+    const NodeSet& held = nodes.set_of(job.slurm.nodes);
+    const MappedClass* mapped = nodes.class_of(held);
+    const auto place = mapped != nullptr ? mapped->description : nodes.across(nodes.classes_among(held));
+    if (place && start_check(context, jobs, job, forecaster, *place) && ++started == kMaxChecksPerPass)
       return;
   }
 }

@@ -109,10 +109,13 @@ std::vector<core::Prediction> Forecaster::evidence_on(const Anatomy& anatomy,
       if (const auto time = launch_time(launch, node_class, source)) times.push_back(*time);
     }
     if (times.size() != anatomy.launches.size()) continue;
+    const bool spans = node_class.id == kAcrossClasses;
     const auto basis =
-        fmt::format("{} of {}", source == core::Source::probe ? "replay" : "task graph",
-                    times.size() == 1 ? "its skeleton" : fmt::format("{} skeletons", times.size()));
-    return {{source, node_class.id, whole_job(times, anatomy.around), basis}};
+        fmt::format("{} of {}{}", source == core::Source::probe ? "replay" : "task graph",
+                    times.size() == 1 ? "its skeleton" : fmt::format("{} skeletons", times.size()),
+                    spans ? " at the pace of the slowest part of the classes that it spans" : "");
+    return {{source, spans ? std::nullopt : std::optional{node_class.id}, whole_job(times, anatomy.around),
+             basis}};
   }
   return {};
 }
@@ -136,23 +139,16 @@ Forecast Forecaster::forecast(const TrackedJob& job, const NodeMap& nodes) const
     }
   };
 
-  std::vector<core::Prediction> of_every_part;
+  const auto evidence_for = [&](const core::NodeClass& node_class) {
+    return anatomy ? evidence_on(*anatomy, node_class) : std::vector<core::Prediction>{};
+  };
   for (const MappedClass& mapped : nodes.classes()) {
-    const bool fits = fit.on(mapped.description.id) != nullptr;
-    const bool is_part = fit.classes.empty() && fit.nodes.intersects(mapped.members);
-    if (!fits && !is_part) continue;
-    const auto evidence =
-        anatomy ? evidence_on(*anatomy, mapped.description) : std::vector<core::Prediction>{};
-    if (fits) ask(mapped.description.id, evidence);
-    of_every_part.insert(of_every_part.end(), evidence.begin(), evidence.end());
+    if (fit.on(mapped.description.id) != nullptr)
+      ask(mapped.description.id, evidence_for(mapped.description));
   }
   if (fit.classes.empty()) {
-    // It must span classes, and goes at the pace of the slowest.
-    std::vector<core::Prediction> slowest;
-    if (const auto* part = prediction_on(of_every_part, std::nullopt)) {
-      slowest.push_back({part->source, std::nullopt, part->runtime, part->basis + " on its slowest class"});
-    }
-    ask(std::nullopt, slowest);
+    const auto spanned = nodes.across(nodes.classes_among(fit.nodes));
+    ask(std::nullopt, spanned ? evidence_for(*spanned) : std::vector<core::Prediction>{});
   }
   if (!forecast.answers.empty()) forecast.remark.clear();
   return forecast;
@@ -164,9 +160,14 @@ core::Digest Forecaster::state_of_evidence(const TrackedJob& job, const NodeMap&
   core::Digest state = features.submit_key.with(features.work).with(features.inputs).with(features.name);
   state = state.with(static_cast<std::uint64_t>(features.time_limit.count())).with(features.processors);
   state = state.with(revision == revisions_.end() ? 0 : revision->second).with(is_predictable(job) ? 1U : 0U);
-  for (const ClassFit& fit : nodes.fit(job.slurm).classes) {
-    state = state.with(core::Digest{core::raw(fit.id), nodes.find(fit.id)->description.generation});
+  const Fit& fit = nodes.fit(job.slurm);
+  for (const MappedClass& mapped : nodes.classes()) {
+    const core::NodeClass& part = mapped.description;
+    const bool matters =
+        fit.classes.empty() ? fit.nodes.intersects(mapped.members) : fit.on(part.id) != nullptr;
+    if (matters) state = state.with(core::Digest{core::raw(part.id), part.generation});
   }
+  state = state.with(fit.classes.size());
   return state;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/jobs/provenance.hpp"
 #include "daemon/spool.hpp"
 
 namespace skelcast::daemon {
@@ -64,9 +65,10 @@ void Harvester::harvest(TrackedJob& job, const NodeMap& nodes, const Then& then)
   job.stage = Stage::harvesting;
   const MappedClass* mapped = nodes.find(job.record.ran_on);
   const auto ran_on = mapped != nullptr ? std::optional{mapped->description} : std::nullopt;
+  const skeleton_cache::SkeletonEntry origin = traced_at(nodes.set_of(job.slurm.nodes), nodes);
   context_.slow.run([spool_dir = context_.settings().spool_dir,
                      slurm = job.slurm] { return build_from_trace(spool_dir, slurm); },
-                    [this, id = job.slurm.id, ran_on, then](const Attempt<Crop>& attempt) {
+                    [this, id = job.slurm.id, ran_on, origin, then](const Attempt<Crop>& attempt) {
                       const auto found = jobs_.find(id);
                       if (found == jobs_.end() || found->second.stage != Stage::harvesting) return;
                       TrackedJob& ended = found->second;
@@ -76,7 +78,7 @@ void Harvester::harvest(TrackedJob& job, const NodeMap& nodes, const Then& then)
                           attempt.value ? *attempt.value : Crop{.built = {.refusals = {attempt.error}}};
 
                       core::Outcome outcome = outcome_of(ended);
-                      outcome.parts = store_skeletons(ended, ran_on ? &*ran_on : nullptr, crop.built);
+                      outcome.parts = store_skeletons(ended, origin, ran_on ? &*ran_on : nullptr, crop.built);
                       for (const std::string& refusal : crop.built.refusals) {
                         spdlog::warn("job {}: no skeleton: {}", core::raw(id), refusal);
                         ended.record.remark = "its trace gave no skeleton: " + refusal;
@@ -97,9 +99,15 @@ bool Harvester::supersedes(const skeleton_cache::SkeletonEntry& fresh,
                            const skeleton_cache::SkeletonEntry& cached, const core::NodeClass* ran_on) const {
   if (fresh.summary.partial != cached.summary.partial) return cached.summary.partial;
   if (fresh.summary.partial || fresh.summary.nodes != cached.summary.nodes) return true;
+  if (!fresh.traced_generation) return false;
+  const bool cannot_be_used =
+      !cached.traced_on && cached.traced_across.empty() && !cached.summary.has_reference;
+  const bool its_nodes_have_changed = fresh.traced_on == cached.traced_on &&
+                                      fresh.traced_across == cached.traced_across &&
+                                      fresh.traced_generation != cached.traced_generation;
+  const bool is_old = fresh.created - cached.created > context_.settings().probe_max_age;
+  if (cannot_be_used || its_nodes_have_changed || is_old) return true;
   if (ran_on == nullptr) return false;
-  const bool cannot_be_probed = !cached.traced_on && !cached.summary.has_reference;
-  if (cannot_be_probed || fresh.created - cached.created > context_.settings().probe_max_age) return true;
   const auto probed = forecaster_.launch_time({cached, cached.summary.ranks}, *ran_on, core::Source::probe);
   if (!probed) return false;
   return fresh.summary.traced < probed->low() / kStrayFactor ||
@@ -107,6 +115,7 @@ bool Harvester::supersedes(const skeleton_cache::SkeletonEntry& fresh,
 }
 
 std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
+                                                          const skeleton_cache::SkeletonEntry& origin,
                                                           const core::NodeClass* ran_on,
                                                           const worker::Built& built) {
   const core::UserId owner = job.slurm.user;
@@ -116,13 +125,14 @@ std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
   bool whole = built.refusals.empty() && !built.skeletons.empty() && job.slurm.restarts == 0 &&
                job.slurm.ending == core::Ending::completed && job.teaches_runtime();
   for (const auto& [summary, bytes] : built.skeletons) {
-    const skeleton_cache::SkeletonEntry entry{.id = skeleton_cache::skeleton_id(owner, summary.identity),
-                                              .owner = owner,
-                                              .summary = summary,
-                                              .traced_on = job.record.ran_on,
-                                              .created = now,
-                                              .last_used = now,
-                                              .bytes = bytes.size()};
+    // The tracer's identity misses what comes through a pipe or the environment, and the job's own does not.
+    const core::Digest identity = summary.identity.with(link.features.work).with(link.features.inputs);
+    skeleton_cache::SkeletonEntry entry = origin;
+    entry.id = skeleton_cache::skeleton_id(owner, identity);
+    entry.owner = owner;
+    entry.summary = summary;
+    entry.created = entry.last_used = now;
+    entry.bytes = bytes.size();
     const auto cached = context_.cache.find_skeleton(entry.id);
     if (cached && !supersedes(entry, *cached, ran_on)) {
       context_.cache.mark_used(entry.id, now);

@@ -20,8 +20,9 @@ class Harvester {
 
  private:
   /// Returns where the traced time went, when every launch gave a whole skeleton.
-  std::optional<core::TimeParts> store_skeletons(const TrackedJob& job, const core::NodeClass* ran_on,
-                                                 const worker::Built& built);
+  std::optional<core::TimeParts> store_skeletons(const TrackedJob& job,
+                                                 const skeleton_cache::SkeletonEntry& origin,
+                                                 const core::NodeClass* ran_on, const worker::Built& built);
   /// A skeleton past its owner's quota must not cost the job its outcome.
   [[nodiscard]] bool try_to_store(const skeleton_cache::SkeletonEntry& entry, const std::string& bytes);
   [[nodiscard]] bool supersedes(const skeleton_cache::SkeletonEntry& fresh,

@@ -11,9 +11,6 @@ namespace {
 constexpr std::size_t kMaxRunsPerPlace = 64;
 constexpr std::size_t kMaxPlaces = 100'000;
 
-/// A job that waited longer than this is fingerprinted again as it starts: its input may have been edited.
-constexpr std::chrono::seconds kFingerprintLife{30};
-
 core::Digest place_of(core::UserId user, const std::string& work_dir) {
   return core::digest_of(work_dir).with(core::raw(user));
 }
@@ -48,6 +45,8 @@ void adopt(TrackedJob& job, std::shared_ptr<const estimator::Recognition> recogn
   // A script that fixes its own rank count does other work than its twin with another count.
   features.work =
       recognition->layout.known() ? recognition->work.with(recognition->layout) : recognition->work;
+  // So does one whose tasks have another number of threads.
+  if (job.slurm.cpus_per_task > 1) features.work = features.work.with(job.slurm.cpus_per_task);
   features.application = recognition->application;
   features.series = recognition->series;
   features.parameters = recognition->parameters;
@@ -57,14 +56,12 @@ void adopt(TrackedJob& job, std::shared_ptr<const estimator::Recognition> recogn
 }
 
 bool needs_fingerprint(const TrackedJob& job, core::Instant now) {
-  const estimator::InputPaths& inputs = job.recognition->inputs;
-  if (inputs.files.empty() && inputs.executables.empty() && inputs.candidates.empty() &&
-      inputs.directories.empty()) {
-    return false;
+  if (job.slurm.state == JobState::pending) {
+    return (job.stage == Stage::unread || job.wants_fingerprint) && job.fingerprint_is_stale(now);
   }
-  if (job.stage == Stage::unread) return true;
-  return job.slurm.state == JobState::running &&
-         job.slurm.start.value_or(now) > job.fingerprinted + kFingerprintLife;
+  // A job that has waited is fingerprinted again as it starts. After that its inputs are what they were.
+  const bool may_be_due = job.stage == Stage::unread || job.slurm.state == JobState::running;
+  return may_be_due && job.fingerprint_is_stale(job.slurm.start.value_or(now));
 }
 
 }  // namespace
@@ -121,6 +118,7 @@ void Recogniser::fingerprint(const std::vector<core::JobId>& equal_jobs) {
           TrackedJob& job = found->second;
           job.record.features.inputs = inputs.value.value_or(core::Digest{});
           job.fingerprinted = core::now();
+          job.wants_fingerprint = false;
           job.stage = Stage::known;
         }
       });

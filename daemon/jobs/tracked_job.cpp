@@ -8,6 +8,8 @@ namespace {
 /// Past this, a job's journal keeps its first half and its latest.
 constexpr std::size_t kMaxJournalEntries = 64;
 
+constexpr std::chrono::seconds kFingerprintLife{30};
+
 /// Slurm does not say when a job's warning signal is due. It is taken to be in the limit's second half.
 bool ends_before_warning(const TrackedJob& job, core::Seconds runtime) {
   return job.recognition->only_warned && runtime < job.slurm.time_limit / 2;
@@ -36,6 +38,13 @@ bool TrackedJob::steerable() const {
 
 bool TrackedJob::teaches_runtime() const {
   return recognition->teaches_runtime || ends_before_warning(*this, slurm.elapsed);
+}
+
+bool TrackedJob::fingerprint_is_stale(core::Instant moment) const {
+  const estimator::InputPaths& inputs = recognition->inputs;
+  const bool has_none = inputs.files.empty() && inputs.executables.empty() && inputs.candidates.empty() &&
+                        inputs.directories.empty();
+  return !has_none && moment > fingerprinted + kFingerprintLife;
 }
 
 std::optional<core::RuntimeDistribution> TrackedJob::runtime(std::optional<core::NodeClassId> on) const {

@@ -45,12 +45,23 @@ struct TrackedJob {
   /// The running job has strayed from its skeleton, and its prediction is withdrawn.
   bool contract_broken = false;
   bool unsaved = false;
+  /// False once an update of the job, or of slurm.conf, has put it outside the site's scope.
+  bool in_scope = true;
+  /// Set when its demands on nodes have changed since the daemon first saw it.
+  std::shared_ptr<const SlurmJob> first_seen;
+  /// It may have been edited before the daemon first saw it.
+  bool seen_late = false;
+  /// It would be promoted, if its inputs were known to be still the same.
+  bool wants_fingerprint = false;
 
   /// Whether Skelcast may change this job's scheduling at all.
   [[nodiscard]] bool steerable() const;
 
   /// Whether the elapsed time of this recognised job tells what its work takes.
   [[nodiscard]] bool teaches_runtime() const;
+
+  /// Whether this recognised job has input files that may have been edited, unnoticed, before `moment`.
+  [[nodiscard]] bool fingerprint_is_stale(core::Instant moment) const;
 
   /// On the given class. Without one, on the slowest: where nothing narrows a job, it may land there.
   [[nodiscard]] std::optional<core::RuntimeDistribution> runtime(std::optional<core::NodeClassId> on) const;

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "daemon/jobs/contracts.hpp"
+#include "daemon/scope.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -10,6 +11,9 @@ namespace {
 /// These keep a pass short when the whole queue changes at once. The rest waits for the next pass.
 constexpr std::chrono::milliseconds kForecastTimePerPass{40};
 constexpr std::size_t kMaxRecordsPerPass = 500;
+
+/// A job is normally seen within a pass. One that is older than this was submitted before a restart.
+constexpr int kPassesToSeeAJob = 10;
 
 void describe_request(const SlurmJob& job, core::JobFeatures& features) {
   features.user = job.user;
@@ -26,15 +30,21 @@ void update(TrackedJob& job, const SlurmJob& seen, const NodeMap& nodes) {
   const bool requeued = seen.restarts != job.slurm.restarts;
   const bool became_array_task = seen.array_task != job.slurm.array_task;
   if (requeued || became_array_task) {
-    job = TrackedJob{.record = std::move(job.record), .unsaved = true};
+    job = TrackedJob{.slurm = seen, .record = std::move(job.record), .unsaved = true, .seen_late = true};
     job.record.elapsed.reset();
     job.record.ran_on.reset();
+  }
+  if (!job.first_seen && digest_of_demands(seen) != digest_of_demands(job.slurm)) {
+    job.first_seen = std::make_shared<const SlurmJob>(std::move(job.slurm));
   }
   job.slurm = seen;
   if (job.stage == Stage::done) return;
   describe_request(seen, job.record.features);
   if (seen.state == JobState::pending || job.record.ran_on) return;
-  if (const MappedClass* mapped = nodes.class_of(nodes.set_of(seen.nodes))) {
+  // A run on an outlier says nothing of its class.
+  const NodeSet& held = nodes.set_of(seen.nodes);
+  if (const MappedClass* mapped = nodes.class_of(held);
+      mapped != nullptr && !held.intersects(mapped->outliers)) {
     job.record.ran_on = mapped->description.id;
     job.unsaved = true;
   }
@@ -55,12 +65,16 @@ Tracker::Tracker(Context& context)
 
 TrackedJob Tracker::start_tracking(const SlurmJob& job) const {
   TrackedJob tracked{.slurm = job, .record = {.job = job.id}, .unsaved = true};
+  tracked.seen_late = core::now() - job.submitted > kPassesToSeeAJob * context_.settings().interval;
   // Job ids come round again, and a requeue gives a job a new time of submission.
   const auto stored = context_.cache.find_job(job.id);
   if (stored && stored->features.user == job.user && stored->features.submitted == job.submitted) {
     tracked.record = *stored;
     tracked.unsaved = false;
     if (stored->elapsed) tracked.stage = Stage::done;
+    // Its inputs may have been edited since it started.
+    if (job.state != JobState::pending && stored->features.inputs.known())
+      tracked.fingerprinted = core::now();
   }
   return tracked;
 }
@@ -68,12 +82,14 @@ TrackedJob Tracker::start_tracking(const SlurmJob& job) const {
 void Tracker::synchronise(const NodeMap& nodes) {
   std::unordered_set<core::JobId> listed;
   listed.reserve(nodes.state().jobs.size());
+  Scope scope{context_.settings()};
   for (const SlurmJob& job : nodes.state().jobs) {
     if (!job.mark || job.mark->role != core::JobRole::user) continue;
     listed.insert(job.id);
     auto found = jobs_.find(job.id);
     if (found == jobs_.end()) found = jobs_.emplace(job.id, start_tracking(job)).first;
     update(found->second, job, nodes);
+    found->second.in_scope = scope.covers(job);
   }
   std::erase_if(jobs_, [&](const auto& entry) {
     const TrackedJob& job = entry.second;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/installation.hpp"
 #include "daemon/worker/worker.hpp"
 
@@ -23,9 +25,7 @@ bool would_delay_a_job(const NodeMap& nodes, const NodeSet& free, const NodeSet&
   const core::Instant now = nodes.state().now;
   const NodeSet both = free | taken;
   for (const SlurmJob& job : nodes.state().jobs) {
-    const bool is_own =
-        job.mark && (job.mark->role == core::JobRole::probe || job.mark->role == core::JobRole::survey);
-    if (!job.eligible || is_own) continue;
+    if (!job.eligible || job.is_skelcasts_own()) continue;
     const NodeSet allowed = nodes.fit(job).nodes - nodes.set_of(job.excluded_nodes);
     if (!allowed.intersects(taken)) continue;
     const NodeSet& required = nodes.set_of(job.required_nodes);
@@ -37,11 +37,19 @@ bool would_delay_a_job(const NodeMap& nodes, const NodeSet& free, const NodeSet&
   return false;
 }
 
+bool would_use_up_a_limit(const ClusterState& state, core::UserId user, const std::string& account) {
+  return std::ranges::any_of(state.jobs, [&](const SlurmJob& job) {
+    return job.at_limit && !job.is_skelcasts_own() && (job.user == user || job.account == account);
+  });
+}
+
 std::optional<NodeSet> choose_probe_nodes(const NodeMap& nodes, const NodeSet& free,
                                           const MappedClass& node_class, const SlurmJob& job,
                                           const core::SkeletonSummary& skeleton) {
   const NodeSet candidates = (free & node_class.members & nodes.fit(job).nodes) - node_class.outliers;
-  if (candidates.count() < skeleton.nodes) return std::nullopt;
+  if (candidates.count() < skeleton.nodes || would_use_up_a_limit(nodes.state(), job.user, job.account)) {
+    return std::nullopt;
+  }
   NodeSet chosen = nodes.none();
   for (auto index = candidates.find_first(); chosen.count() < skeleton.nodes;
        index = candidates.find_next(index)) {

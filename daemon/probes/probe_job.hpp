@@ -14,7 +14,11 @@ namespace skelcast::daemon {
 /// that are idle besides.
 [[nodiscard]] bool would_delay_a_job(const NodeMap& nodes, const NodeSet& free, const NodeSet& taken);
 
-/// As many nodes as the trace had, from those of `free` that are typical of the class and suit the job.
+/// Whether a job is waiting on a limit that a probe of this user and account would count toward.
+[[nodiscard]] bool would_use_up_a_limit(const ClusterState& state, core::UserId user,
+                                        const std::string& account);
+
+/// As many nodes as `skeleton` says, from those of `free` that are typical of the class and suit the job.
 [[nodiscard]] std::optional<NodeSet> choose_probe_nodes(const NodeMap& nodes, const NodeSet& free,
                                                         const MappedClass& node_class, const SlurmJob& job,
                                                         const core::SkeletonSummary& skeleton);

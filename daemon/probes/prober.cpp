@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "core/hostlist.hpp"
+#include "daemon/jobs/provenance.hpp"
 #include "daemon/probes/probe_job.hpp"
 #include "daemon/probes/stored_budget.hpp"
+#include "daemon/scope.hpp"
 #include "daemon/spool.hpp"
 #include "daemon/worker/worker.hpp"
 
@@ -30,13 +32,25 @@ bool is_probed(const Wish& wish, const core::SkeletonSummary& skeleton, const co
          settings.probe_percent > 0;
 }
 
+/// The nodes that the launch would have on a class. The traced number stands wherever the job needs as many
+/// as it did there, since Slurm may have spread it wider than it had to.
+std::uint32_t nodes_on(core::NodeClassId id, const Wish& wish, const skeleton_cache::SkeletonEntry& skeleton,
+                       const NodeMap& nodes) {
+  const Fit& fit = nodes.fit(wish.job);
+  const auto needed_on = [&](core::NodeClassId where) {
+    const ClassFit* part = fit.on(where);
+    return part != nullptr ? part->nodes
+                           : nodes.nodes_needed(wish.job, fit.nodes).value_or(skeleton.summary.nodes);
+  };
+  const bool as_traced = wish.ranks == skeleton.summary.ranks &&
+                         needed_on(id) == needed_on(skeleton.traced_on.value_or(kAcrossClasses));
+  return as_traced ? skeleton.summary.nodes : std::min(needed_on(id), wish.ranks);
+}
+
 }  // namespace
 
 Prober::Prober(Context& context, TrackedJobs& jobs, Forecaster& forecaster)
-    : context_(context),
-      jobs_(jobs),
-      forecaster_(forecaster),
-      budget_(load_budget(context.cache, budget_policy(context.settings(), 0))) {}
+    : context_(context), jobs_(jobs), forecaster_(forecaster) {}
 
 NodeSet Prober::borrowed(const NodeMap& nodes) const {
   NodeSet held = nodes.none();
@@ -48,7 +62,9 @@ NodeSet Prober::borrowed(const NodeMap& nodes) const {
 
 void Prober::advance(const NodeMap& nodes, bool may_start) {
   const core::Instant now = nodes.state().now;
-  budget_.set_policy(budget_policy(context_.settings(), nodes.usable().count()), now);
+  const scheduling::ProbeBudgetPolicy policy = budget_policy(context_.settings(), nodes.usable().count());
+  if (!budget_) budget_ = load_budget(context_.cache, policy);
+  budget_->set_policy(policy, now);
   cancel_strays(nodes.state());
   for (Probe& probe : probes_) follow(probe, nodes);
   probes_.remove_if([](const Probe& probe) { return probe.step == Step::over; });
@@ -57,11 +73,12 @@ void Prober::advance(const NodeMap& nodes, bool may_start) {
 
   std::vector<Wish*> due = wishes_.due(now);
   due.resize(std::min(due.size(), kMaxWishesPerPass));
+  Scope scope{context_.settings()};
   for (Wish* wish : due) {
-    if (!serve(*wish, nodes, may_start)) wish->rests_until = now + kWishRest;
+    if (!scope.covers(wish->job) || !serve(*wish, nodes, may_start)) wish->rests_until = now + kWishRest;
   }
   context_.health.probes_running = probes_.size();
-  context_.health.probe_budget_left = budget_.balance(now);
+  context_.health.probe_budget_left = budget_->balance(now);
 }
 
 void Prober::cancel_strays(const ClusterState& state) {
@@ -75,47 +92,57 @@ void Prober::cancel_strays(const ClusterState& state) {
 bool Prober::serve(Wish& wish, const NodeMap& nodes, bool may_start) {
   const auto skeleton = context_.cache.find_skeleton(wish.skeleton);
   if (!skeleton) return false;
-  const MappedClass* traced_on = nodes.find(skeleton->traced_on);
+  const std::optional<core::NodeClass> traced_on = where_traced(*skeleton, nodes);
   const core::Settings& settings = context_.settings();
   const auto results = context_.cache.results(wish.skeleton);
-  const auto lacks = [&](const MappedClass& mapped, core::Source source) {
-    return !is_settled(results, mapped.description, source, wish.ranks, settings, nodes.state().now);
+  const auto lacks = [&](const core::NodeClass& node_class, core::Source source) {
+    return !is_settled(results, node_class, source, wish.ranks, settings, nodes.state().now);
   };
 
   const Fit& fit = nodes.fit(wish.job);
   std::vector<core::NodeClass> to_model;
+  if (fit.classes.empty()) {
+    const auto spanned = nodes.across(nodes.classes_among(fit.nodes));
+    if (spanned && lacks(*spanned, core::Source::model)) to_model.push_back(*spanned);
+  }
   bool awaits_probe = false;
   for (const MappedClass& mapped : nodes.classes()) {
-    if (!fit.nodes.intersects(mapped.members)) continue;
-    if (traced_on != nullptr && lacks(mapped, core::Source::model)) to_model.push_back(mapped.description);
+    const core::NodeClass& node_class = mapped.description;
     // The first probe is the reference, and runs where the trace was taken.
-    const bool is_next = skeleton->summary.has_reference || &mapped == traced_on;
-    if (!is_next || !is_probed(wish, skeleton->summary, settings) || !lacks(mapped, core::Source::probe) ||
-        (fit.nodes & mapped.members).count() < skeleton->summary.nodes) {
+    const bool is_reference = !skeleton->summary.has_reference && traced_on && traced_on->id == node_class.id;
+    const bool fits = fit.on(node_class.id) != nullptr;
+    if (fits && lacks(node_class, core::Source::model)) to_model.push_back(node_class);
+    if (!is_reference && !(fits && skeleton->summary.has_reference)) continue;
+
+    skeleton_cache::SkeletonEntry laid_out = *skeleton;
+    laid_out.summary.nodes = nodes_on(node_class.id, wish, *skeleton, nodes);
+    if (!is_probed(wish, laid_out.summary, settings) || !lacks(node_class, core::Source::probe) ||
+        (fit.nodes & mapped.members).count() < laid_out.summary.nodes) {
       continue;
     }
     awaits_probe = true;
-    if (may_start) start(wish, *skeleton, mapped, nodes);
+    if (may_start) start(wish, laid_out, mapped, nodes);
   }
-  if (!to_model.empty() && !wish.being_modelled) model(wish, *skeleton, nodes, to_model);
-  return awaits_probe || !to_model.empty();
+  const bool awaits_model = traced_on && !to_model.empty();
+  if (awaits_model && !wish.being_modelled) model(wish, *skeleton, traced_on->rates, nodes, to_model);
+  return awaits_probe || awaits_model;
 }
 
-void Prober::model(Wish& wish, const skeleton_cache::SkeletonEntry& skeleton, const NodeMap& nodes,
+void Prober::model(Wish& wish, const skeleton_cache::SkeletonEntry& skeleton,
+                   const core::NodeRates& traced_on, const NodeMap& nodes,
                    const std::vector<core::NodeClass>& classes) {
   auto bytes = context_.cache.skeleton_bytes(skeleton.id);
   if (!bytes) return;
   std::vector<worker::ModelTarget> targets;
+  targets.reserve(classes.size());
   for (const core::NodeClass& node_class : classes) {
-    const ClassFit* fit = nodes.fit(wish.job).on(node_class.id);
-    const bool as_traced = wish.ranks == skeleton.summary.ranks || fit == nullptr;
-    targets.push_back({node_class.rates, wish.ranks, as_traced ? 0 : std::min(fit->nodes, wish.ranks)});
+    targets.push_back({node_class.rates, wish.ranks, nodes_on(node_class.id, wish, skeleton, nodes)});
   }
   wish.being_modelled = true;
   context_.slow.run(
-      [owner = skeleton.owner, bytes = std::move(*bytes),
-       traced_on = nodes.find(skeleton.traced_on)->description.rates,
-       targets] { return worker::model(owner, bytes, traced_on, targets); },
+      [owner = skeleton.owner, bytes = std::move(*bytes), traced_on, targets] {
+        return worker::model(owner, bytes, traced_on, targets);
+      },
       [this, skeleton, classes, ranks = wish.ranks](const auto& answers) {
         if (Wish* wanted = wishes_.find(skeleton.id, ranks)) wanted->being_modelled = false;
         if (!is_still_cached(skeleton)) return;
@@ -149,7 +176,7 @@ void Prober::start(const Wish& wish, const skeleton_cache::SkeletonEntry& skelet
   Probe probe{skeleton, node_class.description, wish.job.id, spool::new_probe_directory(settings.spool_dir)};
   probe.request = probe_job(wish.job, skeleton.summary, nodes, *chosen, probe.directory, settings);
   probe.reserved = probe.request.time_limit * skeleton.summary.nodes;
-  if (!budget_.try_reserve(probe.reserved, nodes.state().now)) return;
+  if (!budget_->try_reserve(probe.reserved, nodes.state().now)) return;
   Probe& staged = probes_.emplace_back(std::move(probe));
   context_.quick.run([owner = skeleton.owner, directory = staged.directory,
                       bytes = std::move(*bytes)] { worker::stage(owner, directory, bytes); },
@@ -170,7 +197,8 @@ void Prober::follow(Probe& probe, const NodeMap& nodes) {
   }
   const NodeSet held = nodes.set_of(probe.request.nodes);
   const bool gives_way = context_.settings().mode == core::Mode::off ||
-                         would_delay_a_job(nodes, nodes.idle() - borrowed(nodes), held);
+                         would_delay_a_job(nodes, nodes.idle() - borrowed(nodes), held) ||
+                         would_use_up_a_limit(state, probe.request.user, probe.request.account);
   if (probe.step == Step::staged) {
     if (gives_way || !held.is_subset_of(nodes.idle())) return close(probe);
     return submit(probe);
@@ -181,6 +209,8 @@ void Prober::follow(Probe& probe, const NodeMap& nodes) {
     return conclude(probe, core::Abstention{"Slurm did not start the probe on idle nodes"});
   }
   if (gives_way || !held.is_subset_of(nodes.usable())) {
+    spdlog::info("probe job {} is cancelled: {}", core::raw(probe.job),
+                 gives_way ? "it gives way" : "it lost a node");
     context_.slurm.cancel(probe.job);
     close(probe);
   }
@@ -246,9 +276,9 @@ void Prober::conclude(Probe& probe, const core::OrAbstention<core::RuntimeDistri
 void Prober::close(Probe& probe) {
   probe.step = Step::over;
   spool::remove_later(context_, probe.skeleton.owner, probe.directory);
-  budget_.settle(probe.reserved, probe.cost, core::now());
+  budget_->settle(probe.reserved, probe.cost, core::now());
   context_.health.probe_cost += probe.cost;
-  store_budget(context_.cache, budget_);
+  store_budget(context_.cache, *budget_);
 }
 
 }  // namespace skelcast::daemon

@@ -41,8 +41,8 @@ class Prober {
 
   /// Returns whether anything is left to do for the wish.
   bool serve(Wish& wish, const NodeMap& nodes, bool may_start);
-  void model(Wish& wish, const skeleton_cache::SkeletonEntry& skeleton, const NodeMap& nodes,
-             const std::vector<core::NodeClass>& classes);
+  void model(Wish& wish, const skeleton_cache::SkeletonEntry& skeleton, const core::NodeRates& traced_on,
+             const NodeMap& nodes, const std::vector<core::NodeClass>& classes);
   void start(const Wish& wish, const skeleton_cache::SkeletonEntry& skeleton, const MappedClass& node_class,
              const NodeMap& nodes);
   void follow(Probe& probe, const NodeMap& nodes);
@@ -60,7 +60,8 @@ class Prober {
   TrackedJobs& jobs_;
   Forecaster& forecaster_;
   Wishes wishes_;
-  scheduling::ProbeBudget budget_;
+  /// Loaded in the first pass, since how much it may hold depends on the size of the cluster.
+  std::optional<scheduling::ProbeBudget> budget_;
   /// A list, because background tasks hold on to its elements.
   std::list<Probe> probes_;
 };

@@ -11,7 +11,7 @@ class ClassNames {
  public:
   explicit ClassNames(const NodeReport& report);
 
-  /// Null for no class. A class that has since been dissolved keeps its number.
+  /// Null for no class, or several. A class that has since been dissolved keeps its number.
   [[nodiscard]] Json operator()(std::optional<core::NodeClassId> id) const;
 
  private:

@@ -14,6 +14,8 @@
 
 #include "daemon/account.hpp"
 
+#include "daemon/slurm/conf_file.hpp"
+
 namespace skelcast::daemon::service {
 namespace {
 
@@ -51,12 +53,7 @@ std::vector<std::string> conf_words(const std::string& line) {
 }  // namespace
 
 SlurmConf SlurmConf::of_this_host() {
-  if (const char* named = std::getenv("SLURM_CONF"); named != nullptr && *named != '\0')
-    return SlurmConf(named);
-  for (const char* folder : {"/etc/slurm", "/etc/slurm-llnl", "/usr/local/etc", "/run/slurm/conf"}) {
-    const std::filesystem::path file = std::filesystem::path(folder) / "slurm.conf";
-    if (std::error_code unreachable; std::filesystem::exists(file, unreachable)) return SlurmConf(file);
-  }
+  if (const auto file = find_slurm_conf()) return SlurmConf(*file);
   throw std::runtime_error(
       "no Slurm was found: there is no slurm.conf in /etc/slurm, and SLURM_CONF is not set. Run this on a "
       "host of a cluster, or try one with scripts/cluster");

@@ -13,6 +13,7 @@
 
 #include "core/hostlist.hpp"
 #include "daemon/service/slurm_conf.hpp"
+#include "daemon/slurm/conf_file.hpp"
 #include "daemon/slurm/records.hpp"
 #include "slurm_plugin/slurm_versions.hpp"
 
@@ -223,8 +224,7 @@ class LibslurmClient final : public SlurmClient {
 }  // namespace
 
 std::unique_ptr<SlurmClient> connect_to_slurm() {
-  const char* chosen = std::getenv("SLURM_CONF");
-  const std::string conf_file = chosen != nullptr ? chosen : "/etc/slurm/slurm.conf";
+  const std::string conf_file = find_slurm_conf().value_or("/etc/slurm/slurm.conf");
   // Without the file, slurm_init would ask DNS for a controller and then end the process.
   if (!std::filesystem::exists(conf_file)) {
     throw SlurmError(fmt::format("{} does not exist: set SLURM_CONF to the cluster's slurm.conf", conf_file));

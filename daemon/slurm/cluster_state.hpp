@@ -38,6 +38,8 @@ struct SlurmJob {
   JobState state = JobState::pending;
   /// Pending only for want of nodes or priority: not held, dependent or over a limit.
   bool eligible = false;
+  /// Pending because its owner or account runs as many jobs, CPUs or nodes as they may.
+  bool at_limit = false;
   core::Ending ending = core::Ending::completed;
   std::uint32_t restarts = 0;
   std::uint32_t priority = 0;
@@ -81,6 +83,11 @@ struct SlurmJob {
   /// Hostlist: the allocation, or while pending the nodes that backfill has planned.
   std::string nodes;
   std::uint32_t allocated_processors = 0;
+
+  /// A probe or a survey.
+  [[nodiscard]] bool is_skelcasts_own() const {
+    return mark && (mark->role == core::JobRole::probe || mark->role == core::JobRole::survey);
+  }
 };
 
 struct SlurmNode {
@@ -100,8 +107,13 @@ struct SlurmNode {
 struct SlurmPartition {
   std::string name;
   std::vector<std::string> nodes;
-  std::uint32_t tier = 0;
   bool up = false;
+  /// Zero for no limit.
+  core::Seconds max_time{0};
+  std::uint32_t max_nodes = 0;
+  std::uint32_t min_nodes = 0;
+  /// Only some accounts, groups or QOS may use it, or it has a QOS whose limits only Slurm knows.
+  bool restricted = false;
 };
 
 struct SlurmReservation {

@@ -1,6 +1,7 @@
 #include "daemon/slurm/records.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "core/hostlist.hpp"
@@ -47,6 +48,24 @@ bool waits_for_nodes(const slurm_job_info_t& job) {
   const auto reason = job.state_reason;
   return job.priority != 0 && (reason == WAIT_NO_REASON || reason == WAIT_PRIORITY ||
                                reason == WAIT_RESOURCES || reason == WAIT_NODE_NOT_AVAIL);
+}
+
+bool waits_for_its_owners_other_jobs(const slurm_job_info_t& job) {
+  constexpr std::array kReasons{WAIT_ASSOC_MAX_JOBS,        WAIT_ASSOC_GRP_JOB,
+                                WAIT_ASSOC_GRP_CPU,         WAIT_ASSOC_GRP_NODE,
+                                WAIT_QOS_MAX_JOB_PER_USER,  WAIT_QOS_MAX_CPU_PER_USER,
+                                WAIT_QOS_MAX_NODE_PER_USER, WAIT_QOS_MAX_JOB_PER_ACCT,
+                                WAIT_QOS_MAX_CPU_PER_ACCT,  WAIT_QOS_MAX_NODE_PER_ACCT};
+  return std::ranges::any_of(kReasons, [&](std::uint32_t reason) { return reason == job.state_reason; });
+}
+
+bool is_restricted(const partition_info_t& partition) {
+  const auto is_open = [](const char* allowed) {
+    return text_of(allowed).empty() || text_of(allowed) == "ALL";
+  };
+  return !is_open(partition.allow_accounts) || !is_open(partition.allow_groups) ||
+         !is_open(partition.allow_qos) || !text_of(partition.deny_accounts).empty() ||
+         !text_of(partition.deny_qos).empty() || !text_of(partition.qos_char).empty();
 }
 
 core::Seconds time_run(const slurm_job_info_t& job, core::Instant now) {
@@ -143,6 +162,7 @@ SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
   const bool pending = result.state == JobState::pending;
   result.mark = core::find_mark(result.admin_comment);
   result.eligible = pending && waits_for_nodes(job);
+  result.at_limit = pending && waits_for_its_owners_other_jobs(job);
   result.nodes = text_of(pending ? job.sched_nodes : job.nodes);
   if (job.start_time != 0) result.start = instant_of(job.start_time);
   read_request(job, result);
@@ -174,8 +194,11 @@ SlurmNode from_slurm(const node_info_t& node) {
 SlurmPartition from_slurm(const partition_info_t& partition) {
   return {.name = text_of(partition.name),
           .nodes = core::expand_hostlist(text_of(partition.nodes)),
-          .tier = partition.priority_tier,
-          .up = partition.state_up == PARTITION_UP};
+          .up = partition.state_up == PARTITION_UP,
+          .max_time = std::chrono::minutes{partition.max_time == INFINITE ? 0 : partition.max_time},
+          .max_nodes = partition.max_nodes == INFINITE ? 0 : partition.max_nodes,
+          .min_nodes = partition.min_nodes,
+          .restricted = is_restricted(partition)};
 }
 
 SlurmReservation from_slurm(const reserve_info_t& reservation) {

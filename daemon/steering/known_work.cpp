@@ -17,6 +17,8 @@ core::ClassChoice choice_of(const core::Prediction& prediction) {
 
 /// The planned class, and after it those that are faster, for a submission with a shorter limit.
 std::vector<core::ClassChoice> choices_for(const PlannedJob& job, const NodeMap& nodes) {
+  // The time limit is no part of the key.
+  if (nodes.fit_depends_on_limit(*job.slurm)) return {};
   const auto& predictions = job.tracked->record.predictions;
   const core::Prediction* planned = prediction_on(predictions, job.levers.placed_on);
   if (!job.levers.placed_on || planned == nullptr || planned->node_class != job.levers.placed_on) return {};
@@ -53,13 +55,15 @@ void KnownSubmissions::retire(core::KnownWork entry) {
 
 void KnownSubmissions::remember(const TrackedJob& job) {
   const core::Digest& key = job.record.features.submit_key;
-  if (!job.steerable() || !job.slurm.batch || job.slurm.array || !key.known()) return;
-  // A job whose user has changed its nodes since no longer stands for its submission.
-  if (!may_narrow(job.slurm)) return;
+  if (!job.in_scope || !job.steerable() || !job.slurm.batch || job.slurm.array || !key.known()) return;
+  // The key is that of the job as it was submitted. Advice for what its owner has made of it since could
+  // exclude every node that the next submission may use.
+  const SlurmJob& submitted = job.first_seen ? *job.first_seen : job.slurm;
+  if (job.seen_late || !may_narrow(submitted) || submitted.processors != job.slurm.processors) return;
   if (const auto old = retired_by_key_.extract(key)) retired_.erase(old.mapped());
   if (const auto old = recent_by_key_.extract(key)) recent_.erase(old.mapped());
 
-  TrackedJob pattern{.slurm = job.slurm,
+  TrackedJob pattern{.slurm = submitted,
                      .record = {.features = job.record.features, .predictions = job.record.predictions},
                      .recognition = job.recognition};
   recent_.emplace_front(std::move(pattern), core::KnownWork{job.slurm.user, key});

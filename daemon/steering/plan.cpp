@@ -11,29 +11,6 @@ namespace {
 /// A newcomer's wait is forecast behind this much of the queue. Past it, every class is far from free.
 constexpr std::size_t kJobsBookedForNewcomers = 1000;
 
-bool is_users_job(const SlurmJob& job) {
-  return !job.mark || job.mark->role == core::JobRole::user || job.mark->role == core::JobRole::opted_out;
-}
-
-scheduling::ClassCapacity capacity_of(const MappedClass& mapped, const NodeMap& nodes,
-                                      const TrackedJobs& jobs, const NodeSet& probing) {
-  scheduling::ClassCapacity capacity{.id = mapped.description.id};
-  for (const std::uint32_t index : indices_of(mapped.members & nodes.usable())) {
-    const SlurmNode& node = nodes.state().nodes[index];
-    capacity.free_processors +=
-        probing[index] ? node.cpus : node.cpus - std::min(node.cpus, node.allocated_cpus);
-  }
-  for (const SlurmJob& job : nodes.state().jobs) {
-    if (job.state != JobState::running || !is_users_job(job)) continue;
-    const NodeSet& held = nodes.set_of(job.nodes);
-    if (!held.intersects(mapped.members)) continue;
-    const std::size_t processors =
-        job.allocated_processors * (held & mapped.members & nodes.usable()).count() / held.count();
-    capacity.releases.push_back({time_left(job, jobs), static_cast<std::uint32_t>(processors)});
-  }
-  return capacity;
-}
-
 /// Books the job where it is expected to run.
 void book(std::span<const scheduling::ClassCapacity> classes, std::span<scheduling::ClassForecast> forecasts,
           const scheduling::PlacementRequest& request, const scheduling::Placement& placement) {
@@ -55,18 +32,11 @@ void book(std::span<const scheduling::ClassCapacity> classes, std::span<scheduli
 
 }  // namespace
 
-core::Seconds time_left(const SlurmJob& job, const TrackedJobs& jobs) {
-  const auto tracked = jobs.find(job.id);
-  const auto runtime =
-      tracked == jobs.end() ? std::nullopt : tracked->second.runtime(tracked->second.record.ran_on);
-  return scheduling::expected_remaining(runtime, job.elapsed, job.time_limit);
-}
-
 Planner::Planner(const Context& context, const NodeMap& nodes, TrackedJobs& jobs, const NodeSet& probing,
                  const scheduling::OverrunLedger& overruns)
-    : context_(context), nodes_(nodes), jobs_(jobs), overruns_(overruns) {
+    : context_(context), nodes_(nodes), jobs_(jobs), overruns_(overruns), outlook_(nodes, jobs, probing) {
   for (const MappedClass& mapped : nodes.classes()) {
-    forecasts_.emplace_back(capacities_.emplace_back(capacity_of(mapped, nodes, jobs, probing)));
+    forecasts_.emplace_back(capacities_.emplace_back(outlook_.capacity_of(mapped)));
     nodes_outside_[mapped.description.id] = core::compress_hostlist(nodes.names_of(~mapped.members));
   }
 }
@@ -76,9 +46,10 @@ scheduling::PlacementRequest Planner::request_for(const PlannedJob& job) const {
   const Fit& fit = nodes_.fit(slurm);
   scheduling::PlacementRequest request{.job = slurm.id, .time_limit = slurm.time_limit};
   if (narrowed(slurm)) request.current = slurm.mark->placed_on;
+  const std::vector<core::Seconds>& least_waits = outlook_.least_waits(slurm);
   for (const ClassFit& on : fit.classes) {
-    scheduling::ClassOption& option =
-        request.options.emplace_back(scheduling::ClassOption{on.id, on.processors});
+    scheduling::ClassOption& option = request.options.emplace_back(
+        scheduling::ClassOption{on.id, on.processors, std::nullopt, least_waits[request.options.size()]});
     if (job.tracked == nullptr) continue;
     const auto& predictions = job.tracked->record.predictions;
     const auto found = std::ranges::find(predictions, std::optional{on.id}, &core::Prediction::node_class);
@@ -94,7 +65,7 @@ std::int32_t Planner::site_factor(const scheduling::JobStanding& standing) const
 }
 
 void Planner::decide(PlannedJob& job) const {
-  if (job.tracked == nullptr) return;
+  if (job.tracked == nullptr || !job.tracked->in_scope) return;
   const SlurmJob& slurm = *job.slurm;
   // A pending array is one record for all its tasks, which cannot be placed one by one.
   const bool may_place = context_.settings().placement && job.steerable() && nodes_.fit(slurm).certain &&
@@ -115,7 +86,7 @@ void Planner::decide(PlannedJob& job) const {
 std::vector<PlannedJob> Planner::plan_queue() {
   std::vector<const SlurmJob*> pending;
   for (const SlurmJob& job : nodes_.state().jobs) {
-    if (job.state == JobState::pending && is_users_job(job)) pending.push_back(&job);
+    if (job.state == JobState::pending && !job.is_skelcasts_own()) pending.push_back(&job);
   }
   std::ranges::sort(pending, {}, [](const SlurmJob* job) {
     return std::tuple{!job->eligible, ~job->priority, job->id};

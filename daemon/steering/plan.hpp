@@ -8,6 +8,7 @@
 #include "daemon/jobs/tracked_job.hpp"
 #include "daemon/node_map.hpp"
 #include "daemon/steering/levers.hpp"
+#include "daemon/steering/outlook.hpp"
 #include "scheduling/overrun_ledger.hpp"
 #include "scheduling/placement.hpp"
 #include "scheduling/priority.hpp"
@@ -24,11 +25,10 @@ struct PlannedJob {
   /// Set in the pass that promotes the job.
   std::string promotion_reason;
 
-  [[nodiscard]] bool steerable() const { return tracked != nullptr && tracked->steerable(); }
+  [[nodiscard]] bool steerable() const {
+    return tracked != nullptr && tracked->in_scope && tracked->steerable();
+  }
 };
-
-/// How much longer a running job is expected to take.
-[[nodiscard]] core::Seconds time_left(const SlurmJob& job, const TrackedJobs& jobs);
 
 class Planner {
  public:
@@ -58,6 +58,7 @@ class Planner {
   const NodeMap& nodes_;
   TrackedJobs& jobs_;
   const scheduling::OverrunLedger& overruns_;
+  Outlook outlook_;
   std::vector<scheduling::ClassCapacity> capacities_;
   /// With the queue booked on them, in the order of `capacities_`.
   std::vector<scheduling::ClassForecast> forecasts_;

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "core/hostlist.hpp"
+#include "daemon/steering/broken_promotions.hpp"
 #include "daemon/steering/gaps.hpp"
 
 namespace skelcast::daemon {
@@ -41,6 +42,12 @@ const SlurmJob* find_job(const ClusterState& state, core::JobId id) {
 }  // namespace
 
 bool is_guard(const SlurmReservation& reservation) { return guarded_job(reservation.name).has_value(); }
+
+Promoter::Promoter(Context& context, TrackedJobs& jobs, scheduling::OverrunLedger& overruns)
+    : context_(context), jobs_(jobs), overruns_(overruns) {
+  for (const auto& [user, time] : load_broken_promotions(context.cache))
+    overruns_.record_broken_promotion(user, time);
+}
 
 void Promoter::advance(const NodeMap& nodes, const Planner& planner, std::vector<PlannedJob>& queue) {
   if (!std::exchange(has_adopted_, true)) adopt_reservations(nodes);
@@ -96,6 +103,7 @@ void Promoter::retire_finished(const NodeMap& nodes) {
       }
       if (now < start) return false;
       overruns_.record_broken_promotion(job->user, now);
+      store_broken_promotion(context_.cache, {job->user, now});
       if (const auto tracked = jobs_.find(job->id); tracked != jobs_.end()) {
         tracked->second.journal(
             {now, core::ActionKind::promotion, true, "promoted", "overran",
@@ -157,6 +165,9 @@ void Promoter::fill_gap(const PlannedJob& blocked_job, const NodeSet& claimed_by
       for (const std::uint32_t index : promotion.nodes) chosen.set(index);
       PlannedJob& job =
           *std::ranges::find(queue, promotion.job, [](const auto& each) { return each.slurm->id; });
+      // The prediction rests on the inputs, and a waiting job's may have been edited.
+      job.tracked->wants_fingerprint = job.tracked->fingerprint_is_stale(now);
+      if (job.tracked->wants_fingerprint) continue;
       job.promotion_reason = fmt::format(
           "it should end within {}, and {} can stand idle for {} until job {} starts",
           core::format_duration(promotion.upper_bound), core::compress_hostlist(nodes.names_of(chosen)),

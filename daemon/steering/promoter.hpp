@@ -18,8 +18,7 @@ namespace skelcast::daemon {
 
 class Promoter {
  public:
-  Promoter(Context& context, TrackedJobs& jobs, scheduling::OverrunLedger& overruns)
-      : context_(context), jobs_(jobs), overruns_(overruns) {}
+  Promoter(Context& context, TrackedJobs& jobs, scheduling::OverrunLedger& overruns);
 
   /// Gives promoted jobs their levers in `queue`, and makes Slurm's reservations match.
   void advance(const NodeMap& nodes, const Planner& planner, std::vector<PlannedJob>& queue);

@@ -34,8 +34,7 @@ void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
   Planner planner{context_, nodes, tracker_.jobs(), probing, tracker_.forecaster().overruns()};
   std::vector<PlannedJob> queue = planner.plan_queue();
   promoter_.advance(nodes, planner, queue);
-  // First, because each update makes Slurm ask the site_factor plugin about that job.
-  publish(draw_snapshot(nodes, planner, queue));
+  core::Snapshot snapshot = draw_snapshot(nodes, planner, queue);
 
   std::stable_partition(queue.begin(), queue.end(),
                         [](const PlannedJob& job) { return job.levers.promoted; });
@@ -55,6 +54,8 @@ void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
     if (job.slurm.state != JobState::pending && job.stage != Stage::done)
       journal_applied(job, nullptr, nodes);
   }
+  // Last, so that with a full disk jobs are still widened and put back.
+  publish(std::move(snapshot));
 }
 
 bool Steering::needs_update(const SlurmJob& job, const Levers& wanted, const NodeMap& nodes) const {
@@ -102,7 +103,8 @@ core::Snapshot Steering::draw_snapshot(const NodeMap& nodes, const Planner& plan
   known_.decide(nodes, planner, tracker_.forecaster());
   snapshot.known = known_.entries();
   for (const PlannedJob& job : queue) {
-    if (job.tracked == nullptr) continue;
+    // A promotion's boost must reach Slurm in the one update that also narrows the job to the gap.
+    if (job.tracked == nullptr || job.levers.promoted) continue;
     const bool is_recognised = job.tracked->stage == Stage::known;
     const std::int32_t factor = is_recognised ? job.levers.site_factor : job.slurm->mark->site_factor;
     if (factor != 0) snapshot.factors.push_back({job.slurm->id, factor});

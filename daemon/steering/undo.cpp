@@ -7,7 +7,7 @@ namespace skelcast::daemon {
 namespace {
 
 void undo_job(SlurmClient& slurm, const SlurmJob& listed, Undone& undone) {
-  if (listed.mark->role == core::JobRole::probe || listed.mark->role == core::JobRole::survey) {
+  if (listed.is_skelcasts_own()) {
     slurm.cancel(listed.id);
     undone.cancelled.push_back(listed.id);
     return;

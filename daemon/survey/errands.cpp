@@ -20,9 +20,7 @@ constexpr std::chrono::minutes kPlanningHorizon{3};
 constexpr std::size_t kPairsPerJob = 8;
 
 bool is_waiting_user_job(const SlurmJob& job) {
-  const bool is_own =
-      job.mark && (job.mark->role == core::JobRole::survey || job.mark->role == core::JobRole::probe);
-  return job.state == JobState::pending && job.eligible && !is_own;
+  return job.state == JobState::pending && job.eligible && !job.is_skelcasts_own();
 }
 
 bool may_run_in(const SlurmJob& job, const std::string& partition) {

@@ -24,6 +24,9 @@ SKELCAST_EXPORTED const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 namespace skelcast::plugin {
 namespace {
 
+/// A job that was running when the bonuses lapsed still has its own, and may be requeued.
+constexpr std::chrono::seconds kClearingPeriod{30};
+
 class FactorKeeper {
  private:
   void tick() {
@@ -37,7 +40,10 @@ class FactorKeeper {
     const bool live = settings->mode == core::Mode::active && core::now() < expires_;
     const bool was_otherwise = std::exchange(was_live_, live) != live;
     if (live && (loaded || was_otherwise)) apply(table_);
-    if (!live && was_otherwise) apply(FactorTable{});
+    if (!live && (was_otherwise || core::now() >= next_clearing_)) {
+      apply(FactorTable{});
+      next_clearing_ = core::now() + kClearingPeriod;
+    }
   }
 
   static void apply(const FactorTable& table) {
@@ -54,6 +60,7 @@ class FactorKeeper {
   SnapshotFile file_;
   FactorTable table_;
   core::Instant expires_;
+  core::Instant next_clearing_;
   /// Unset at first, so that bonuses saved by an earlier slurmctld lapse too.
   std::optional<bool> was_live_;
   /// Last, so that the thread starts after the rest exists and ends before it goes.

@@ -77,4 +77,30 @@ TEST_CASE("a job that mostly communicates, under mpirun, is traced, probed and s
   CHECK(trace_probe_and_steer("mpirun", "film.lmp", 500) == "n[3-4]");
 }
 
+TEST_CASE("a job that spans classes is predicted from its slowest part, and held to that prediction") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  std::filesystem::copy_file(source_path("examples/rod.lmp"), cluster.directory() / "rod.lmp");
+  // The step count comes from where no fingerprint can see it.
+  const std::string script = "srun lmp -in rod.lmp -var steps $(wc -c <\"$(echo steps)\") -log none";
+  const std::string options = "-N3 -t 30";
+  cluster.ask("truncate -s 30 steps");
+  wait_for_outcome(cluster, cluster.submit(options, script));
+
+  const core::JobId second = cluster.submit(options + " --hold", script);
+  const json record = wait_for_record(cluster, second, "the task graph has answered", [](const json& job) {
+    return count_with(job.at("evidence"), "source", "model") == 1;
+  });
+  CHECK(record.at("predictions").size() == 1);
+  CHECK_THAT(record.at("evidence").dump(), Catch::Contains("slowest part"));
+
+  cluster.ask("truncate -s 1M steps; scontrol release " + text(second));
+  const json broken = wait_for_record(cluster, second, "the contract is broken", [](const json& job) {
+    return count_with(job.at("actions"), "kind", "contract") == 1;
+  });
+  CHECK(broken.at("predictions").empty());
+  cluster.ask("scancel " + text(second));
+}
+
 }  // namespace skelcast::test::main_job

@@ -54,6 +54,11 @@ TEST_CASE("steering keeps people's own choices, and leaving active mode restores
   CHECK(cluster.job(listing).at("ExcNodeList") == "(null)");
   CHECK(cluster.job(opted_out).at("ExcNodeList") == "(null)");
 
+  cluster.control("set users=" + std::string{kOtherUser});
+  wait_for_exclusions(cluster, excluding, "n3");
+  cluster.control("set users=");
+  wait_for_exclusions(cluster, excluding, "n[1-3]");
+
   cluster.control("set mode=shadow");
   wait_for_exclusions(cluster, plain, "(null)");
   wait_for_exclusions(cluster, excluding, "n3");

@@ -3,43 +3,12 @@
 #include <catch2/catch.hpp>
 
 #include "daemon/constraint.hpp"
+#include "daemon/jobs/provenance.hpp"
 #include "daemon/probes/probe_job.hpp"
+#include "daemon/probes/wishes.hpp"
+#include "tests/daemon/two_classes.hpp"
 
 namespace skelcast::daemon {
-namespace {
-
-constexpr core::NodeClassId kSmall{1};
-constexpr core::NodeClassId kLarge{2};
-
-/// Three idle nodes of 4 CPUs, the first an outlier, and two of 16 with the feature "big".
-struct TwoClasses {
-  ClusterState state;
-  std::vector<core::NodeClass> classes{{.id = kSmall, .nodes = {"s1", "s2", "s3"}, .outliers = {"s1"}},
-                                       {.id = kLarge, .nodes = {"b1", "b2"}}};
-
-  TwoClasses() {
-    for (const char* name : {"s1", "s2", "s3"}) {
-      state.nodes.push_back({.name = name, .cpus = 4, .memory_mib = 4000, .usable = true, .idle = true});
-    }
-    for (const char* name : {"b1", "b2"}) {
-      state.nodes.push_back(
-          {.name = name, .cpus = 16, .memory_mib = 64000, .features = {"big"}, .usable = true, .idle = true});
-    }
-    state.partitions = {{.name = "all", .nodes = {"s1", "s2", "s3", "b1", "b2"}, .up = true},
-                        {.name = "small", .nodes = {"s1", "s2", "s3"}, .up = true}};
-  }
-
-  [[nodiscard]] std::vector<core::NodeClassId> classes_fitting(const SlurmJob& job) const {
-    const NodeMap nodes{state, classes};
-    std::vector<core::NodeClassId> ids;
-    for (const ClassFit& fit : nodes.fit(job).classes) ids.push_back(fit.id);
-    return ids;
-  }
-};
-
-SlurmJob eight_tasks() { return {.partitions = "all", .eligible = true, .processors = 8, .node_count = 1}; }
-
-}  // namespace
 
 TEST_CASE("a job fits only the classes that meet all of its own demands") {
   const TwoClasses cluster;
@@ -83,6 +52,64 @@ TEST_CASE("a probe takes neither an outlier nor nodes that a waiting job needs")
 
   cluster.state.jobs.back().partitions = "small";
   CHECK(probe_nodes().empty());
+
+  cluster.state.jobs.back() = {.at_limit = true};
+  CHECK(probe_nodes().empty());
+}
+
+TEST_CASE("a job that lists several partitions fits no class in one that would not admit it") {
+  TwoClasses cluster;
+  cluster.state.partitions.push_back({.name = "big", .nodes = {"b1", "b2"}, .up = true});
+  SlurmPartition& small = cluster.state.partitions[1];
+  SlurmJob job = eight_tasks();
+  job.partitions = "small,big";
+  job.time_limit = std::chrono::hours{2};
+  CHECK(cluster.classes_fitting(job) == std::vector{kSmall, kLarge});
+
+  SECTION("for its time") { small.max_time = std::chrono::hours{1}; }
+  SECTION("for its nodes") { small.max_nodes = 1; }
+  CHECK(cluster.classes_fitting(job) == std::vector{kLarge});
+}
+
+TEST_CASE("a job that may be shut out of one of its partitions is left for Slurm to place") {
+  TwoClasses cluster;
+  cluster.state.partitions[1].restricted = true;
+  const NodeMap nodes{cluster.state, cluster.classes};
+  SlurmJob job = eight_tasks();
+  job.partitions = "small";
+  CHECK(nodes.fit(job).certain);
+  job.partitions = "small,all";
+  CHECK_FALSE(nodes.fit(job).certain);
+}
+
+TEST_CASE("a trace counts for the classes that it ran on, while they stay as they were") {
+  TwoClasses cluster;
+  cluster.classes[0].rates.between_nodes = {core::Seconds{1e-6}, 1e9};
+  cluster.classes[1].rates.between_nodes = {core::Seconds{5e-6}, 4e9};
+  const NodeMap before{cluster.state, cluster.classes};
+  const auto within = traced_at(before.set_of("b[1-2]"), before);
+  const auto across = traced_at(before.set_of("s2,b1"), before);
+  CHECK(where_traced(within, before).value().id == kLarge);
+  CHECK(where_traced(across, before).value().rates.between_nodes ==
+        core::LinkRates{core::Seconds{5e-6}, 1e9});
+  CHECK_FALSE(where_traced(traced_at(before.set_of("s[1-2]"), before), before));
+
+  ++cluster.classes[0].generation;
+  const NodeMap after{cluster.state, cluster.classes};
+  CHECK(where_traced(within, after));
+  CHECK_FALSE(where_traced(across, after));
+}
+
+TEST_CASE("a probe's result expires when its class changes") {
+  core::NodeClass node_class{.id = kSmall, .generation = 3};
+  const std::vector<skeleton_cache::ClassResult> results{{.node_class = kSmall,
+                                                          .class_generation = 3,
+                                                          .ranks = 8,
+                                                          .taken = core::now(),
+                                                          .runtime = core::RuntimeDistribution{}}};
+  CHECK(is_settled(results, node_class, core::Source::probe, 8, {}, core::now()));
+  ++node_class.generation;
+  CHECK_FALSE(is_settled(results, node_class, core::Source::probe, 8, {}, core::now()));
 }
 
 }  // namespace skelcast::daemon

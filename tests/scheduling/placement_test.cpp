@@ -35,6 +35,12 @@ TEST_CASE("a job waits for the fast class only while that finishes it sooner") {
   CHECK(place(free_after(250s, 0s), taking(100s, 300s)).node_class == kSlow);
 }
 
+TEST_CASE("a job does not wait for a fast class whose free nodes are not for it") {
+  PlacementRequest request = taking(100s, 300s);
+  request.options.front().not_before = 250s;
+  CHECK(place(free_after(0s, 0s), request).node_class == kSlow);
+}
+
 TEST_CASE("a job is kept off a class where it would overrun its limit") {
   const Placement placement = place(free_after(5h, 0s), taking(100s, 300s, 200s));
   CHECK(placement.node_class == kFast);
