@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "skeleton/folding/large_array.hpp"
+#include "core/huge_pages.hpp"
 #include "skeleton/folding/repeats.hpp"
 
 namespace skelcast::skeleton::folding {
@@ -16,7 +16,9 @@ namespace {
 class LoopChooser {
  public:
   LoopChooser(std::span<const Symbol> text, const std::vector<Repeat>& repeats)
-      : text_(text), zones_(large_array<Zone>(text.size())), loops_(large_reserve<Repeat>(repeats.size())) {
+      : text_(text),
+        zones_(core::large_array<Zone>(text.size())),
+        loops_(core::large_reserve<Repeat>(repeats.size())) {
     for (const Repeat& repeat : repeats) enqueue(repeat.begin, repeat.end, repeat.period);
   }
 
@@ -130,7 +132,7 @@ std::vector<Line> fold(std::span<const Symbol> text) {
   std::size_t line_count = text.size() + loops.size();
   for (const Repeat& loop : loops) line_count -= loop.end - loop.begin - loop.period;
 
-  std::vector<Line> lines = large_reserve<Line>(line_count);
+  std::vector<Line> lines = core::large_reserve<Line>(line_count);
   std::span<const Repeat> unwritten = loops;
   write_lines(text, 0, static_cast<Position>(text.size()), unwritten, lines);
   return lines;

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "skeleton/folding/large_array.hpp"
+#include "core/huge_pages.hpp"
 
 namespace skelcast::skeleton::folding {
 namespace {
@@ -55,7 +55,7 @@ class StretchComparer {
   }
 
   void prepare_fingerprints() {
-    prefixes_ = large_reserve<std::uint64_t>(text_.size() + 1);
+    prefixes_ = core::large_reserve<std::uint64_t>(text_.size() + 1);
     prefixes_.push_back(0);
     for (const Symbol symbol : text_) prefixes_.push_back(reduce(multiply(prefixes_.back(), base) + symbol));
     while (low_powers_.size() <= power_step) low_powers_.push_back(multiply(low_powers_.back(), base));
@@ -77,10 +77,10 @@ class RepeatFinder {
       : text_(text),
         size_(static_cast<Position>(text.size())),
         next_(suffix_array(text)),
-        order_(large_array<Position>(size_)),
+        order_(core::large_array<Position>(size_)),
         comparer_(text),
         // A text has fewer repeats than symbols, and pages that stay untouched cost nothing.
-        repeats_(large_reserve<Repeat>(size_)) {
+        repeats_(core::large_reserve<Repeat>(size_)) {
     for (Position place = 0; place < size_; ++place) order_[next_[place]] = place;
   }
 

@@ -9,7 +9,7 @@
 #include <new>
 #include <stdexcept>
 
-#include "skeleton/folding/large_array.hpp"
+#include "core/huge_pages.hpp"
 
 namespace skelcast::skeleton::folding {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t longest_text = std::size_t{1} << 28U;
 
 std::vector<sauchar_t> spell(std::span<const Symbol> text, unsigned width) {
-  std::vector<sauchar_t> bytes = large_reserve<sauchar_t>(text.size() * width);
+  std::vector<sauchar_t> bytes = core::large_reserve<sauchar_t>(text.size() * width);
   if (width == 1) {
     bytes.assign(text.begin(), text.end());
     return bytes;
@@ -41,7 +41,7 @@ std::vector<Position> suffix_array(std::span<const Symbol> text) {
   const unsigned width = (static_cast<unsigned>(std::bit_width(bits_in_use)) + CHAR_BIT - 1) / CHAR_BIT;
   const std::vector<sauchar_t> bytes = spell(text, width);
 
-  std::vector<Position> suffixes = large_array<Position>(bytes.size());
+  std::vector<Position> suffixes = core::large_array<Position>(bytes.size());
   auto* output = reinterpret_cast<saidx_t*>(suffixes.data());
   if (divsufsort(bytes.data(), output, static_cast<saidx_t>(bytes.size())) != 0) throw std::bad_alloc();
 

@@ -1,67 +1,13 @@
-// Numbers, counts and stores a call's events. This is the path that every traced call takes.
+// The calls that involve a request, a probe or a file, and so cost enough not to need inlining.
 #include "tracer/recorder/call.hpp"
 
 #include <algorithm>
 #include <utility>
 
 namespace skelcast::tracer {
-namespace {
-
-Record record_on(const Communicator& communicator, Operation operation) {
-  return {.communicator = communicator.id, .group = communicator.group->index, .operation = operation};
-}
-
-}  // namespace
-
-Call::Call(Recorder& recorder, Ticks start, FunctionCount* function)
-    : recorder_{recorder}, hold_{recorder.lock_}, function_{function} {
-  const Ticks end = recorder.clock_.ticks();
-  // Cores' counters may differ by a little, so a thread that migrates can seem to go back in time.
-  constexpr Ticks tolerance = 1024;
-  if (start + tolerance < recorder.previous_end_ticks_) recorder.flags_.concurrent_calls = true;
-
-  start_ = std::max(recorder.clock_.time_at(start), recorder.previous_end_);
-  compute_.wall = start_ - recorder.previous_end_;
-  compute_.cpu = compute_.wall;
-  recorder.usage_.describe(compute_);
-  recorder.polls_.describe(compute_, recorder.clock_);
-
-  if (end >= recorder.next_reading_.load(std::memory_order_relaxed)) [[unlikely]]
-    recorder.read_after_call();
-  end_ = std::max(recorder.clock_.time_at(end), start_);
-  recorder.previous_end_ = end_;
-  recorder.previous_end_ticks_ = end;
-  recorder.store_.advance_to(end_);
-  recorder.tally_.advance_to(end_);
-  recorder.tally_.count_polls(compute_);
-}
 
 void Call::unmodelled() {
   if (function_ != nullptr && !std::exchange(counted_unmodelled_, true)) ++function_->unmodelled;
-}
-
-void Call::add(Record& record, Details details) {
-  record.start = start_;
-  record.end = time_deferred_ ? start_ : end_;
-  start_ = record.end;
-  record.same_call = events_++ > 0;
-  if (!record.same_call) {
-    record.compute = compute_.wall;
-    if (compute_.cpu != compute_.wall || compute_.failed_polls != 0) details.compute = &compute_;
-  }
-  recorder_.tally_.count_time(record.operation, record.end - record.start);
-  recorder_.store_.add(record, details);
-}
-
-void Call::count(const Record& record, const Details& details, Communicator* collective_on) {
-  const Duration time = record.completion ? Duration{} : record.end - record.start;
-  const std::uint64_t in_rank = recorder_.tally_.count_operation(record.operation, record.bytes, time);
-  if (record.bytes < trace::heavy_bytes) return;
-
-  const std::uint64_t agreed = collective_on == nullptr ? in_rank
-                                                        : communicators().take_size_ordinal(
-                                                              *collective_on, record.operation, record.bytes);
-  recorder_.heavy_examples_.offer(record, details, agreed, in_rank);
 }
 
 /// Adds an operation, and remembers it if it has a request.
@@ -76,31 +22,12 @@ void Call::post(Record& record, const Details& details, Handle request, Pending 
   if (!recorder_.requests_.add(request, std::move(pending))) communicators().note_overflow();
 }
 
-/// Operation::none for a message to or from MPI_PROC_NULL.
-Record Call::message(Communicator& communicator, Operation operation, const Envelope& envelope) {
-  const Rank peer = communicator.world_rank(envelope.peer);
-  if (peer == trace::no_rank) return {};
-  const bool probing = operation == Operation::probe;
-  Record record = record_on(communicator, operation);
-  record.peer = peer;
-  record.tag = envelope.tag;
-  record.bytes = envelope.bytes;
-  record.sequence = communicators().message_number(communicator, probing ? Operation::receive : operation,
-                                                   peer, envelope.tag, !probing);
-  return record;
-}
-
-void Call::send(Communicator& communicator, const Envelope& envelope, bool synchronous, Handle request) {
-  Record record = message(communicator, Operation::send, envelope);
-  record.synchronous = synchronous;
-  request == Handle::none ? add(record, {}) : post(record, {}, request);
-  if (record.operation != Operation::none) count(record, {});
-}
-
-void Call::receive(Communicator& communicator, const Envelope& matched) {
-  Record record = message(communicator, Operation::receive, matched);
-  add(record, {});
-  if (record.operation != Operation::none) count(record, {});
+void Call::offer_example(const Record& record, const Details& details, Communicator* collective_on,
+                         std::uint64_t in_rank) {
+  const std::uint64_t agreed = collective_on == nullptr ? in_rank
+                                                        : communicators().take_size_ordinal(
+                                                              *collective_on, record.operation, record.bytes);
+  recorder_.heavy_examples_.offer(record, details, agreed, in_rank);
 }
 
 void Call::post_receive(const Communicators::Shared& communicator, const Envelope& wanted, Handle request) {
@@ -110,19 +37,6 @@ void Call::post_receive(const Communicators::Shared& communicator, const Envelop
 
 void Call::probe(Communicator& communicator, const Envelope& matched) {
   add(message(communicator, Operation::probe, matched));
-}
-
-void Call::collective(Communicator& communicator, const Collective& collective, Handle request) {
-  Record record = record_on(communicator, collective.operation);
-  record.sequence = communicator.collectives++;
-  record.bytes = collective.bytes;
-  record.peer = communicator.world_rank(collective.root);
-  record.varying = collective.varying;
-
-  Details details;
-  if (collective.shares.size() <= recorder_.store_.max_shares()) details.shares = collective.shares;
-  request == Handle::none ? add(record, details) : post(record, details, request);
-  count(record, details, &communicator);
 }
 
 void Call::file(const FileOperation& file, Handle request) {

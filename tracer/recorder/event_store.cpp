@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "core/huge_pages.hpp"
+
 namespace skelcast::tracer {
 namespace {
 
@@ -16,8 +18,8 @@ EventStore::EventStore(std::size_t capacity, Time start)
       cells_{cells_for(capacity_)},
       max_shares_{capacity_ / cells_ / 4},
       start_{start},
-      next_anchor_{level_.first_after(start)} {
-  entries_.reserve(capacity_);
+      next_anchor_{level_.first_after(start)},
+      entries_{core::large_reserve<Entry>(capacity_)} {
   stretches_.reserve(2 * cells_);
   stretches_.push_back({.anchor = start, .begin = start});
 }

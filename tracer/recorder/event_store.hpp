@@ -44,7 +44,14 @@ class EventStore {
   }
 
   void add(const Record& record, const Details& details) {
-    if (keeping_) keep(record, details);
+    if (!keeping_) return;
+    std::size_t& kept = stretches_.back().size;
+    if (details.entries() == 0 && entries_.size() < capacity_ && kept < quota_) [[likely]] {
+      entries_.emplace_back(record);
+      ++kept;
+    } else {
+      keep(record, details);
+    }
   }
 
   /// The most peers that one event may list.

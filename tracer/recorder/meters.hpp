@@ -77,7 +77,7 @@ class PollMeter {
  private:
   static constexpr auto relaxed = std::memory_order_relaxed;
   /// A prime, because Open MPI does extra work in every eighth poll.
-  static constexpr std::int64_t stride = 17;
+  static constexpr std::int64_t stride = 61;
   static constexpr Ticks slow_poll = 2048;
 
   static void add(std::atomic<std::int64_t>& count, std::int64_t amount) {

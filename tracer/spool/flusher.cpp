@@ -130,9 +130,9 @@ void Flusher::flush_periodically(RankWriter& writer, int ranks) {
   const Duration first_trace = std::max<Duration>(250ms, 4ms * ranks);
 
   std::array chores{
-      Chore{write_progress, first_trace / 4, 10s, 4, 200},
-      Chore{write_trace, first_trace, 5min, 4, 100},
-      Chore{[&] { sample_working_set(writer); }, 50ms, 5min, 16, 200},
+      Chore{write_progress, first_trace / 4, 10s, 4, 500},
+      Chore{write_trace, first_trace, 5min, 4, 250},
+      Chore{[&] { sample_working_set(writer); }, 50ms, 5min, 16, 400},
   };
   while (tracing_) {
     Chore& chore = *std::ranges::min_element(chores, {}, &Chore::due);

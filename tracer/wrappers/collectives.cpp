@@ -121,7 +121,8 @@ void wrap_collectives(Interposer& interposer) {
   SKELCAST_WRAP_BOTH(interposer, Barrier, Ibarrier, describe_barrier);
   SKELCAST_WRAP_BOTH(interposer, Bcast, Ibcast, describe_bcast);
   SKELCAST_WRAP_BOTH(interposer, Reduce, Ireduce, describe_reduce);
-  SKELCAST_WRAP_BOTH(interposer, Allreduce, Iallreduce, describe_rootless_reduction<Operation::allreduce>);
+  SKELCAST_WRAP(interposer, Allreduce, Hot<Blocking<describe_rootless_reduction<Operation::allreduce>>>);
+  SKELCAST_WRAP(interposer, Iallreduce, After<describe_rootless_reduction<Operation::allreduce>>);
   SKELCAST_WRAP_BOTH(interposer, Scan, Iscan, describe_rootless_reduction<Operation::scan>);
   SKELCAST_WRAP_BOTH(interposer, Exscan, Iexscan, describe_rootless_reduction<Operation::scan>);
   SKELCAST_WRAP_BOTH(interposer, Reduce_scatter_block, Ireduce_scatter_block,

@@ -29,6 +29,15 @@ class Scratch {
   Element* data_ = few_.data();
 };
 
+/// After an error only the freed handles show what finished. They must go, for MPI will reuse them.
+[[gnu::noinline]] void forget_freed(int count, const MPI_Request* before, const MPI_Request* after) {
+  observe(begin_call(), nullptr, [&](Call& call) {
+    for (int index = 0; index < count; ++index) {
+      if (after[index] == MPI_REQUEST_NULL) call.free_request(handle_of(before[index]));
+    }
+  });
+}
+
 /// The requests that a call was given, as they were before it.
 class Awaited {
  public:
@@ -42,15 +51,9 @@ class Awaited {
     if (index >= 0 && index < count_) call.complete(handle_of(before_.data()[index]), matched_by(status));
   }
 
-  /// After an error only the freed handles show what finished. They must go, for MPI will reuse them.
   int unless_failed(int result) const {
-    if (result == MPI_SUCCESS) [[likely]]
-      return result;
-    observe(begin_call(), nullptr, [this](Call& call) {
-      for (int index = 0; index < count_; ++index) {
-        if (after_[index] == MPI_REQUEST_NULL) call.free_request(handle_of(before_.data()[index]));
-      }
-    });
+    if (result != MPI_SUCCESS) [[unlikely]]
+      forget_freed(count_, before_.data(), after_);
     return result;
   }
 
@@ -92,15 +95,18 @@ struct Wait {
   }
 };
 
+/// Programs call it in their inner loops, so it does without Awaited's room for many.
 struct Test {
   static int run(FunctionCount& function, auto next, MPI_Request* request, int* flag, MPI_Status* given) {
-    const Awaited awaited{1, request};
+    MPI_Request before = request == nullptr ? MPI_REQUEST_NULL : *request;
     const Status status{given};
-    const bool active = request != nullptr && *request != MPI_REQUEST_NULL;
     const auto invoke = [&] { return next(request, flag, status.get()); };
-    const auto found = [&] { return active && *flag != 0; };
-    const auto describe = [&](Call& call) { awaited.complete(call, 0, *status.get()); };
-    return awaited.unless_failed(polled(function, invoke, found, describe));
+    const auto found = [&] { return *flag != 0 && before != MPI_REQUEST_NULL; };
+    const auto describe = [&](Call& call) { call.complete(handle_of(before), status.matched()); };
+    const int result = polled(function, invoke, found, describe);
+    if (result != MPI_SUCCESS && request != nullptr) [[unlikely]]
+      forget_freed(1, &before, request);
+    return result;
   }
 };
 

@@ -22,6 +22,10 @@ template <class Object>
 
 [[nodiscard]] inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
   if (count <= 0 || type == nullptr || type == MPI_DATATYPE_NULL) return 0;
+  // Asking MPI costs a tenth of a traced call.
+  if (type == MPI_DOUBLE) return static_cast<std::uint64_t>(count) * sizeof(double);
+  if (type == MPI_INT) return static_cast<std::uint64_t>(count) * sizeof(int);
+  if (type == MPI_BYTE || type == MPI_CHAR) return static_cast<std::uint64_t>(count);
   MPI_Count size = 0;
   PMPI_Type_size_x(type, &size);
   return static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));
@@ -57,9 +61,16 @@ int timed(FunctionCount& function, Invoke&& invoke, Describe&& describe) {
   return result;
 }
 
+/// Kept out of line, so that a failed poll does not pay for its registers and stack.
+template <class Describe>
+[[gnu::noinline]] void observe_poll(Ticks start, FunctionCount& function, int result, Describe describe) {
+  observe(start, &function, [&](Call& call) { result == MPI_SUCCESS ? describe(call) : call.unmodelled(); });
+}
+
 /// Like timed(), for a call that may find nothing. That is no event, and usually no clock is read.
 template <class Invoke, class Found, class Describe>
-int polled(FunctionCount& function, Invoke&& invoke, Found&& found, Describe&& describe) {
+[[gnu::always_inline]] inline int polled(FunctionCount& function, Invoke&& invoke, Found&& found,
+                                         Describe&& describe) {
   Recorder& recorder = session->recorder;
   const bool timing = recorder.polls().should_time();
   const Ticks start = timing ? begin_call() : 0;
@@ -68,11 +79,18 @@ int polled(FunctionCount& function, Invoke&& invoke, Found&& found, Describe&& d
   if (result == MPI_SUCCESS && !found()) [[likely]] {
     timing ? recorder.polls().failed_timed(start, recorder.ticks()) : recorder.polls().failed_untimed();
   } else {
-    observe(timing ? start : begin_call(), &function,
-            [&](Call& call) { result == MPI_SUCCESS ? describe(call) : call.unmodelled(); });
+    observe_poll(timing ? start : begin_call(), function, result, describe);
   }
   return result;
 }
+
+/// Compiles a hook as one piece. Only for the calls that can take under a microsecond, since each is a copy.
+template <class Hook>
+struct Hot {
+  [[gnu::flatten]] static int run(FunctionCount& function, auto next, auto... arguments) {
+    return Hook::run(function, next, arguments...);
+  }
+};
 
 /// The hook for a function whose own arguments say everything afterwards: `Describe(call, arguments...)`.
 template <auto Describe>

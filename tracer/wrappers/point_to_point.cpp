@@ -154,7 +154,7 @@ struct MatchedReceive {
 }  // namespace
 
 void wrap_point_to_point(Interposer& interposer) {
-  SKELCAST_WRAP(interposer, Send, Blocking<describe_send<false>>);
+  SKELCAST_WRAP(interposer, Send, Hot<Blocking<describe_send<false>>>);
   SKELCAST_WRAP(interposer, Bsend, Blocking<describe_send<false>>);
   SKELCAST_WRAP(interposer, Rsend, Blocking<describe_send<false>>);
   SKELCAST_WRAP(interposer, Ssend, Blocking<describe_send<true>>);
@@ -162,7 +162,7 @@ void wrap_point_to_point(Interposer& interposer) {
   SKELCAST_WRAP(interposer, Ibsend, After<describe_send<false>>);
   SKELCAST_WRAP(interposer, Irsend, After<describe_send<false>>);
   SKELCAST_WRAP(interposer, Issend, After<describe_send<true>>);
-  SKELCAST_WRAP(interposer, Recv, Recv);
+  SKELCAST_WRAP(interposer, Recv, Hot<Recv>);
   SKELCAST_WRAP(interposer, Irecv, After<describe_irecv>);
   SKELCAST_WRAP(interposer, Sendrecv, Sendrecv);
   SKELCAST_WRAP(interposer, Sendrecv_replace, SendrecvReplace);

@@ -1,4 +1,5 @@
-// Arrays with an entry for every event. Folding reads them at random, which huge pages make much faster.
+// Arrays of many megabytes. On huge pages they take far fewer faults to fill, and are quicker to read at
+// random.
 #pragma once
 
 #include <sys/mman.h>
@@ -7,19 +8,19 @@
 #include <memory>
 #include <vector>
 
-namespace skelcast::skeleton::folding {
+namespace skelcast::core {
 
 /// Empty, with room for `capacity` values.
 template <typename Value>
 [[nodiscard]] std::vector<Value> large_reserve(std::size_t capacity) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
   std::vector<Value> values;
   values.reserve(capacity);
   void* start = values.data();
   std::size_t bytes = capacity * sizeof(Value);
   // Only advice: where the kernel declines it, ordinary pages serve.
-  if (std::align(huge_page, huge_page, start, bytes) != nullptr)
-    ::madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
+    ::madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
   return values;
 }
 
@@ -31,4 +32,4 @@ template <typename Value>
   return values;
 }
 
-}  // namespace skelcast::skeleton::folding
+}  // namespace skelcast::core
