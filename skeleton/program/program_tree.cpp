@@ -73,9 +73,16 @@ void absorb(Node& into, Node other) {
 
 bool is_elided(const Node& node) { return node.body.empty() && node.symbol == elided_symbol; }
 
+/// A loop counts as its costliest call. By their sums, loops would crowd out every call that they hold.
+double cost_of(const Node& node) {
+  double cost = node.body.empty() ? node.measures.total_seconds : 0;
+  for (const Node& inner : node.body) cost = std::max(cost, cost_of(inner));
+  return cost;
+}
+
 void collect_costs(const std::vector<Node>& nodes, std::vector<double>& costs) {
   for (const Node& node : nodes) {
-    if (!is_elided(node)) costs.push_back(node.measures.total_seconds);
+    if (!is_elided(node)) costs.push_back(cost_of(node));
     collect_costs(node.body, costs);
   }
 }
@@ -84,7 +91,7 @@ void collect_costs(const std::vector<Node>& nodes, std::vector<double>& costs) {
 void keep_costly(std::vector<Node>& nodes, double threshold, std::size_t& ties) {
   std::vector<Node> kept;
   for (Node& node : nodes) {
-    const double cost = node.measures.total_seconds;
+    const double cost = cost_of(node);
     if (!is_elided(node) && (cost > threshold || (cost == threshold && ties > 0))) {
       if (cost == threshold) --ties;
       keep_costly(node.body, threshold, ties);

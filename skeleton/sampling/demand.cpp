@@ -11,6 +11,7 @@ Demand importance_of(const Demand& whole_run, int ranks) {
   seconds[Resource::cpu_seconds] = 2;
   seconds[Resource::memory_bound_seconds] = 1;
   seconds[Resource::operations] = 50e-6;
+  seconds[Resource::failed_polls] = 2e-6;
   seconds[Resource::network_bytes] = 1 / 10e6;
   seconds[Resource::read_bytes] = 1 / 50e6;
   seconds[Resource::written_bytes] = 1 / 5e6;

@@ -13,6 +13,7 @@ enum class Resource : std::uint8_t {
   cpu_seconds,
   memory_bound_seconds,  ///< CPU time, counted by how far its working set outgrows a cache.
   operations,            ///< Messages, and each member of a collective.
+  failed_polls,          ///< Nearly free on shared memory, and a system call each on TCP.
   network_bytes,
   read_bytes,
   written_bytes,

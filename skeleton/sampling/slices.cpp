@@ -149,6 +149,10 @@ void add_computation(const matching::Process& process, std::vector<Slice>& slice
       slice->demand[Resource::cpu_seconds] += cpu;
       slice->demand[Resource::memory_bound_seconds] +=
           cpu * std::min(1.0, call.gap.working_set_bytes / beyond_any_cache);
+      if (overlap > Duration{}) {
+        slice->demand[Resource::failed_polls] +=
+            call.gap.failed_polls * seconds_in(overlap) / seconds_in(call.gap.wall);
+      }
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "skeleton/windows/share_timings.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <span>
@@ -11,6 +12,24 @@ namespace skelcast::skeleton::windows {
 namespace {
 
 using Operations = std::vector<Operation>;
+
+constexpr std::size_t bands_in_all = 16;
+
+/// Ranks that differ only by noise take the bands in turn. Which of them was busier is random, and would be
+/// the largest thing in a wide skeleton.
+std::vector<std::size_t> by_busyness(const std::vector<double>& busyness) {
+  std::vector<double> sorted = busyness;
+  std::ranges::sort(sorted);
+  const double median = sorted[sorted.size() / 2];
+  const double step = std::max(sorted.back() / 20, 1e-9);
+
+  std::vector<std::size_t> order(busyness.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t rank) {
+    return std::pair{std::round((busyness[rank] - median) / step), rank % bands_in_all};
+  });
+  return order;
+}
 
 /// The kinds of a rank's operations, computation aside.
 std::vector<std::size_t> steps_of(const Operations& operations) {
@@ -91,13 +110,10 @@ void restore_critical_path(Window& window, std::chrono::duration<double> origina
 }  // namespace
 
 void share_timings(std::vector<Window>& windows, const std::vector<double>& busyness) {
-  constexpr std::size_t bands_in_all = 16;
   if (std::ssize(busyness) <= widest_with_own_timings) return;
 
   // The same order in every window, so that who borrows from whom is stored about once.
-  std::vector<std::size_t> order(busyness.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t rank) { return busyness[rank]; });
+  const std::vector<std::size_t> order = by_busyness(busyness);
   for (Window& window : windows) {
     const std::chrono::duration<double> original = critical_path_of(window);
     std::map<std::vector<std::size_t>, std::vector<std::size_t>> alike;

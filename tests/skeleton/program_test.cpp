@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "skeleton/description/wording.hpp"
+#include "skeleton/program/program_tree.hpp"
 #include "tests/skeleton/examples.hpp"
 
 namespace skelcast::skeleton {
@@ -126,6 +127,19 @@ TEST_CASE("a program too irregular to keep whole keeps its costly loop") {
   CHECK(skeleton.program.omitted_statements > 0);
   CHECK(skeleton.program.statements.size() < 300);
   CHECK(std::ranges::count(outline_of(skeleton), "777 @0-5") == 1);
+}
+
+TEST_CASE("pruning many loops leaves the calls in the costliest of them") {
+  std::vector<program::Node> loops(10);
+  for (std::size_t index = 0; index < loops.size(); ++index) {
+    const double seconds = 1 + 0.01 * static_cast<double>(index);
+    loops[index].body.assign(3, {.symbol = 1, .measures = {.total_seconds = seconds}});
+    loops[index].measures.total_seconds = 3 * seconds;
+  }
+  CHECK(program::prune(loops, 8) == 32);
+  REQUIRE(loops.size() == 3);
+  CHECK(loops[1].body.size() == 3);
+  CHECK(loops[2].body.size() == 3);
 }
 
 TEST_CASE("a pattern refits to rank counts that were never traced") {
