@@ -4,7 +4,7 @@ target_link_libraries(replayer_kernels PUBLIC core)
 target_compile_options(replayer_kernels PRIVATE -O2 -ffp-contract=fast)
 
 # What to replay, and as what work. Free of MPI.
-add_library(replayer_plans STATIC file_plan.cpp kernel_mix.cpp schedule.cpp team.cpp work.cpp)
+add_library(replayer_plans STATIC file_plan.cpp flush_pacer.cpp kernel_mix.cpp schedule.cpp team.cpp work.cpp)
 target_link_libraries(replayer_plans PUBLIC replayer_kernels estimator_replay Threads::Threads)
 
 skelcast_program(

@@ -1,9 +1,11 @@
 #include "replayer/replay.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "estimator/replay/reference.hpp"
 #include "replayer/calibration.hpp"
+#include "replayer/flush_pacer.hpp"
 #include "replayer/interpreter.hpp"
 #include "replayer/kernel_mix.hpp"
 #include "replayer/rank_operations.hpp"
@@ -60,8 +62,14 @@ void run_laps(const skeleton::Skeleton& skeleton, Schedule schedule, Interpreter
   std::vector<bool> leaves_data;
   for (const skeleton::Window& window : skeleton.windows) leaves_data.push_back(writes_files(window));
 
+  FlushPacer pacer(skeleton);
   Seconds now = timer.lap().now;
   for (Lap lap = schedule.next(now); !lap.empty(); lap = schedule.next(now)) {
+    // A window with file accesses is a lap by itself.
+    if (const Seconds rest = pacer.rest_before(lap.front(), now); rest > Seconds(0)) {
+      std::this_thread::sleep_for(rest);
+      timer.lap();
+    }
     for (const std::uint32_t window : lap) interpreter.run(skeleton.windows[window]);
     const LapTime time = timer.lap();
     now = time.now;
@@ -69,7 +77,7 @@ void run_laps(const skeleton::Skeleton& skeleton, Schedule schedule, Interpreter
     for (const std::uint32_t window : lap) {
       writer.add(window, time, share_of_lap(window, lap, skeleton), timer.quota_sets_pace());
     }
-    // A window with file accesses is a lap by itself.
+    pacer.record(lap.front(), time.wall, now);
     if (leaves_data[lap.front()]) {
       files->discard_writes(skeleton.windows[lap.front()]);
       now = timer.lap().now;

@@ -20,6 +20,7 @@ constexpr double kWorstReproduction = 4;
 
 // Standard deviations, as shares of the time that each applies to.
 constexpr double kComputeDrift = 0.04;   ///< A shared machine's speed, from one minute to the next.
+constexpr double kBurstNoise = 0.2;      ///< The same over one second. Bursts average out in a longer run.
 constexpr double kLaunchNoise = 0.05;    ///< Starting and ending the processes.
 constexpr double kChangeError = 0.04;    ///< What the windows miss of the change from reference to target.
 constexpr double kDoubtedChange = 0.15;  ///< The same, for each warning that the skeleton carries.
@@ -125,8 +126,9 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
   const Seconds median = std::max(traced + change, traced / 100);
 
   const double miss = std::abs(std::log(reproduction));
+  const Seconds bursts = kBurstNoise * compute / std::sqrt(std::max(traced_compute.count(), 1.0));
   const Seconds error =
-      combined({drift, launch_noise, replays.error, cpu.spread / 2 * compute, kChangeError * change,
+      combined({drift, bursts, launch_noise, replays.error, cpu.spread / 2 * compute, kChangeError * change,
                 miss / 2 * change, std::max(0.0, miss - 0.2) / 2 * traced,
                 kDoubtedChange * doubts_about(skeleton) * change, (1 - replays.reach) * median});
   const double sigma = std::log1p(error / median);

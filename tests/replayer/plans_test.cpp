@@ -4,6 +4,7 @@
 #include <set>
 
 #include "replayer/file_plan.hpp"
+#include "replayer/flush_pacer.hpp"
 #include "replayer/schedule.hpp"
 #include "tests/replayer/examples.hpp"
 
@@ -39,6 +40,21 @@ Followed follow(const skeleton::Skeleton& skeleton, const TimeLimits& limits, co
     followed.end += elapsed;
   }
   return followed;
+}
+
+TEST_CASE("a replay rests between slow flushes for as long as the program did") {
+  skeleton::Window flush = exchange_window(1ms, 0, 10, 1);
+  flush.operations[0].emplace_back(skeleton::FileAccess{.action = skeleton::FileAction::sync});
+  FlushPacer pacer(skeleton_of({exchange_window(10ms, 0, 120), flush}));
+  CHECK(pacer.rest_before(1, 0s) == 0s);
+
+  pacer.record(1, 500ms, 1s);
+  CHECK(pacer.rest_before(0, 1s) == 0s);
+  CHECK(pacer.rest_before(1, 1s).count() == Approx(0.12));
+  CHECK(pacer.rest_before(1, 1100ms).count() == Approx(0.02));
+
+  pacer.record(1, 1ms, 2s);
+  CHECK(pacer.rest_before(1, 2s).count() == Approx(0.002));
 }
 
 TEST_CASE("a probe of a minute's run spends nearly but not over 2% of it") {
