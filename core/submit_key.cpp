@@ -28,7 +28,13 @@ std::size_t end_of_name(std::string_view text, std::size_t position) {
 class NameFilter {
  public:
   void add(std::string_view name) {
+    initials_.set(static_cast<unsigned char>(name.front()));
     for (const std::size_t bit : bits_of(name)) bits_.set(bit);
+  }
+
+  /// Rules out most of an environment without reading or hashing its names.
+  [[nodiscard]] bool has_initial(char initial) const {
+    return initials_[static_cast<unsigned char>(initial)];
   }
 
   [[nodiscard]] bool contains(std::string_view name) const {
@@ -44,6 +50,7 @@ class NameFilter {
   }
 
   std::bitset<kBits> bits_;
+  std::bitset<256> initials_;
 };
 
 /// Hashes a script's lines without their comments, and notes the variables and launchers that they name.
@@ -167,6 +174,7 @@ KeyedSubmission key_submission(const Submission& submission) noexcept {
 
   // A sum, so that the order of the environment does not matter.
   for (const char* text : capped_list(submission.environment)) {
+    if (text == nullptr || (*text != 'L' && !scan.names.has_initial(*text))) continue;  // L for LD_PRELOAD.
     const std::string_view entry = capped_string(text);
     const std::string_view name = entry.substr(0, end_of_name(entry, 0));
     if (keyed.hazard == PreloadHazard::none && preloads_another_library(entry)) {

@@ -21,6 +21,7 @@ struct Health {
   core::Instant started;
   core::Instant last_pass;
   core::Seconds last_pass_took{0};
+  core::Seconds last_listing_took{0};  ///< The part of it spent fetching the cluster's state from slurmctld.
   /// Why the last pass failed, such as slurmctld being down. Empty when it did not.
   std::string trouble;
   std::uint64_t passes = 0;

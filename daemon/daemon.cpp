@@ -76,6 +76,7 @@ void Daemon::attempt_pass() {
     configuration = context_.slurm.configuration();
     state = context_.slurm.state();
   });
+  const auto listed = Steady::now();
 
   const std::scoped_lock lock{state_mutex_};
   Health& health = context_.health;
@@ -88,6 +89,7 @@ void Daemon::attempt_pass() {
     ++health.passes;
     health.last_pass = state.now;
     health.last_pass_took = Steady::now() - began;
+    health.last_listing_took = listed - began;
   }
   if (health.trouble != earlier_trouble) {
     health.trouble.empty() ? spdlog::info("working again") : spdlog::error("{}", health.trouble);

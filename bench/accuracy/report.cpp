@@ -99,24 +99,27 @@ void print_cells(const std::vector<Cell>& cells) {
 void print_group(std::string_view title, const std::vector<Cell>& cells,
                  const std::function<bool(const Cell&)>& holds) {
   std::vector<double> errors;
+  std::vector<double> signed_errors;
   std::vector<double> factor_errors;
   std::vector<double> noises;
   for (const Cell& cell : cells) {
     if (!holds(cell)) continue;
     errors.push_back(std::abs(cell.error()));
+    signed_errors.push_back(cell.error());
     factor_errors.push_back(std::abs(cell.factor_error()));
     if (const auto noise = cell.own_noise()) noises.push_back(*noise);
   }
   if (errors.empty()) return;
-  fmt::print("| {} | {} | {} | {} | {} | {} / {} |\n", title, errors.size(), percent(mean(errors)),
-             percent(std::ranges::max(errors)), noises.empty() ? "-" : percent(mean(noises)),
-             percent(mean(factor_errors)), percent(std::ranges::max(factor_errors)));
+  fmt::print("| {} | {} | {} | {} | {:+.1f}% | {} | {} / {} |\n", title, errors.size(), percent(mean(errors)),
+             percent(std::ranges::max(errors)), 100 * mean(signed_errors),
+             noises.empty() ? "-" : percent(mean(noises)), percent(mean(factor_errors)),
+             percent(std::ranges::max(factor_errors)));
 }
 
 void print_groups(const std::vector<Cell>& cells) {
   fmt::print(
-      "| Group | Cases | Mean error | Worst | Own noise | One factor, mean / worst |\n"
-      "| --- | --: | --: | --: | --: | --: |\n");
+      "| Group | Cases | Mean error | Worst | Bias | Own noise | One factor, mean / worst |\n"
+      "| --- | --: | --: | --: | --: | --: | --: |\n");
   const auto on_link = [](const Cell& cell) { return cell.environment.ends_with("bit"); };
   const auto is = [](const Cell& cell, Kind kind) { return cell.workload->kind == kind; };
   print_group("Steady: clock-timed, or mostly waiting for a limited link", cells, [&](const Cell& cell) {
@@ -160,6 +163,22 @@ void print_intervals_and_costs(const std::vector<Cell>& cells, std::span<const M
       std::ranges::count_if(shares, [](double share) { return share > 0.25; }), shares.size());
 }
 
+/// What the simulator's modelled classes draw from: one prediction against one real run.
+void print_error_quantiles(const std::vector<Cell>& cells) {
+  constexpr std::size_t kQuantiles = 20;
+  std::vector<double> ratios;
+  for (const Cell& cell : cells) {
+    for (const Measurement& prediction : cell.predictions) {
+      for (const double run : cell.runs) ratios.push_back(prediction.seconds / run);
+    }
+  }
+  std::ranges::sort(ratios);
+  std::vector<double> quantiles(kQuantiles);
+  for (std::size_t index = 0; index < kQuantiles; ++index)
+    quantiles[index] = ratios[(2 * index + 1) * ratios.size() / (2 * kQuantiles)];
+  fmt::print("Predicted over real, at the middle of each twentieth: {:.3f}.\n", fmt::join(quantiles, ", "));
+}
+
 }  // namespace
 
 void print_report(std::span<const Workload> workloads, std::span<const Measurement> measurements) {
@@ -169,6 +188,7 @@ void print_report(std::span<const Workload> workloads, std::span<const Measureme
   print_groups(cells);
   fmt::print("\n");
   print_intervals_and_costs(cells, measurements);
+  print_error_quantiles(cells);
   fmt::print("\n");
   print_cells(cells);
 }

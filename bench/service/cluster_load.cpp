@@ -71,7 +71,7 @@ double peak_daemon_mib(const test::Cluster& cluster) {
 }
 
 void watch_passes(const test::Cluster& cluster, int pending) {
-  constexpr std::size_t kPasses = 4;
+  constexpr std::size_t kPasses = 7;
   nlohmann::json status;
   test::wait_until("the daemon sees every job", [&] {
     status = daemon_status(cluster);
@@ -80,6 +80,7 @@ void watch_passes(const test::Cluster& cluster, int pending) {
   const auto first_calls = status.at("slurm_calls").get<double>();
   const auto start = std::chrono::steady_clock::now();
   std::vector<double> milliseconds;
+  std::vector<double> listing_milliseconds;
   while (milliseconds.size() < kPasses) {
     const auto passes = status.at("passes").get<std::uint64_t>();
     test::wait_until("the daemon makes a pass", [&] {
@@ -87,21 +88,23 @@ void watch_passes(const test::Cluster& cluster, int pending) {
       return status.at("passes") > passes;
     });
     milliseconds.push_back(1000 * status.at("last_pass_seconds").get<double>());
+    listing_milliseconds.push_back(1000 * status.at("last_listing_seconds").get<double>());
   }
   const core::Seconds watched = std::chrono::steady_clock::now() - start;
   const std::string squeue_ms =
       cluster.ask("start=$(date +%s%N); squeue >/dev/null; echo $((($(date +%s%N) - start) / 1000000))");
-  fmt::print("| {} | {} | {:.0f} | {:.0f} | {} | {:.0f} | {:.1f} |\n", pending,
+  fmt::print("| {} | {} | {:.0f} | {:.0f} | {:.0f} | {} | {:.0f} | {:.1f} |\n", pending,
              status.at("jobs").at("predicted").get<int>(), percentile(milliseconds, 0.5),
-             percentile(milliseconds, 1), squeue_ms, peak_daemon_mib(cluster),
+             percentile(milliseconds, 1), percentile(listing_milliseconds, 0.5), squeue_ms,
+             peak_daemon_mib(cluster),
              (status.at("slurm_calls").get<double>() - first_calls) / watched.count());
 }
 
 }  // namespace
 
 void compare_sbatch_rates() {
-  constexpr int kRounds = 31;
-  constexpr int kJobsInRound = 50;
+  constexpr int kRounds = 101;
+  constexpr int kJobsInRound = 20;
   if (!test::can_run_clusters()) return;
   const test::Cluster stock = test::Cluster::start("--stock");
   const test::Cluster skelcast = test::Cluster::start("");
@@ -137,8 +140,9 @@ void load_the_queue() {
   fill_the_nodes(cluster);
   import_history(cluster);
   fmt::print(
-      "| Pending jobs | Predicted | Median pass ms | Worst pass ms | One squeue ms | Daemon's peak MiB "
-      "| Calls to slurmctld a second |\n| --- | --- | --- | --- | --- | --- | --- |\n");
+      "| Pending jobs | Predicted | Median pass ms | Worst pass ms | Of which listing ms | One squeue ms | "
+      "Daemon's peak MiB "
+      "| Calls to slurmctld a second |\n| --- | --- | --- | --- | --- | --- | --- | --- |\n");
   int submitted = 0;
   for (const int pending : {1000, 10'000}) {
     const int each = (pending - submitted) / static_cast<int>(kAccounts.size());

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/files.hpp"
 #include "core/survey_report.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 using namespace skelcast;
 
-constexpr int kRealRuns = 3;
+constexpr int kRounds = 5;
 constexpr const char* kNodes =
     "--node a1 --node a2 --node g1,link=1gbit --node g2,link=1gbit --node m1,link=300mbit --node "
     "m2,link=300mbit "
@@ -109,30 +110,48 @@ double speed_factor(const Place& from, const Place& to) {
   return factor;
 }
 
+/// One value from each round.
+struct Rounds {
+  std::vector<double> real;
+  std::vector<double> scaled;
+  std::vector<double> milliseconds;
+  std::vector<core::RuntimeDistribution> predicted;
+};
+
+void print_rounds(const Program& program, const Place& to, Rounds rounds) {
+  for (auto* values : {&rounds.real, &rounds.scaled, &rounds.milliseconds}) std::ranges::sort(*values);
+  std::ranges::sort(rounds.predicted, {}, &core::RuntimeDistribution::median);
+  const std::size_t middle = rounds.real.size() / 2;
+  const core::RuntimeDistribution& predicted = rounds.predicted[middle];
+  const auto error = [&](double estimate) { return 100 * (estimate / rounds.real[middle] - 1); };
+  fmt::print("| {} | {} | {:.2f} ({:.2f}-{:.2f}) | {:.2f} ({:.2f}-{:.2f}) | {:+.0f}% | {:+.0f}% | {:.1f} |\n",
+             program.name, to.name, rounds.real[middle], rounds.real.front(), rounds.real.back(),
+             predicted.median.count(), predicted.low().count(), predicted.high().count(),
+             error(predicted.median.count()), error(rounds.scaled[middle]), rounds.milliseconds[middle]);
+  std::fflush(stdout);
+}
+
+/// Each round traces afresh and then runs everywhere, so that the machine's drift falls on both sides alike.
 void compare(Site& site, const Program& program, const Place& from, const std::vector<Place>& targets) {
-  const skeleton::Skeleton recorded = site.record(from, program);
-  for (const Place& to : targets) {
-    const auto start = std::chrono::steady_clock::now();
-    const auto answer = estimator::predict_from_task_graph(recorded, from.rates, {to.rates, to.ranks});
-    const core::Seconds cost = std::chrono::steady_clock::now() - start;
-    if (const auto* abstention = std::get_if<core::Abstention>(&answer)) {
-      fmt::print("| {} | {} | abstains: {} |\n", program.name, to.name, abstention->reason);
-      continue;
+  std::map<const Place*, Rounds> by_target;
+  for (int round = 0; round < kRounds; ++round) {
+    const skeleton::Skeleton recorded = site.record(from, program);
+    for (const Place& to : targets) {
+      const auto start = std::chrono::steady_clock::now();
+      const auto answer = estimator::predict_from_task_graph(recorded, from.rates, {to.rates, to.ranks});
+      const core::Seconds cost = std::chrono::steady_clock::now() - start;
+      if (const auto* abstention = std::get_if<core::Abstention>(&answer)) {
+        fmt::print("| {} | {} | abstains: {} |\n", program.name, to.name, abstention->reason);
+        continue;
+      }
+      Rounds& rounds = by_target[&to];
+      rounds.predicted.push_back(std::get<core::RuntimeDistribution>(answer));
+      rounds.milliseconds.push_back(1000 * cost.count());
+      rounds.scaled.push_back(core::Seconds{recorded.launch_time}.count() * speed_factor(from, to));
+      rounds.real.push_back(site.launch(to, program.command));
     }
-    const auto& predicted = std::get<core::RuntimeDistribution>(answer);
-    std::vector<double> real(kRealRuns);
-    for (double& seconds : real) seconds = site.launch(to, program.command);
-    std::ranges::sort(real);
-    const auto error = [&](core::Seconds estimate) {
-      return 100 * (estimate.count() / real[kRealRuns / 2] - 1);
-    };
-    fmt::print(
-        "| {} | {} | {:.2f} ({:.2f}-{:.2f}) | {:.2f} ({:.2f}-{:.2f}) | {:+.0f}% | {:+.0f}% | {:.1f} |\n",
-        program.name, to.name, real[kRealRuns / 2], real.front(), real.back(), predicted.median.count(),
-        predicted.low().count(), predicted.high().count(), error(predicted.median),
-        error(recorded.launch_time * speed_factor(from, to)), 1000 * cost.count());
-    std::fflush(stdout);
   }
+  for (const auto& [to, rounds] : by_target) print_rounds(program, *to, rounds);
 }
 
 void print_prediction_header() {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <random>
 #include <sstream>
 #include <thread>
@@ -22,7 +23,7 @@ struct JobKind {
   const char* input;
   int steps;
   int tasks;
-  int in_workload;
+  std::size_t in_dozen;
 };
 
 /// Everybody asks for the same generous limit, as people do.
@@ -69,9 +70,9 @@ void run_each_kind_before(const Cluster& cluster) {
   }
 }
 
-std::vector<Ran> run_workload(const Cluster& cluster) {
+std::vector<Ran> run_workload(const Cluster& cluster, std::size_t dozens) {
   std::vector<Ran> jobs;
-  for (const JobKind& kind : kKinds) jobs.insert(jobs.end(), kind.in_workload, {&kind});
+  for (const JobKind& kind : kKinds) jobs.insert(jobs.end(), dozens * kind.in_dozen, {&kind});
   std::ranges::shuffle(jobs, std::mt19937{1});
   std::vector<core::JobId> ids;
   for (const Ran& job : jobs) {
@@ -129,13 +130,19 @@ void print_row(const char* name, const std::vector<Ran>& jobs, double forecast) 
 }  // namespace
 }  // namespace skelcast::test
 
-int main() {
+/// The one argument, if any, is the workload's size in dozens of jobs.
+int main(int argc, char** argv) {
   using namespace skelcast::test;
+  const std::size_t dozens = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 2;
+  if (dozens < 1 || dozens > 4) {
+    fmt::print(stderr, "usage: scripts/bench workload [DOZENS], from 1 to 4\n");
+    return 2;
+  }
   if (!can_run_clusters()) return 1;
-  const std::vector<Ran> stock = run_workload(Cluster::start("--stock"));
+  const std::vector<Ran> stock = run_workload(Cluster::start("--stock"), dozens);
   const Cluster cluster = Cluster::start("");
   run_each_kind_before(cluster);
-  const std::vector<Ran> steered = run_workload(cluster);
+  const std::vector<Ran> steered = run_workload(cluster, dozens);
 
   fmt::print("| Emulated nodes | Turnaround, s | Wait, s | Run, s | Completed | Simulated turnaround, s |\n");
   fmt::print("| --- | --- | --- | --- | --- | --- |\n");

@@ -31,6 +31,16 @@ estimator::JobContext context_of(const SlurmJob& job) {
           .container = job.has_container};
 }
 
+std::shared_ptr<const estimator::Recognition> recognise_script(const std::string& script,
+                                                               const SlurmJob& job) {
+  estimator::JobContext context = context_of(job);
+  if (const auto account = find_account(job.user)) {
+    context.user_name = account->name;
+    context.home_dir = account->home;
+  }
+  return std::make_shared<const estimator::Recognition>(estimator::recognise(script, context));
+}
+
 /// Equal for jobs whose recognition must come out the same, so that one script is fetched for them all.
 core::Digest recognition_key(const SlurmJob& job) {
   const auto facts =
@@ -74,32 +84,43 @@ void Recogniser::advance() {
   for (auto& [id, job] : jobs_) {
     if (job.stage != Stage::unread && job.stage != Stage::known) continue;
     if (job.stage == Stage::unread) {
-      auto recognition = recognised_[recognition_key(job.slurm)].lock();
-      if (!recognition && (context_.calls.left() <= reserve || !context_.calls.try_spend(1))) continue;
-      adopt(job, recognition ? std::move(recognition) : read_script(job.slurm));
+      Recognised recognition = recognition_of(job.slurm, reserve);
+      if (!recognition) continue;
+      adopt(job, std::move(recognition));
     }
     job.stage = needs_fingerprint(job, now) ? Stage::fingerprinting : Stage::known;
     if (job.stage == Stage::fingerprinting) to_fingerprint[job.recognition.get()].push_back(id);
   }
   for (const auto& [recognition, equal_jobs] : to_fingerprint) fingerprint(equal_jobs);
+  just_read_.clear();
   std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
 }
 
-std::shared_ptr<const estimator::Recognition> Recogniser::read_script(const SlurmJob& job) {
-  std::string script;
-  try {
-    if (job.batch) script = context_.slurm.script(job.id);
-  } catch (const SlurmError& error) {
-    spdlog::warn("{}", error.what());
+Recogniser::Recognised Recogniser::recognition_of(const SlurmJob& job, double reserve) {
+  const core::Digest key = recognition_key(job);
+  if (const auto found = just_read_.find(key); found != just_read_.end()) return found->second;
+  if (const auto found = recognised_.find(key); found != recognised_.end()) {
+    if (Recognised recognition = found->second.lock()) return recognition;
   }
-  estimator::JobContext context = context_of(job);
-  if (const auto account = find_account(job.user)) {
-    context.user_name = account->name;
-    context.home_dir = account->home;
-  }
-  auto recognition = std::make_shared<const estimator::Recognition>(estimator::recognise(script, context));
-  if (!script.empty() || !job.batch) recognised_[recognition_key(job)] = recognition;
-  return recognition;
+  if (!being_read_.contains(key) && context_.calls.left() > reserve && context_.calls.try_spend(1))
+    read_script(job, key);
+  return nullptr;
+}
+
+void Recogniser::read_script(const SlurmJob& job, const core::Digest& key) {
+  being_read_.insert(key);
+  context_.quick.run(
+      [&slurm = context_.slurm, job] { return recognise_script(job.batch ? slurm.script(job.id) : "", job); },
+      [this, key, job](const Attempt<Recognised>& read) {
+        being_read_.erase(key);
+        if (read.value) {
+          recognised_[key] = just_read_[key] = *read.value;
+        } else {
+          // Later jobs try again.
+          spdlog::warn("{}", read.error);
+          just_read_[key] = recognise_script("", job);
+        }
+      });
 }
 
 void Recogniser::fingerprint(const std::vector<core::JobId>& equal_jobs) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "daemon/context.hpp"
 #include "daemon/jobs/tracked_job.hpp"
@@ -21,7 +22,11 @@ class Recogniser {
   void note_run(const core::Outcome& outcome, const std::string& work_dir = "");
 
  private:
-  [[nodiscard]] std::shared_ptr<const estimator::Recognition> read_script(const SlurmJob& job);
+  using Recognised = std::shared_ptr<const estimator::Recognition>;
+
+  /// Null until the script has been read. Asks for it while more calls than `reserve` are left.
+  [[nodiscard]] Recognised recognition_of(const SlurmJob& job, double reserve);
+  void read_script(const SlurmJob& job, const core::Digest& key);
   void fingerprint(const std::vector<core::JobId>& equal_jobs);
   [[nodiscard]] std::vector<estimator::RunSpan> runs_near(const SlurmJob& job,
                                                           const core::Digest& work) const;
@@ -29,6 +34,9 @@ class Recogniser {
   Context& context_;
   TrackedJobs& jobs_;
   std::unordered_map<core::Digest, std::weak_ptr<const estimator::Recognition>> recognised_;
+  std::unordered_set<core::Digest> being_read_;
+  /// Held for the one pass in which jobs adopt them.
+  std::unordered_map<core::Digest, Recognised> just_read_;
   /// By work, and by owner and directory. Only the first survives a restart.
   std::unordered_map<core::Digest, std::vector<estimator::RunSpan>> runs_;
 };

@@ -29,10 +29,10 @@ bool same_work_and_size(const core::JobFeatures& one, const core::JobFeatures& o
   const bool both_name_their_work = one.work.known() && other.work.known();
   const bool same_work =
       both_name_their_work ? one.work == other.work : known_and_equal(one.submit_key, other.submit_key);
+  if (!same_work || one.processors != other.processors) return false;
   const bool same_nodes = one.nodes == other.nodes || one.nodes == 0 || other.nodes == 0;
   // Until the daemon has read a job's script, it has no parameters to compare.
-  const bool same_parameters = !both_name_their_work || one.parameters == other.parameters;
-  return same_work && one.processors == other.processors && same_nodes && same_parameters;
+  return same_nodes && (!both_name_their_work || one.parameters == other.parameters);
 }
 
 using RunList = std::vector<const OwnRun*>;

@@ -158,12 +158,4 @@ Recognition recognise(std::string_view script, const JobContext& context) {
   }
 }
 
-Action action_given(const Recognition& recognition, Familiarity familiarity) {
-  if (recognition.action != Action::predict && recognition.action != Action::predict_if_evidence) {
-    return recognition.action;
-  }
-  if (familiarity == Familiarity::nothing) return Action::learn_at_runtime;
-  return familiarity == Familiarity::same_job ? recognition.action : Action::predict_if_evidence;
-}
-
 }  // namespace skelcast::estimator

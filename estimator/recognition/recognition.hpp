@@ -118,7 +118,7 @@ struct Recognition {
   /// Positive numbers on the launch lines, sorted by name. `ranks` is there when a launcher gives it.
   std::vector<core::Parameter> parameters;
   std::optional<LeaveAlone> leave_alone;
-  /// Once the very same job has run before. See action_given().
+  /// Once the very same job has run before.
   Action action = Action::none;
   /// The job asks for GRES, of which a skeleton knows nothing.
   bool history_only = false;
@@ -130,16 +130,6 @@ struct Recognition {
 };
 
 [[nodiscard]] Recognition recognise(std::string_view script, const JobContext& context);
-
-/// The closest thing to a job that its owner has run before.
-enum class Familiarity : std::uint8_t {
-  nothing,
-  same_application,
-  same_job,  ///< The same work, resources and input fingerprint.
-};
-
-/// `recognition.action`, lowered to what the owner's history can support.
-[[nodiscard]] Action action_given(const Recognition& recognition, Familiarity familiarity);
 
 /// A sentence for the job's owner.
 [[nodiscard]] std::string_view describe(LeaveAlone reason);

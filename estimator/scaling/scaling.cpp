@@ -87,6 +87,7 @@ void hold_contest(Fitted& fitted, const FitOptions& options) {
   fitted.trials.clear();
   for (const Method method :
        {Method::least_squares, Method::gaussian_process, Method::support_vector, Method::composed}) {
+    if (options.quick && winner && !may_displace_a_curve(method, fitted.sample)) continue;
     const Learner learner =
         options.method.value_or(method) == method ? tuned(method, fitted.sample, options.quick) : Learner{};
     if (!learner) continue;

@@ -50,7 +50,9 @@ std::optional<std::string> follow_advice(const Advice& advice, const job_desc_ms
   // A factor from one of the site's other plugins counts as set by hand.
   if (request.site_factor == NO_VAL) mark.site_factor = advice.site_factor;
   if (!advice.node_class || advice.other_nodes.empty()) return std::nullopt;
-  auto exclusions = merge_hostlists(text_of(request.exc_nodes), advice.other_nodes);
+  auto exclusions = text_of(request.exc_nodes).empty()
+                        ? std::optional<std::string>{advice.other_nodes}
+                        : merge_hostlists(request.exc_nodes, advice.other_nodes);
   if (!exclusions) return std::nullopt;
   mark.placed_on = advice.node_class;
   mark.user_exclusions = text_of(request.exc_nodes);

@@ -86,10 +86,12 @@ std::string input_of(const InputPaths& inputs) {
   return fmt::format("{}", fmt::join(names, ","));
 }
 
-/// The history is the reference run of the row's own application.
-Familiarity familiarity(const Seen& one, const Seen& reference) {
-  if (one.user != reference.user) return Familiarity::nothing;
-  return same_work(one, reference) ? Familiarity::same_job : Familiarity::same_application;
+/// The table gives the action for an owner whose only history is the reference run of the row's application.
+Action action_after(const Seen& reference, const Seen& one) {
+  const Action action = one.recognition.action;
+  if (action != Action::predict && action != Action::predict_if_evidence) return action;
+  if (one.user != reference.user) return Action::learn_at_runtime;
+  return same_work(one, reference) ? action : Action::predict_if_evidence;
 }
 
 }  // namespace
@@ -115,7 +117,7 @@ TEST_CASE("every reference job script is recognised as its table expects") {
     const bool unnamed = row.programs == "unknown" || row.programs == "-";
     CHECK(one.recognition.programs == (unnamed ? Texts{} : split(row.programs, ",")));
     CHECK(input_of(one.recognition.inputs) == row.input);
-    CHECK(to_string(action_given(one.recognition, familiarity(one, reference))) == row.action);
+    CHECK(to_string(action_after(reference, one)) == row.action);
   }
   CHECK(seen.at("05").recognition.work == seen.at("01").recognition.work);
   CHECK(seen.at("01e").recognition.work == seen.at("01").recognition.work);

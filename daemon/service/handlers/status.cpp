@@ -38,6 +38,7 @@ Reply report_status(const Context& context, const Request& /*request*/) {
            {"started", unix_time(health.started)},
            {"last_pass", health.passes > 0 ? Json(unix_time(health.last_pass)) : Json()},
            {"last_pass_seconds", health.last_pass_took.count()},
+           {"last_listing_seconds", health.last_listing_took.count()},
            {"passes", health.passes},
            {"slurm_calls", health.slurm_calls},
            {"jobs",
