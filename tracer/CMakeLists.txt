@@ -27,6 +27,8 @@ list(TRANSFORM borrowed_sources PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(skelcast-tracer-openmpi MODULE ${wrapper_sources} ${borrowed_sources})
 target_link_libraries(skelcast-tracer-openmpi PRIVATE tracer_recorder fmt::fmt-header-only PkgConfig::openmpi
                                                       ${ZSTD_ARCHIVE})
+# GCC would copy a poll's one or two requests with `rep movs`, which doubles what the poll costs.
+target_compile_options(skelcast-tracer-openmpi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 target_link_options(skelcast-tracer-openmpi PRIVATE -static-libstdc++ LINKER:--no-undefined LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/wrappers/exports.map)
 add_dependencies(skelcast-tracer-openmpi skeleton_schemas)

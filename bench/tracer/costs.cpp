@@ -38,7 +38,7 @@ void print_call_costs() {
 }
 
 void print_hpcc_slowdown() {
-  constexpr int rounds = 8;
+  constexpr int rounds = 12;
   const std::string input =
       "sed -e '6s/^[0-9]*/2500/' -e '11s/^[0-9]*/1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt";
   std::map<Tool, std::vector<double>> times;

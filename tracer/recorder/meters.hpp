@@ -46,12 +46,9 @@ class UsageMeter {
 /// any after a slow one, and otherwise one in `stride`. It takes no lock; racing threads blur the estimate.
 class PollMeter {
  public:
-  [[nodiscard]] bool should_time() const { return untimed_left_.load(relaxed) <= 0; }
+  [[nodiscard]] bool should_time() const { return failed_.load(relaxed) >= next_timed_.load(relaxed); }
 
-  void failed_untimed() {
-    add(failed_, 1);
-    add(untimed_left_, -1);
-  }
+  void failed_untimed() { add(failed_, 1); }
 
   void failed_timed(Ticks start, Ticks end) {
     add(failed_, 1);
@@ -60,7 +57,7 @@ class PollMeter {
     add(polling_, stands_for > 1 ? std::min(estimate, end - last_timed_.load(relaxed)) : end - start);
     failed_when_timed_.store(failed_.load(relaxed), relaxed);
     last_timed_.store(end, relaxed);
-    untimed_left_.store(end - start > slow_poll ? 0 : stride - 1, relaxed);
+    next_timed_.store(failed_.load(relaxed) + (end - start > slow_poll ? 0 : stride - 1), relaxed);
   }
 
   /// Since the last event.
@@ -71,7 +68,7 @@ class PollMeter {
     if (failed() == 0) return;
     phase.failed_polls = failed();
     phase.polling = std::clamp(clock.length_of(polling_.load(relaxed)), Duration{}, phase.wall);
-    for (auto* count : {&failed_, &failed_when_timed_, &untimed_left_, &polling_}) count->store(0, relaxed);
+    for (auto* count : {&failed_, &failed_when_timed_, &next_timed_, &polling_}) count->store(0, relaxed);
   }
 
  private:
@@ -86,7 +83,7 @@ class PollMeter {
 
   std::atomic<std::int64_t> failed_ = 0;
   std::atomic<std::int64_t> failed_when_timed_ = 0;
-  std::atomic<std::int64_t> untimed_left_ = 0;
+  std::atomic<std::int64_t> next_timed_ = 0;
   std::atomic<Ticks> polling_ = 0;
   std::atomic<Ticks> last_timed_ = 0;
 };

@@ -7,6 +7,8 @@
 namespace skelcast::tracer {
 namespace {
 
+constexpr int few_requests = 32;
+
 /// Uninitialised room on the stack, or for many elements on the heap. Null, and tracing ends, without memory.
 template <class Element>
 class Scratch {
@@ -24,7 +26,7 @@ class Scratch {
   [[nodiscard]] Element* data() const { return data_; }
 
  private:
-  std::array<Element, 32> few_;
+  std::array<Element, few_requests> few_;
   std::unique_ptr<Element[]> many_;
   Element* data_ = few_.data();
 };
@@ -95,21 +97,6 @@ struct Wait {
   }
 };
 
-/// Programs call it in their inner loops, so it does without Awaited's room for many.
-struct Test {
-  static int run(FunctionCount& function, auto next, MPI_Request* request, int* flag, MPI_Status* given) {
-    MPI_Request before = request == nullptr ? MPI_REQUEST_NULL : *request;
-    const Status status{given};
-    const auto invoke = [&] { return next(request, flag, status.get()); };
-    const auto found = [&] { return *flag != 0 && before != MPI_REQUEST_NULL; };
-    const auto describe = [&](Call& call) { call.complete(handle_of(before), status.matched()); };
-    const int result = polled(function, invoke, found, describe);
-    if (result != MPI_SUCCESS && request != nullptr) [[unlikely]]
-      forget_freed(1, &before, request);
-    return result;
-  }
-};
-
 struct Waitany {
   static int run(FunctionCount& function, auto next, int count, MPI_Request* requests, int* index,
                  MPI_Status* given) {
@@ -123,15 +110,54 @@ struct Waitany {
   }
 };
 
+[[gnu::noinline]] void observe_test(Ticks start, FunctionCount& function, MPI_Request completed,
+                                    const MPI_Status* status) {
+  observe(start, &function, [&](Call& call) {
+    status == nullptr ? call.unmodelled() : call.complete(handle_of(completed), matched_by(*status));
+  });
+}
+
+/// Programs test between the cache misses of their inner loops, where every store waits behind those misses.
+/// So this builds no object in memory but the copy of the requests, for which `before` has room.
+template <class Invoke>
+[[gnu::always_inline]] inline int test_one_of(FunctionCount& function, int count, const MPI_Request* requests,
+                                              MPI_Request* before, const int* index, const int* flag,
+                                              MPI_Status* given, Invoke invoke) {
+  MPI_Status own;
+  MPI_Status* const status = given == MPI_STATUS_IGNORE ? &own : given;
+  for (int place = 0; place < count; ++place) before[place] = requests[place];
+  const auto found = [=] {
+    return count > 0 && *flag != 0 && *index >= 0 && *index < count && before[*index] != MPI_REQUEST_NULL;
+  };
+  const auto otherwise = [=, &function](Ticks start, int result) {
+    if (result == MPI_SUCCESS) return observe_test(start, function, before[*index], status);
+    observe_test(start, function, MPI_REQUEST_NULL, nullptr);
+    forget_freed(count, before, requests);
+  };
+  return run_poll([=] { return invoke(status); }, found, otherwise);
+}
+
+struct Test {
+  [[gnu::always_inline]] static int run(FunctionCount& function, auto next, MPI_Request* request, int* flag,
+                                        MPI_Status* given) {
+    static constexpr int only = 0;
+    MPI_Request before = MPI_REQUEST_NULL;
+    return test_one_of(function, request == nullptr ? 0 : 1, request, &before, &only, flag, given,
+                       [=](MPI_Status* status) { return next(request, flag, status); });
+  }
+};
+
 struct Testany {
-  static int run(FunctionCount& function, auto next, int count, MPI_Request* requests, int* index, int* flag,
-                 MPI_Status* given) {
-    const Awaited awaited{count, requests};
-    const Status status{given};
-    const auto invoke = [&] { return next(count, requests, index, flag, status.get()); };
-    const auto found = [&] { return count > 0 && *flag != 0 && *index != MPI_UNDEFINED; };
-    const auto describe = [&](Call& call) { awaited.complete(call, *index, *status.get()); };
-    return awaited.unless_failed(polled(function, invoke, found, describe));
+  [[gnu::always_inline]] static int run(FunctionCount& function, auto next, int count, MPI_Request* requests,
+                                        int* index, int* flag, MPI_Status* given) {
+    const auto invoke = [=](MPI_Status* status) { return next(count, requests, index, flag, status); };
+    if (count <= few_requests && requests != nullptr) [[likely]] {
+      std::array<MPI_Request, few_requests> before;
+      return test_one_of(function, count, requests, before.data(), index, flag, given, invoke);
+    }
+    const Scratch<MPI_Request> before{count};
+    const int copied = requests == nullptr || before.data() == nullptr ? 0 : count;
+    return test_one_of(function, copied, requests, before.data(), index, flag, given, invoke);
   }
 };
 

@@ -48,7 +48,7 @@ class Status {
   [[nodiscard]] Envelope matched() const { return matched_by(*used_); }
 
  private:
-  MPI_Status own_{};
+  MPI_Status own_;
   MPI_Status* used_;
 };
 
@@ -61,16 +61,10 @@ int timed(FunctionCount& function, Invoke&& invoke, Describe&& describe) {
   return result;
 }
 
-/// Kept out of line, so that a failed poll does not pay for its registers and stack.
-template <class Describe>
-[[gnu::noinline]] void observe_poll(Ticks start, FunctionCount& function, int result, Describe describe) {
-  observe(start, &function, [&](Call& call) { result == MPI_SUCCESS ? describe(call) : call.unmodelled(); });
-}
-
-/// Like timed(), for a call that may find nothing. That is no event, and usually no clock is read.
-template <class Invoke, class Found, class Describe>
-[[gnu::always_inline]] inline int polled(FunctionCount& function, Invoke&& invoke, Found&& found,
-                                         Describe&& describe) {
+/// Runs a call that may find nothing. That is no event, and usually no clock is read.
+/// Any other outcome goes to `otherwise(start, result)`.
+template <class Invoke, class Found, class Otherwise>
+[[gnu::always_inline]] inline int run_poll(Invoke invoke, Found found, Otherwise otherwise) {
   Recorder& recorder = session->recorder;
   const bool timing = recorder.polls().should_time();
   const Ticks start = timing ? begin_call() : 0;
@@ -79,9 +73,18 @@ template <class Invoke, class Found, class Describe>
   if (result == MPI_SUCCESS && !found()) [[likely]] {
     timing ? recorder.polls().failed_timed(start, recorder.ticks()) : recorder.polls().failed_untimed();
   } else {
-    observe_poll(timing ? start : begin_call(), function, result, describe);
+    otherwise(timing ? start : begin_call(), result);
   }
   return result;
+}
+
+/// Like timed(), for a poll.
+template <class Invoke, class Found, class Describe>
+int polled(FunctionCount& function, Invoke invoke, Found found, Describe describe) {
+  return run_poll(invoke, found, [&](Ticks start, int result) {
+    observe(start, &function,
+            [&](Call& call) { result == MPI_SUCCESS ? describe(call) : call.unmodelled(); });
+  });
 }
 
 /// Compiles a hook as one piece. Only for the calls that can take under a microsecond, since each is a copy.
