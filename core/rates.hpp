@@ -25,6 +25,14 @@ struct KernelRates {
   double operator[](Kernel kernel) const { return per_second[static_cast<std::size_t>(kernel)]; }
 };
 
+/// How much longer the same work takes on one node than on another.
+struct ComputeChange {
+  double slowdown = 1;
+  double sigma = 0;  ///< How far the kernels' logarithms disagree, since a program's own mix is unknown.
+};
+
+[[nodiscard]] ComputeChange compare_kernels(const KernelRates& from, const KernelRates& to);
+
 /// One way between two MPI ranks. Zero bandwidth means that it was not measured.
 struct LinkRates {
   Seconds latency{0};

@@ -10,8 +10,8 @@
 namespace skelcast::replayer {
 
 Pages::Pages(std::size_t bytes) {
-  constexpr std::size_t page_bytes = 4096;
-  bytes = std::max(bytes, page_bytes);
+  constexpr std::size_t kPageBytes = 4096;
+  bytes = std::max(bytes, kPageBytes);
   void* const start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) {
     throw std::system_error(errno, std::generic_category(),
@@ -20,7 +20,7 @@ Pages::Pages(std::size_t bytes) {
   bytes_ = {static_cast<std::byte*>(start), bytes};
   // Huge pages fault in several times faster, and make cache conflicts the same from one replay to the next.
   ::madvise(start, bytes, MADV_HUGEPAGE);
-  for (std::size_t offset = 0; offset < bytes; offset += page_bytes) bytes_[offset] = std::byte{0};
+  for (std::size_t offset = 0; offset < bytes; offset += kPageBytes) bytes_[offset] = std::byte{0};
 }
 
 Pages::~Pages() { ::munmap(bytes_.data(), bytes_.size()); }

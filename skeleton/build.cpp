@@ -73,7 +73,7 @@ std::chrono::nanoseconds start_up_of(const Run& run) {
     longest = std::max(longest, floor<microseconds>(process.header.init_end) -
                                     floor<microseconds>(process.header.process_start));
   }
-  return std::min(longest, floor<microseconds>(limits::run_time / 4));
+  return std::min(longest, floor<microseconds>(limits::kRunTime / 4));
 }
 
 std::vector<Warning> warnings_about_trace(const Run& run) {
@@ -103,8 +103,8 @@ std::vector<Warning> warnings_about_trace(const Run& run) {
         {Doubt::unmodelled_calls, fmt::format("these calls are not replayed: {}", fmt::join(calls, ", "))});
   }
   // At the edges of a sampled trace, halves of messages are to be expected.
-  constexpr std::uint64_t calls_for_each_stray = 200;
-  if (windows::is_complete(run) && run.unmatched_calls * calls_for_each_stray > run.meeting_members.size()) {
+  constexpr std::uint64_t kCallsForEachStray = 200;
+  if (windows::is_complete(run) && run.unmatched_calls * kCallsForEachStray > run.meeting_members.size()) {
     warnings.push_back(
         {Doubt::unmatched_events,
          fmt::format("{} calls have no partner in the trace, and are not replayed", run.unmatched_calls)});
@@ -113,8 +113,8 @@ std::vector<Warning> warnings_about_trace(const Run& run) {
 }
 
 void warn_about_sample(double imbalance, std::chrono::nanoseconds window_time, Skeleton& skeleton) {
-  constexpr double tolerable_imbalance = 0.05;
-  if (imbalance > tolerable_imbalance) {
+  constexpr double kTolerableImbalance = 0.05;
+  if (imbalance > kTolerableImbalance) {
     skeleton.warnings.push_back(
         {Doubt::unbalanced_sample,
          fmt::format("the windows miss the run's totals by {:.0f}%", 100 * imbalance)});

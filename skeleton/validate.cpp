@@ -12,14 +12,14 @@ namespace {
 
 using Fault = std::optional<std::string>;
 
-bool is_run_time(std::chrono::nanoseconds time) { return time.count() >= 0 && time <= limits::run_time; }
+bool is_run_time(std::chrono::nanoseconds time) { return time.count() >= 0 && time <= limits::kRunTime; }
 
 /// False for NaN too.
-bool is_weight(double weight) { return weight > 0 && weight <= limits::weight; }
+bool is_weight(double weight) { return weight > 0 && weight <= limits::kWeight; }
 
 Fault check_run(const Skeleton& skeleton) {
-  if (skeleton.ranks < 1 || skeleton.ranks > limits::ranks) {
-    return fmt::format("it has {} ranks, and 1 to {} are allowed", skeleton.ranks, limits::ranks);
+  if (skeleton.ranks < 1 || skeleton.ranks > limits::kRanks) {
+    return fmt::format("it has {} ranks, and 1 to {} are allowed", skeleton.ranks, limits::kRanks);
   }
   if (!is_run_time(skeleton.traced_time) || !is_run_time(skeleton.launch_time)) {
     return "its run time is out of range";
@@ -29,7 +29,7 @@ Fault check_run(const Skeleton& skeleton) {
       0) {
     return "a total time is negative";
   }
-  if (skeleton.identity.threads < 1 || skeleton.identity.threads > limits::threads) {
+  if (skeleton.identity.threads < 1 || skeleton.identity.threads > limits::kThreads) {
     return "its thread count is out of range";
   }
   const Layout& layout = skeleton.layout;
@@ -55,7 +55,7 @@ Fault check_communicators(const Skeleton& skeleton) {
       return fmt::format("communicator {} is not a set of the run's ranks", index);
     }
   }
-  if (skeleton.files.size() > limits::files) return fmt::format("it has over {} files", limits::files);
+  if (skeleton.files.size() > limits::kFiles) return fmt::format("it has over {} files", limits::kFiles);
   for (const File& file : skeleton.files) {
     if (file.communicator.value_or(0) >= skeleton.communicators.size()) {
       return "a file's communicator does not exist";
@@ -76,7 +76,7 @@ Fault check_pattern(const Skeleton& skeleton) {
 
 Fault check_program(const Skeleton& skeleton) {
   const LogicalProgram& program = skeleton.program;
-  if (program.statements.size() > limits::statements) return "its program is too long";
+  if (program.statements.size() > limits::kStatements) return "its program is too long";
   for (const std::vector<RankRun>& runs : program.rank_sets) {
     if (!std::ranges::all_of(runs, [&](const RankRun& run) { return fits(run, skeleton.ranks); })) {
       return "its program names a rank that does not exist";
@@ -85,7 +85,7 @@ Fault check_program(const Skeleton& skeleton) {
   const auto is_offset = [&](Rank steps) { return steps > -skeleton.ranks && steps < skeleton.ranks; };
   std::uint32_t deepest = 0;
   for (const Statement& statement : program.statements) {
-    if (statement.depth > deepest || statement.depth > limits::loop_depth) {
+    if (statement.depth > deepest || statement.depth > limits::kLoopDepth) {
       return "its program's loops do not nest";
     }
     if (statement.rank_set >= program.rank_sets.size() ||
@@ -100,9 +100,9 @@ Fault check_program(const Skeleton& skeleton) {
 }
 
 Fault check_sample(const Skeleton& skeleton) {
-  if (skeleton.windows.empty() || skeleton.windows.size() > limits::windows) {
+  if (skeleton.windows.empty() || skeleton.windows.size() > limits::kWindows) {
     return fmt::format("it has {} windows, and 1 to {} are allowed", skeleton.windows.size(),
-                       limits::windows);
+                       limits::kWindows);
   }
   for (const Stratum& stratum : skeleton.strata) {
     if (!is_weight(stratum.slices) || !is_run_time(stratum.traced_time)) return "a stratum is out of range";
@@ -119,7 +119,7 @@ Fault check_sample(const Skeleton& skeleton) {
     }
     for (const auto& of_rank : window.operations) operations += std::max<std::size_t>(of_rank.size(), 1);
   }
-  if (operations > limits::operations) return fmt::format("it has over {} operations", limits::operations);
+  if (operations > limits::kOperations) return fmt::format("it has over {} operations", limits::kOperations);
   return std::nullopt;
 }
 

@@ -85,30 +85,30 @@ void work_on_tasks() {
 }  // namespace
 
 double bucket_sort(const Run& run) {
-  constexpr int keys_per_rank = 1 << 19;
+  constexpr int kKeysPerRank = 1 << 19;
   std::mt19937 random(static_cast<unsigned>(run.rank));
   std::binomial_distribution<int> region(7, 0.5);
-  std::uniform_int_distribution<int> within(0, keys_per_rank * run.ranks / 8 - 1);
+  std::uniform_int_distribution<int> within(0, kKeysPerRank * run.ranks / 8 - 1);
   std::vector<int> keys(2'000'000);
   for (int& key : keys) key = region(random) * (within.max() + 1) + within(random);
 
-  std::vector<int> histogram(keys_per_rank);
+  std::vector<int> histogram(kKeysPerRank);
   for (int step = 0; step < run.steps(24); ++step) {
-    for (const int key : exchange_keys(keys, keys_per_rank, run.ranks)) {
-      ++histogram[static_cast<std::size_t>(key % keys_per_rank)];
+    for (const int key : exchange_keys(keys, kKeysPerRank, run.ranks)) {
+      ++histogram[static_cast<std::size_t>(key % kKeysPerRank)];
     }
   }
   return *std::ranges::max_element(histogram);
 }
 
 double wavefront(const Run& run) {
-  constexpr int planes = 64;
+  constexpr int kPlanes = 64;
   const int before = run.rank == 0 ? MPI_PROC_NULL : run.previous();
   const int after = run.rank == run.ranks - 1 ? MPI_PROC_NULL : run.next();
   double sum = 0;
   for (int step = 0; step < run.steps(350); ++step) {
-    for (int plane = 0; plane < planes; ++plane) sum += relay_plane(before, after);
-    for (int plane = 0; plane < planes; ++plane) sum += relay_plane(after, before);
+    for (int plane = 0; plane < kPlanes; ++plane) sum += relay_plane(before, after);
+    for (int plane = 0; plane < kPlanes; ++plane) sum += relay_plane(after, before);
   }
   return sum;
 }

@@ -28,37 +28,37 @@ double independent(const Run& run) {
 }
 
 double clocked(const Run& run) {
-  constexpr int count = 16'384;
-  const std::vector<double> outgoing(count, 1.0);
-  std::vector<double> incoming(count);
+  constexpr int kCount = 16'384;
+  const std::vector<double> outgoing(kCount, 1.0);
+  std::vector<double> incoming(kCount);
   double sum = 0;
   for (int step = 0; step < run.steps(500); ++step) {
     const auto until = std::chrono::steady_clock::now() + std::chrono::milliseconds(5);
     while (std::chrono::steady_clock::now() < until) sum += churn(100);
-    MPI_Sendrecv(outgoing.data(), count, MPI_DOUBLE, run.next(), 0, incoming.data(), count, MPI_DOUBLE,
+    MPI_Sendrecv(outgoing.data(), kCount, MPI_DOUBLE, run.next(), 0, incoming.data(), kCount, MPI_DOUBLE,
                  run.previous(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }
   return sum;
 }
 
 double solver(const Run& run) {
-  constexpr std::size_t side = 160;
-  constexpr std::size_t plane = side * side;
-  constexpr int plane_count = plane;
-  std::vector<double> field(plane * (side + 2), 1.0 + run.rank);
+  constexpr std::size_t kSide = 160;
+  constexpr std::size_t kPlane = kSide * kSide;
+  constexpr int kPlaneCount = kPlane;
+  std::vector<double> field(kPlane * (kSide + 2), 1.0 + run.rank);
   std::vector<double> updated(field.size());
   double residual = 0;
   for (int step = 0; step < run.steps(110); ++step) {
-    MPI_Sendrecv(&field[plane * side], plane_count, MPI_DOUBLE, run.next(), 0, field.data(), plane_count,
+    MPI_Sendrecv(&field[kPlane * kSide], kPlaneCount, MPI_DOUBLE, run.next(), 0, field.data(), kPlaneCount,
                  MPI_DOUBLE, run.previous(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    MPI_Sendrecv(&field[plane], plane_count, MPI_DOUBLE, run.previous(), 1, &field[plane * (side + 1)],
-                 plane_count, MPI_DOUBLE, run.next(), 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    for (std::size_t cell = plane; cell < plane * (side + 1); ++cell) {
+    MPI_Sendrecv(&field[kPlane], kPlaneCount, MPI_DOUBLE, run.previous(), 1, &field[kPlane * (kSide + 1)],
+                 kPlaneCount, MPI_DOUBLE, run.next(), 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (std::size_t cell = kPlane; cell < kPlane * (kSide + 1); ++cell) {
       const double along = field[cell - 1] + field[cell + 1];
-      const double across = field[cell - side] + field[cell + side];
-      updated[cell] = (along + across + field[cell - plane] + field[cell + plane]) / 6;
+      const double across = field[cell - kSide] + field[cell + kSide];
+      updated[cell] = (along + across + field[cell - kPlane] + field[cell + kPlane]) / 6;
     }
-    residual = std::abs(updated[plane * side / 2] - field[plane * side / 2]);
+    residual = std::abs(updated[kPlane * kSide / 2] - field[kPlane * kSide / 2]);
     field.swap(updated);
     MPI_Allreduce(MPI_IN_PLACE, &residual, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   }

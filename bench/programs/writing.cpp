@@ -13,24 +13,24 @@
 namespace skelcast::shapes {
 
 double tiles(const Run& run) {
-  constexpr int rows = 128;
-  constexpr int row_doubles = 256;
+  constexpr int kRows = 128;
+  constexpr int kRowDoubles = 256;
   MPI_Datatype tile = MPI_DATATYPE_NULL;
   MPI_Datatype padded_tile = MPI_DATATYPE_NULL;
-  MPI_Type_vector(rows, row_doubles, row_doubles * run.ranks, MPI_DOUBLE, &tile);
-  constexpr MPI_Aint row_bytes = row_doubles * sizeof(double);
-  MPI_Type_create_resized(tile, 0, row_bytes * rows * run.ranks, &padded_tile);
+  MPI_Type_vector(kRows, kRowDoubles, kRowDoubles * run.ranks, MPI_DOUBLE, &tile);
+  constexpr MPI_Aint kRowBytes = kRowDoubles * sizeof(double);
+  MPI_Type_create_resized(tile, 0, kRowBytes * kRows * run.ranks, &padded_tile);
   MPI_Type_commit(&padded_tile);
 
   MPI_File file = MPI_FILE_NULL;
   MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
   MPI_File_open(MPI_COMM_WORLD, "tiles.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE,
                 MPI_INFO_NULL, &file);
-  MPI_File_set_view(file, row_bytes * run.rank, MPI_DOUBLE, padded_tile, "native", MPI_INFO_NULL);
-  std::vector<double> values(std::size_t{rows} * row_doubles);
+  MPI_File_set_view(file, kRowBytes * run.rank, MPI_DOUBLE, padded_tile, "native", MPI_INFO_NULL);
+  std::vector<double> values(std::size_t{kRows} * kRowDoubles);
   for (int step = 0; step < run.steps(40); ++step) {
     values[0] += churn(4'500'000);
-    MPI_File_write_all(file, values.data(), rows * row_doubles, MPI_DOUBLE, MPI_STATUS_IGNORE);
+    MPI_File_write_all(file, values.data(), kRows * kRowDoubles, MPI_DOUBLE, MPI_STATUS_IGNORE);
     MPI_File_sync(file);
   }
   MPI_File_close(&file);

@@ -61,7 +61,7 @@ struct Family {
   Text (*make)(std::size_t size);
 };
 
-constexpr std::array families{
+constexpr std::array kFamilies{
     Family{"Solver loops", solver},
     Family{"Fibonacci", fibonacci},
     Family{
@@ -100,14 +100,14 @@ FoldingTimes fastest_of(int rounds, const Text& text) {
 }  // namespace
 
 void measure_folding() {
-  constexpr std::size_t events = 10'000'000;
+  constexpr std::size_t kEvents = 10'000'000;
   fmt::print(
       "| 10^7 events | Suffix array, s | Fold, s | Ratio | Fold over 10^6 | Suffix array over 10^6 | Lines "
       "|\n");
   fmt::print("| --- | --- | --- | --- | --- | --- | --- |\n");
-  for (const Family& family : families) {
-    const FoldingTimes small = fastest_of(2, family.make(events / 10));
-    const FoldingTimes large = fastest_of(2, family.make(events));
+  for (const Family& family : kFamilies) {
+    const FoldingTimes small = fastest_of(2, family.make(kEvents / 10));
+    const FoldingTimes large = fastest_of(2, family.make(kEvents));
     fmt::print("| {} | {:.2f} | {:.2f} | {:.1f} | {:.1f} | {:.1f} | {} |\n", family.name, large.suffix_array,
                large.fold, large.fold / large.suffix_array, large.fold / small.fold,
                large.suffix_array / small.suffix_array, large.lines);

@@ -10,10 +10,10 @@
 
 int main(int argc, char** argv) {
   using namespace skelcast::bench;
-  constexpr std::array parts{std::pair{"folding", &measure_folding}, std::pair{"scale", &measure_scale},
-                             std::pair{"sampling", &measure_sampling}, std::pair{"lammps", &measure_lammps}};
+  constexpr std::array kParts{std::pair{"folding", &measure_folding}, std::pair{"scale", &measure_scale},
+                              std::pair{"sampling", &measure_sampling}, std::pair{"lammps", &measure_lammps}};
   bool ran = false;
-  for (const auto& [name, measure] : parts) {
+  for (const auto& [name, measure] : kParts) {
     if (argc > 1 && std::string_view(argv[1]) != name) continue;
     fmt::print("\n## {}\n\n", name);
     measure();

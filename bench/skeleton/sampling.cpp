@@ -25,9 +25,9 @@ void bursty(Launch& launch) { run_bursty(launch, 20'000, 2300, 5100); }
 
 /// Each rank passes a small message on for every plane, down the ranks and back.
 void wavefront(Launch& launch) {
-  constexpr int planes = 20;
+  constexpr int kPlanes = 20;
   for (int sweep = 0; sweep < 600; ++sweep) {
-    for (int plane = 0; plane < planes; ++plane) {
+    for (int plane = 0; plane < kPlanes; ++plane) {
       for (skeleton::Rank stage = 0; stage < launch.ranks(); ++stage) {
         const skeleton::Rank rank = sweep % 2 == 0 ? stage : launch.ranks() - 1 - stage;
         launch.compute(rank, 200us);
@@ -46,7 +46,7 @@ void transposes(Launch& launch) {
   }
 }
 
-constexpr std::array workloads{
+constexpr std::array kWorkloads{
     Workload{"3-D stencil", 64,
              [](Launch& launch) {
                run_stencil(launch, {.grid = {.extents = {4, 4, 4}}, .steps = 300});
@@ -65,36 +65,37 @@ constexpr std::array workloads{
 }  // namespace
 
 void measure_sampling() {
-  constexpr std::uint64_t seeds = 5;
-  constexpr std::array targets{synthetic::slow_cpu, synthetic::slow_link, synthetic::slow_disk};
-  fmt::print("Worst error over {} seeds, and in brackets that of the CPU's speed factor.\n\n", seeds);
+  constexpr std::uint64_t kSeeds = 5;
+  constexpr std::array kTargets{synthetic::kSlowCpu, synthetic::kSlowLink, synthetic::kSlowDisk};
+  fmt::print("Worst error over {} seeds, and in brackets that of the CPU's speed factor.\n\n", kSeeds);
   fmt::print(
       "| Program | Ranks | Sampled | Slow CPU | Slow link | Slow disk |\n| --- | --- | --- | --- | --- | --- "
       "|\n");
-  for (const Workload& workload : workloads) {
+  for (const Workload& workload : kWorkloads) {
     Launch launch(workload.ranks);
     workload.program(launch);
     const std::chrono::duration<double> traced = launch.elapsed();
     skeleton::trace::Trace trace = std::move(launch).finish();
     if (workload.kept_share < 1) synthetic::keep_stretches(trace, 32, workload.kept_share);
 
-    std::array<double, targets.size()> worst{};
+    std::array<double, kTargets.size()> worst{};
     double sampled = 0;
-    for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
+    for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
       const skeleton::Skeleton built = skeleton::build_skeleton(trace, {.seed = seed});
-      for (const skeleton::Window& window : built.windows) sampled += window.traced_duration / traced / seeds;
-      for (std::size_t target = 0; target < targets.size(); ++target) {
-        const double error = prediction_error(built, workload.program, targets.at(target));
+      for (const skeleton::Window& window : built.windows)
+        sampled += window.traced_duration / traced / kSeeds;
+      for (std::size_t target = 0; target < kTargets.size(); ++target) {
+        const double error = prediction_error(built, workload.program, kTargets.at(target));
         if (std::abs(error) > std::abs(worst.at(target))) worst.at(target) = error;
       }
     }
 
     fmt::print("| {} | {} | {:.1f}% |", workload.name, workload.ranks, 100 * sampled);
-    for (std::size_t target = 0; target < targets.size(); ++target) {
-      Launch truth(workload.ranks, targets.at(target), [](skeleton::Rank) { return false; });
+    for (std::size_t target = 0; target < kTargets.size(); ++target) {
+      Launch truth(workload.ranks, kTargets.at(target), [](skeleton::Rank) { return false; });
       workload.program(truth);
       fmt::print(" {:+.1f}% ({:+.0f}%) |", 100 * worst.at(target),
-                 100 * (traced * targets.at(target).cpu_slowdown / truth.elapsed() - 1));
+                 100 * (traced * kTargets.at(target).cpu_slowdown / truth.elapsed() - 1));
     }
     fmt::print("\n");
   }

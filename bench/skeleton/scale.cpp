@@ -36,9 +36,9 @@ double peak_mebibytes_of(const std::function<void()>& work) {
 
 void write_stencil_trace(const std::filesystem::path& directory, Rank ranks,
                          const synthetic::Stencil& stencil) {
-  constexpr Rank ranks_at_once = 512;
-  for (Rank part = 0; part * ranks_at_once < ranks; ++part) {
-    const auto in_part = [&](Rank rank) { return rank / ranks_at_once == part; };
+  constexpr Rank kRanksAtOnce = 512;
+  for (Rank part = 0; part * kRanksAtOnce < ranks; ++part) {
+    const auto in_part = [&](Rank rank) { return rank / kRanksAtOnce == part; };
     synthetic::Launch launch(ranks, {}, in_part);
     run_stencil(launch, stencil);
     for (const auto& rank : std::move(launch).finish().ranks) {
@@ -80,7 +80,7 @@ void measure_stencil(std::string_view name, const synthetic::Stencil& stencil) {
   measure_build(name, directory / "launch", directory / "skeleton");
 }
 
-constexpr std::string_view lennard_jones = R"(units lj
+constexpr std::string_view kLennardJones = R"(units lj
 atom_style atomic
 lattice fcc 0.8442
 region box block 0 20 0 20 0 20
@@ -120,7 +120,7 @@ void measure_lammps() {
       fmt::format("{} -x LD_PRELOAD={} -x SKELCAST_TRACE_DIR={} lmp -log none -in {}", test::mpirun(2),
                   test::shell_word(test::built_path("lib/skelcast/libskelcast-preload.so").string()),
                   test::shell_word((directory / "traces").string()),
-                  test::shell_word(directory.write("in.lj", lennard_jones).string())));
+                  test::shell_word(directory.write("in.lj", kLennardJones).string())));
   print_build_heading();
   measure_build("LAMMPS, 32,000 atoms, 400 steps", skeleton::trace::list_launches(directory / "traces").at(0),
                 directory / "skeleton");

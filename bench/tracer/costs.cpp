@@ -16,7 +16,7 @@ void print_call_costs() {
     const char* name;
     std::int64_t turns;
   };
-  constexpr int rounds = 11;
+  constexpr int kRounds = 11;
   fmt::print(
       "| ns a turn | Untraced | Skelcast | EZTrace | Added, as a share of EZTrace's "
       "|\n|---|---|---|---|---|\n");
@@ -24,7 +24,7 @@ void print_call_costs() {
        {Loop{"8-byte ping-pong, there and back", "ping-pong", 300'000},
         Loop{"8-byte Allreduce", "allreduce", 500'000}, Loop{"Failed Iprobe", "iprobe", 1'000'000}}) {
     std::map<Tool, std::vector<double>> times;
-    for (int round = 0; round < rounds; ++round) {
+    for (int round = 0; round < kRounds; ++round) {
       for (const Tool tool : {Tool::none, Tool::skelcast, Tool::eztrace}) {
         times[tool].push_back(Launch{tool, load(loop.name, loop.turns)}.nanoseconds_a_turn());
       }
@@ -38,7 +38,7 @@ void print_call_costs() {
 }
 
 void print_hpcc_slowdown() {
-  constexpr int rounds = 12;
+  constexpr int kRounds = 12;
   const std::string input =
       "sed -e '6s/^[0-9]*/2500/' -e '11s/^[0-9]*/1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt";
   std::map<Tool, std::vector<double>> times;
@@ -50,7 +50,7 @@ void print_hpcc_slowdown() {
     times[tool].push_back(launch.seconds());
     sizes[tool] = launch.trace_mebibytes();
   };
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < kRounds; ++round) {
     measure(round % 2 == 0 ? Tool::none : Tool::skelcast);
     measure(round % 2 == 0 ? Tool::skelcast : Tool::none);
   }

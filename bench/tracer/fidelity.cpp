@@ -58,30 +58,30 @@ void print_call_counts() {
 }
 
 void print_sampled_predictions() {
-  constexpr std::int64_t turns = 100'000;
-  constexpr int rounds = 3;
-  const std::string program = load("rare", turns);
-  const std::string slow_link =
+  constexpr std::int64_t kTurns = 100'000;
+  constexpr int kRounds = 3;
+  const std::string program = load("rare", kTurns);
+  const std::string kSlowLink =
       test::shell_word(test::source_path("bench/accuracy/within").string()) + " 1gbit";
   const test::TemporaryDirectory directory;
   const std::string skeleton = test::shell_word((directory / "skeleton").string());
 
   std::vector<double> actual;
   std::map<int, std::vector<double>> predicted;
-  for (int round = 0; round < rounds; ++round) {
-    actual.push_back(test::run(fmt::format("{} {} {}", slow_link, launcher(), program)).wall.count());
+  for (int round = 0; round < kRounds; ++round) {
+    actual.push_back(test::run(fmt::format("{} {} {}", kSlowLink, launcher(), program)).wall.count());
     for (const int budget : {1'000'000, 4'096}) {
       test::output_of(fmt::format("SKELCAST_TRACE_EVENTS={} skelcast record -o {} -- {} {}", budget, skeleton,
                                   launcher(), program));
       const std::string answer = test::output_of(
-          fmt::format("{} skelcast predict --json {} -- {}", slow_link, skeleton, launcher()));
+          fmt::format("{} skelcast predict --json {} -- {}", kSlowLink, skeleton, launcher()));
       predicted[budget].push_back(nlohmann::json::parse(answer).at("predicted_seconds"));
     }
   }
 
   const auto [fastest, slowest] = std::ranges::minmax(actual);
   fmt::print("Actual at 1 Gbit/s: {:.2f} s ({:.2f}-{:.2f})\n\n", median(actual), fastest, slowest);
-  fmt::print("| Budget, for {} events | Predicted, s | Range, s | Error |\n|---|---|---|---|\n", turns);
+  fmt::print("| Budget, for {} events | Predicted, s | Range, s | Error |\n|---|---|---|---|\n", kTurns);
   for (const auto& [budget, seconds] : predicted) {
     const auto [lowest, highest] = std::ranges::minmax(seconds);
     fmt::print("| {} | {:.2f} | {:.2f}-{:.2f} | {:+.1f}% |\n", budget, median(seconds), lowest, highest,

@@ -12,22 +12,22 @@
 
 int main(int argc, char** argv) try {
   using namespace skelcast::tracer_bench;
-  constexpr std::array<std::string_view, 7> names{"calls",  "hpcc",   "budget",  "billion",
-                                                  "corpus", "counts", "sampling"};
-  constexpr std::array tables{print_call_costs,          print_hpcc_slowdown, print_budget,
-                              print_budget_at_a_billion, print_corpus,        print_call_counts,
-                              print_sampled_predictions};
+  constexpr std::array<std::string_view, 7> kNames{"calls",  "hpcc",   "budget",  "billion",
+                                                   "corpus", "counts", "sampling"};
+  constexpr std::array kTables{print_call_costs,          print_hpcc_slowdown, print_budget,
+                               print_budget_at_a_billion, print_corpus,        print_call_counts,
+                               print_sampled_predictions};
 
   std::vector<std::string_view> wanted{argv + 1, argv + argc};
-  if (wanted.empty()) wanted.assign(names.begin(), names.end());
+  if (wanted.empty()) wanted.assign(kNames.begin(), kNames.end());
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const std::string_view name : wanted) {
-    const auto* const found = std::find(names.begin(), names.end(), name);
-    if (found == names.end()) {
-      fmt::print(stderr, "usage: scripts/bench tracer [{}]...\n", fmt::join(names, "|"));
+    const auto* const found = std::find(kNames.begin(), kNames.end(), name);
+    if (found == kNames.end()) {
+      fmt::print(stderr, "usage: scripts/bench tracer [{}]...\n", fmt::join(kNames, "|"));
       return 2;
     }
-    tables.at(found - names.begin())();
+    kTables.at(found - kNames.begin())();
     fmt::print("\n");
   }
   return 0;

@@ -26,27 +26,13 @@ constexpr double kChangeError = 0.04;    ///< What the windows miss of the chang
 constexpr double kDoubtedChange = 0.15;  ///< The same, for each warning that the skeleton carries.
 constexpr double kUnfinishedRun = 0.5;   ///< A killed run would have gone on for an unknown time.
 
-/// How much longer the same work takes on the target, and how far the kernels disagree about that.
-struct ComputeChange {
-  double slowdown = 1;
-  double spread = 0;  ///< The standard deviation of the logarithm, among the kernels.
-};
-
-ComputeChange compute_change(const Calibration& reference, const Calibration& target) {
-  double sum = 0;
-  double squares = 0;
-  for (const core::Kernel kernel : core::kKernels) {
-    const double change =
-        std::log(reference.speeds.back().rates[kernel] / target.speeds.back().rates[kernel]);
-    sum += change;
-    squares += change * change;
-  }
-  const double mean = sum / core::kKernels.size();
+core::ComputeChange compute_change(const Calibration& reference, const Calibration& target) {
+  const auto [slowdown, sigma] =
+      core::compare_kernels(reference.speeds.back().rates, target.speeds.back().rates);
   // The few milliseconds for which a target times each kernel are this uncertain by themselves.
   constexpr double kTimingNoise = 0.15;
-  const double variance = squares / core::kKernels.size() - mean * mean - kTimingNoise * kTimingNoise;
-  return {.slowdown = std::exp(mean) * reference.cpu_share / target.cpu_share,
-          .spread = std::sqrt(std::max(0.0, variance))};
+  return {.slowdown = slowdown * reference.cpu_share / target.cpu_share,
+          .sigma = std::sqrt(std::max(0.0, sigma * sigma - kTimingNoise * kTimingNoise))};
 }
 
 /// The replayer's own start and end change as the program's do. What the program needs beyond them, mostly
@@ -110,7 +96,7 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
                                         (around_mpi + replays.reference).count(), traced.count())};
   }
 
-  const ComputeChange cpu = compute_change(reference->calibration, target.calibration);
+  const core::ComputeChange cpu = compute_change(reference->calibration, target.calibration);
   const double threads = static_cast<double>(skeleton.ranks) * std::max(1U, skeleton.identity.threads);
   const Seconds traced_compute(load_of(skeleton)[Demand::cpu_seconds] / threads /
                                reference->calibration.cpu_share);
@@ -128,7 +114,7 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
   const double miss = std::abs(std::log(reproduction));
   const Seconds bursts = kBurstNoise * compute / std::sqrt(std::max(traced_compute.count(), 1.0));
   const Seconds error =
-      combined({drift, bursts, launch_noise, replays.error, cpu.spread / 2 * compute, kChangeError * change,
+      combined({drift, bursts, launch_noise, replays.error, cpu.sigma / 2 * compute, kChangeError * change,
                 miss / 2 * change, std::max(0.0, miss - 0.2) / 2 * traced,
                 kDoubtedChange * doubts_about(skeleton) * change, (1 - replays.reach) * median});
   const double sigma = std::log1p(error / median);

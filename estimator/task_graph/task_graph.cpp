@@ -30,11 +30,6 @@ constexpr double kSigmaPerWarning = 0.1;
 
 using Evaluate = std::function<std::vector<Seconds>(const Machine&)>;
 
-struct ComputeChange {
-  double slowdown = 1;
-  double sigma = 0;  ///< How far the kernels disagree, since the program's own mix is unknown.
-};
-
 bool has_kernel_rates(const core::NodeRates& rates) {
   return std::ranges::all_of(rates.kernels.per_second,
                              [](double rate) { return std::isnormal(rate) && rate > 0; });
@@ -45,17 +40,6 @@ double scalable_share(const skeleton::Skeleton& skeleton, const core::KernelRate
   const Seconds wall = skeleton.totals.compute_time;
   const Seconds cpu = Seconds{skeleton.totals.cpu_time} / std::max(skeleton.identity.threads, 1U);
   return wall.count() > 0 ? std::min(1.0, cpu / traced_on.cpu_share / wall) : 1;
-}
-
-ComputeChange compare_kernels(const core::KernelRates& traced_on, const core::KernelRates& target) {
-  double mean = 0;
-  double mean_square = 0;
-  for (const core::Kernel kernel : core::kKernels) {
-    const double change = std::log(traced_on[kernel] / target[kernel]);
-    mean += change / core::kKernels.size();
-    mean_square += change * change / core::kKernels.size();
-  }
-  return {std::exp(mean), std::sqrt(std::max(0.0, mean_square - mean * mean))};
 }
 
 Machine traced_machine(const skeleton::Skeleton& skeleton, const core::NodeRates& rates) {
@@ -125,7 +109,7 @@ Machine with_slower_links(Machine machine, double factor) {
 
 core::RuntimeDistribution compare_machines(const skeleton::Skeleton& skeleton, const Evaluate& evaluate,
                                            const Machine& traced, const Machine& target,
-                                           ComputeChange compute) {
+                                           core::ComputeChange compute) {
   const std::vector<Seconds> before = evaluate(traced);
   const std::vector<Seconds> after = evaluate(target);
   const Seconds modelled_before = whole_run(skeleton, before);
@@ -170,7 +154,7 @@ core::OrAbstention<core::RuntimeDistribution> compare_rank_counts(const skeleton
                                                                   ProblemScaling scaling,
                                                                   const Machine& traced,
                                                                   const Machine& target,
-                                                                  ComputeChange compute) {
+                                                                  core::ComputeChange compute) {
   const auto scaled = ScaledGraph::of(skeleton, scaling);
   if (const auto* abstention = std::get_if<core::Abstention>(&scaled)) return *abstention;
   const auto& graph = std::get<ScaledGraph>(scaled);
@@ -208,7 +192,7 @@ core::OrAbstention<core::RuntimeDistribution> predict_from_task_graph(const skel
   if (lacks_a_link(traced) || lacks_a_link(machine)) {
     return core::Abstention{"no link between the class's nodes has been surveyed"};
   }
-  const ComputeChange compute = compare_kernels(traced_on.kernels, target.rates.kernels);
+  const core::ComputeChange compute = core::compare_kernels(traced_on.kernels, target.rates.kernels);
   machine.slowdown = std::lerp(1.0, compute.slowdown, scalable_share(skeleton, traced_on.kernels));
 
   if (std::ssize(machine.node_of_rank) != skeleton.ranks) {

@@ -10,7 +10,7 @@ namespace skelcast::skeleton {
 namespace {
 
 // The colours stay distinct under the common kinds of colour blindness.
-constexpr std::string_view page_style = R"(
+constexpr std::string_view kPageStyle = R"(
 :root { color-scheme: light dark; }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 960px; margin: 2em auto; padding: 0 1em; }
 h1 { font-size: 1.6em; overflow-wrap: anywhere; }
@@ -29,7 +29,7 @@ rect { shape-rendering: crispEdges; }
 .file { fill: #009e73; background: #009e73; }
 )";
 
-constexpr std::string_view page_layout = R"(<!DOCTYPE html>
+constexpr std::string_view kPageLayout = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -83,13 +83,13 @@ std::string describe_as_html(const Skeleton& skeleton) {
   }
 
   return fmt::format(
-      fmt::runtime(page_layout),
+      fmt::runtime(kPageLayout),
       fmt::arg("program", escape_markup(description::plain(skeleton.identity.program))),
-      fmt::arg("style", page_style), fmt::arg("facts", rows),
+      fmt::arg("style", kPageStyle), fmt::arg("facts", rows),
       fmt::arg("sample", description::sample_chart(skeleton)),
       fmt::arg("timeline", description::timeline_chart(skeleton)),
       fmt::arg("matrix", description::matrix_chart(skeleton)),
-      fmt::arg("listing", escape_markup(description::program_listing(skeleton, limits::statements))));
+      fmt::arg("listing", escape_markup(description::program_listing(skeleton, limits::kStatements))));
 }
 
 }  // namespace skelcast::skeleton

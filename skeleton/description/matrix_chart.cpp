@@ -14,7 +14,7 @@ namespace {
 class TrafficMatrix {
  public:
   explicit TrafficMatrix(const Skeleton& skeleton)
-      : block_((skeleton.ranks + most_cells - 1) / most_cells),
+      : block_((skeleton.ranks + kMostCells - 1) / kMostCells),
         side_((skeleton.ranks + block_ - 1) / block_),
         bytes_(static_cast<std::size_t>(side_ * side_)) {
     for (const Window& window : skeleton.windows) {
@@ -38,7 +38,7 @@ class TrafficMatrix {
   [[nodiscard]] double most() const { return std::ranges::max(bytes_); }
 
  private:
-  static constexpr Rank most_cells = 64;
+  static constexpr Rank kMostCells = 64;
 
   [[nodiscard]] std::size_t index_of(Rank row, Rank column) const {
     return static_cast<std::size_t>(row) * static_cast<std::size_t>(side_) + static_cast<std::size_t>(column);
@@ -60,7 +60,7 @@ class TrafficMatrix {
     if (kind == reduce || kind == gather || kind == gatherv) return add(rank, root, own);
 
     // Among thousands of members, every few stand for their neighbours.
-    const std::size_t step = std::max<std::size_t>(1, members.size() / most_cells);
+    const std::size_t step = std::max<std::size_t>(1, members.size() / kMostCells);
     const double share = kind == allreduce || kind == scan ? 2.0 / static_cast<double>(members.size()) : 1;
     for (std::size_t position = 0; position < members.size(); position += step) {
       const bool by_receiver = kind == alltoallv || kind == reduce_scatter;
@@ -75,45 +75,45 @@ class TrafficMatrix {
   std::vector<double> bytes_;
 };
 
-constexpr double matrix_size = 384;
-constexpr double matrix_margin = 70;
+constexpr double kMatrixSize = 384;
+constexpr double kMatrixMargin = 70;
 
 /// The colour scale spans this factor, logarithmically.
-constexpr double scale_range = 1000;
+constexpr double kScaleRange = 1000;
 
 std::string shaded_cell(double left, double top, double size, double share, std::string_view title) {
-  constexpr double faintest = 0.08;
-  const double depth = std::max(0.0, 1 + std::log(share) / std::log(scale_range));
+  constexpr double kFaintest = 0.08;
+  const double depth = std::max(0.0, 1 + std::log(share) / std::log(kScaleRange));
   return fmt::format(
       R"(<rect class="compute" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" opacity="{:.2f}"><title>{}</title></rect>)",
-      left, top, size, size, faintest + (1 - faintest) * depth, title);
+      left, top, size, size, kFaintest + (1 - kFaintest) * depth, title);
 }
 
 std::string matrix_axes(const TrafficMatrix& matrix) {
-  constexpr Rank most_labels = 8;
-  const double cell = matrix_size / matrix.side();
-  const double middle = matrix_margin + matrix_size / 2;
+  constexpr Rank kMostLabels = 8;
+  const double cell = kMatrixSize / matrix.side();
+  const double middle = kMatrixMargin + kMatrixSize / 2;
   std::string axes = fmt::format(
       R"(<text x="{0}" y="30" text-anchor="middle">receiver</text>)"
       R"svg(<text transform="translate(20 {0}) rotate(-90)" text-anchor="middle">sender</text>)svg",
       middle);
-  for (Rank index = 0; index < matrix.side(); index += (matrix.side() + most_labels - 1) / most_labels) {
+  for (Rank index = 0; index < matrix.side(); index += (matrix.side() + kMostLabels - 1) / kMostLabels) {
     axes += fmt::format(
         R"(<text x="{0:.0f}" y="{1}" text-anchor="middle">{2}</text><text x="{1}" y="{0:.0f}" dy="4" text-anchor="end">{2}</text>)",
-        matrix_margin + (index + 0.5) * cell, matrix_margin - 8, index * matrix.block());
+        kMatrixMargin + (index + 0.5) * cell, kMatrixMargin - 8, index * matrix.block());
   }
   return axes;
 }
 
 std::string matrix_legend(double most) {
-  constexpr double left = matrix_margin + matrix_size + 30;
-  constexpr double swatch = 18;
+  constexpr double kLeft = kMatrixMargin + kMatrixSize + 30;
+  constexpr double kSwatch = 18;
   std::string legend;
-  for (int step = 0; most > 0 && step <= std::lround(std::log10(scale_range)); ++step) {
+  for (int step = 0; most > 0 && step <= std::lround(std::log10(kScaleRange)); ++step) {
     const double share = std::pow(10, -step);
-    const double top = matrix_margin + step * (swatch + 6);
-    legend += shaded_cell(left, top, swatch, share, "");
-    legend += fmt::format(R"(<text x="{}" y="{}">{}</text>)", left + swatch + 8, top + 13,
+    const double top = kMatrixMargin + step * (kSwatch + 6);
+    legend += shaded_cell(kLeft, top, kSwatch, share, "");
+    legend += fmt::format(R"(<text x="{}" y="{}">{}</text>)", kLeft + kSwatch + 8, top + 13,
                           size_in_words(most * share));
   }
   return legend;
@@ -123,7 +123,7 @@ std::string matrix_legend(double most) {
 
 std::string matrix_chart(const Skeleton& skeleton) {
   const TrafficMatrix matrix(skeleton);
-  const double cell = matrix_size / matrix.side();
+  const double cell = kMatrixSize / matrix.side();
   const double most = matrix.most();
   const auto ranks_at = [&](Rank index) {
     const Rank first = index * matrix.block();
@@ -132,18 +132,18 @@ std::string matrix_chart(const Skeleton& skeleton) {
   };
 
   std::string body = fmt::format(R"(<rect class="frame" x="{0}" y="{0}" width="{1}" height="{1}"/>)",
-                                 matrix_margin, matrix_size);
+                                 kMatrixMargin, kMatrixSize);
   for (Rank row = 0; row < matrix.side(); ++row) {
     for (Rank column = 0; column < matrix.side(); ++column) {
       const double bytes = matrix.at(row, column);
       if (bytes <= 0) continue;
-      body += shaded_cell(matrix_margin + column * cell, matrix_margin + row * cell, cell, bytes / most,
+      body += shaded_cell(kMatrixMargin + column * cell, kMatrixMargin + row * cell, cell, bytes / most,
                           fmt::format("{} to {}: {}", ranks_at(row), ranks_at(column), size_in_words(bytes)));
     }
   }
   return fmt::format(
       R"(<svg viewBox="0 10 960 {}" role="img" aria-label="Communication matrix">{}{}{}</svg>)",
-      matrix_margin + matrix_size, body, matrix_axes(matrix), matrix_legend(most));
+      kMatrixMargin + kMatrixSize, body, matrix_axes(matrix), matrix_legend(most));
 }
 
 }  // namespace skelcast::skeleton::description

@@ -10,15 +10,15 @@ namespace skelcast::skeleton {
 namespace {
 
 std::string commonest_calls(const Totals& totals) {
-  constexpr std::size_t most_shown = 12;
+  constexpr std::size_t kMostShown = 12;
   std::vector<std::pair<std::string, std::uint64_t>> calls(totals.calls.begin(), totals.calls.end());
   std::ranges::stable_sort(calls, std::greater<>{}, [](const auto& call) { return call.second; });
   std::string text;
-  for (const auto& [name, count] : std::span(calls).first(std::min(calls.size(), most_shown))) {
+  for (const auto& [name, count] : std::span(calls).first(std::min(calls.size(), kMostShown))) {
     text += fmt::format("{:>9}  {}\n", count, description::plain(name));
   }
-  if (calls.size() > most_shown) {
-    text += fmt::format("({} rarer calls are in --json)\n", calls.size() - most_shown);
+  if (calls.size() > kMostShown) {
+    text += fmt::format("({} rarer calls are in --json)\n", calls.size() - kMostShown);
   }
   return text;
 }

@@ -12,20 +12,20 @@
 namespace skelcast::skeleton::description {
 namespace {
 
-constexpr double chart_width = 960;
-constexpr double label_width = 70;
-constexpr double plot_width = chart_width - label_width - 30;
-constexpr double axis_height = 22;
+constexpr double kChartWidth = 960;
+constexpr double kLabelWidth = 70;
+constexpr double kPlotWidth = kChartWidth - kLabelWidth - 30;
+constexpr double kAxisHeight = 22;
 
 double length_in_seconds(std::chrono::duration<double> time) { return std::max(time.count(), 1e-9); }
 
 std::string chart(double height, std::string_view label, std::string_view body) {
-  return fmt::format(R"(<svg viewBox="0 0 {} {:.0f}" role="img" aria-label="{}">{}</svg>)", chart_width,
+  return fmt::format(R"(<svg viewBox="0 0 {} {:.0f}" role="img" aria-label="{}">{}</svg>)", kChartWidth,
                      height, label, body);
 }
 
 std::string row_label(double middle, std::string_view text) {
-  return fmt::format(R"(<text x="{}" y="{:.1f}" text-anchor="end" dy="4">{}</text>)", label_width - 8, middle,
+  return fmt::format(R"(<text x="{}" y="{:.1f}" text-anchor="end" dy="4">{}</text>)", kLabelWidth - 8, middle,
                      text);
 }
 
@@ -71,12 +71,12 @@ std::vector<Ink> paint(const std::vector<Operation>& operations, double seconds,
 }
 
 std::string draw_row(const std::vector<Ink>& row, double left, double top, double height) {
-  constexpr std::array classes{"waiting", "compute", "message", "collective", "file"};
+  constexpr std::array kClasses{"waiting", "compute", "message", "collective", "file"};
   std::string shapes;
   for (auto first = row.begin(); first != row.end();) {
     const auto last = std::find_if(first, row.end(), [&](Ink ink) { return ink != *first; });
     shapes += fmt::format(R"(<rect class="{}" x="{:.0f}" y="{:.0f}" width="{}" height="{:.0f}"/>)",
-                          classes.at(static_cast<std::size_t>(*first)),
+                          kClasses.at(static_cast<std::size_t>(*first)),
                           left + static_cast<double>(first - row.begin()), top, last - first, height);
     first = last;
   }
@@ -86,53 +86,53 @@ std::string draw_row(const std::vector<Ink>& row, double left, double top, doubl
 }  // namespace
 
 std::string sample_chart(const Skeleton& skeleton) {
-  constexpr double row_height = 20;
-  constexpr int ticks = 5;
+  constexpr double kRowHeight = 20;
+  constexpr int kTicks = 5;
   const double run = length_in_seconds(skeleton.traced_time);
-  const double height = row_height * static_cast<double>(skeleton.strata.size());
+  const double height = kRowHeight * static_cast<double>(skeleton.strata.size());
   std::string body;
   for (std::size_t stratum = 0; stratum < skeleton.strata.size(); ++stratum) {
-    const double top = row_height * static_cast<double>(stratum);
+    const double top = kRowHeight * static_cast<double>(stratum);
     body += row_label(
-        top + row_height / 2,
+        top + kRowHeight / 2,
         fmt::format("{:.1f}%", 100 * length_in_seconds(skeleton.strata[stratum].traced_time) / run));
-    body += fmt::format(R"(<rect class="waiting" x="{}" y="{}" width="{}" height="{}"/>)", label_width,
-                        top + 2, plot_width, row_height - 4);
+    body += fmt::format(R"(<rect class="waiting" x="{}" y="{}" width="{}" height="{}"/>)", kLabelWidth,
+                        top + 2, kPlotWidth, kRowHeight - 4);
   }
   for (const Window& window : skeleton.windows) {
     const double width =
-        std::clamp(plot_width * length_in_seconds(window.traced_duration) / run, 2.0, plot_width);
+        std::clamp(kPlotWidth * length_in_seconds(window.traced_duration) / run, 2.0, kPlotWidth);
     const double left =
-        std::min(plot_width * length_in_seconds(window.traced_start) / run, plot_width - width);
+        std::min(kPlotWidth * length_in_seconds(window.traced_start) / run, kPlotWidth - width);
     body += fmt::format(
         R"(<rect class="compute" x="{:.1f}" y="{}" width="{:.1f}" height="{}"><title>{} from {}, counted {:.3g} times</title></rect>)",
-        label_width + left, row_height * window.stratum + 2, width, row_height - 4,
+        kLabelWidth + left, kRowHeight * window.stratum + 2, width, kRowHeight - 4,
         time_in_words(window.traced_duration), time_in_words(window.traced_start), window.weight);
   }
-  for (int tick = 0; tick <= ticks; ++tick) {
+  for (int tick = 0; tick <= kTicks; ++tick) {
     body += fmt::format(R"(<text x="{:.0f}" y="{}" text-anchor="middle">{}</text>)",
-                        label_width + plot_width * tick / ticks, height + 15,
-                        tick == 0 ? "0" : time_in_words(std::chrono::duration<double>(run * tick / ticks)));
+                        kLabelWidth + kPlotWidth * tick / kTicks, height + 15,
+                        tick == 0 ? "0" : time_in_words(std::chrono::duration<double>(run * tick / kTicks)));
   }
-  return chart(height + axis_height, "Where the windows lie in the run", body);
+  return chart(height + kAxisHeight, "Where the windows lie in the run", body);
 }
 
 std::string timeline_chart(const Skeleton& skeleton) {
-  constexpr Rank most_rows = 32;
-  constexpr double space = 3;
-  const Rank rows = std::min(skeleton.ranks, most_rows);
+  constexpr Rank kMostRows = 32;
+  constexpr double kSpace = 3;
+  const Rank rows = std::min(skeleton.ranks, kMostRows);
   const double row_height = rows <= 8 ? 28 : 14;
   const auto rank_of = [&](Rank row) { return row * skeleton.ranks / rows; };
 
   double sampled = 0;
   for (const Window& window : skeleton.windows) sampled += length_in_seconds(window.traced_duration);
-  const double width = std::max(plot_width - space * static_cast<double>(skeleton.windows.size()), 1.0);
+  const double width = std::max(kPlotWidth - kSpace * static_cast<double>(skeleton.windows.size()), 1.0);
 
   std::string body;
   for (Rank row = 0; row < rows; ++row) {
     body += row_label((row + 0.5) * row_height - 1, fmt::format("rank {}", rank_of(row)));
   }
-  double left = label_width;
+  double left = kLabelWidth;
   double free_for_label = 0;
   for (const Window& window : skeleton.windows) {
     const double seconds = length_in_seconds(window.traced_duration);
@@ -141,14 +141,14 @@ std::string timeline_chart(const Skeleton& skeleton) {
       body += draw_row(paint(window.operations[static_cast<std::size_t>(rank_of(row))], seconds, pixels),
                        left, row * row_height, row_height - 2);
     }
-    if (left >= free_for_label && left + label_width <= chart_width) {
+    if (left >= free_for_label && left + kLabelWidth <= kChartWidth) {
       body += fmt::format(R"(<text x="{:.0f}" y="{}">{}</text>)", left, rows * row_height + 13,
                           time_in_words(window.traced_start));
-      free_for_label = left + label_width;
+      free_for_label = left + kLabelWidth;
     }
-    left += static_cast<double>(pixels) + space;
+    left += static_cast<double>(pixels) + kSpace;
   }
-  return chart(rows * row_height + axis_height, "Timeline of the windows", body);
+  return chart(rows * row_height + kAxisHeight, "Timeline of the windows", body);
 }
 
 }  // namespace skelcast::skeleton::description

@@ -71,11 +71,11 @@ std::string plain(std::string_view text) {
 }
 
 std::string size_in_words(double bytes) {
-  constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB"};
+  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB"};
   if (bytes < 1024) return fmt::format("{:.0f} B", bytes);
   std::size_t unit = 0;
-  for (bytes /= 1024; bytes >= 1024 && unit + 1 < units.size(); bytes /= 1024) ++unit;
-  return with_unit(bytes, units.at(unit));
+  for (bytes /= 1024; bytes >= 1024 && unit + 1 < kUnits.size(); bytes /= 1024) ++unit;
+  return with_unit(bytes, kUnits.at(unit));
 }
 
 std::string time_in_words(Seconds time) {
@@ -94,10 +94,10 @@ std::string peer_in_words(const Pattern& pattern, const RelativePeer& peer) {
   if (pattern.kind == PatternKind::pair) return "the other";
   if (pattern.extents[1] == 1 && pattern.extents[2] == 1) return fmt::format("rank{:+}", peer.offset[0]);
 
-  constexpr std::string_view axes = "xyz";
+  constexpr std::string_view kAxes = "xyz";
   std::vector<std::string> steps;
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    if (peer.offset.at(axis) != 0) steps.push_back(fmt::format("{}{:+}", axes[axis], peer.offset.at(axis)));
+  for (std::size_t axis = 0; axis < kAxes.size(); ++axis) {
+    if (peer.offset.at(axis) != 0) steps.push_back(fmt::format("{}{:+}", kAxes[axis], peer.offset.at(axis)));
   }
   return fmt::format("{}", fmt::join(steps, ","));
 }
@@ -148,7 +148,7 @@ std::string program_listing(const Skeleton& skeleton, std::size_t most_lines) {
     listing += fmt::format("({} more lines)\n", program.statements.size() - shown);
   }
   if (program.omitted_statements > 0) {
-    listing += fmt::format("(\"{}\" hides the {} that cost least)\n", elided_calls,
+    listing += fmt::format("(\"{}\" hides the {} that cost least)\n", kElidedCalls,
                            counted(program.omitted_statements, "line"));
   }
   return listing;

@@ -64,7 +64,7 @@ void AbstractExecution::post(Place place, Process& process) {
   }
   process.now += time_computing(operation);
   const std::uint32_t meeting = meetings_->meeting_at(place);
-  if (meeting == Meetings::none) return;
+  if (meeting == Meetings::kNone) return;
   last_posted_[meeting] = std::max(last_posted_[meeting], process.now);
 
   if (const auto* request = request_of(operation); request != nullptr && request->has_value()) {

@@ -70,7 +70,7 @@ Meetings::Meetings(const Window& window) : meeting_at_(window.operations.size())
     // A rank may send to itself, so its sends and receives on a channel are counted apart.
     std::map<std::pair<Channel, bool>, std::size_t> turns;
     for (const Operation& operation : window.operations[rank]) {
-      std::uint32_t& meeting = meeting_at_[rank].emplace_back(none);
+      std::uint32_t& meeting = meeting_at_[rank].emplace_back(kNone);
       const std::optional<Channel> channel = channel_of(operation, static_cast<Rank>(rank));
       if (!channel) continue;
       std::vector<std::uint32_t>& meetings = meetings_on[*channel];
@@ -90,7 +90,7 @@ Meetings::Meetings(const Window& window) : meeting_at_(window.operations.size())
   for (std::size_t rank = 0; rank < meeting_at_.size(); ++rank) {
     for (std::uint32_t index = 0; index < meeting_at_[rank].size(); ++index) {
       const std::uint32_t meeting = meeting_at_[rank][index];
-      if (meeting != none) members_[next[meeting]++] = {static_cast<Rank>(rank), index};
+      if (meeting != kNone) members_[next[meeting]++] = {static_cast<Rank>(rank), index};
     }
   }
 }

@@ -34,14 +34,14 @@ struct Place {
 /// A meeting is a message with its two ends, a collective, or a collective file access.
 class Meetings {
  public:
-  static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+  static constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
 
   /// The window's peers and indices must be in range. Its meetings need not be complete.
   explicit Meetings(const Window& window);
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(starts_.size() - 1); }
 
-  /// `none` for an operation that involves no other.
+  /// `kNone` for an operation that involves no other.
   [[nodiscard]] std::uint32_t meeting_at(Place place) const {
     return meeting_at_[static_cast<std::size_t>(place.rank)][place.index];
   }

@@ -19,24 +19,24 @@ std::string fault_at(Place place, std::string_view fault) {
 
 std::optional<std::string> check_compute(const Compute& compute) {
   for (const std::chrono::nanoseconds time : {compute.cpu_time, compute.off_cpu_time}) {
-    if (time.count() < 0 || time > limits::compute_phase) return "a compute time is out of range";
+    if (time.count() < 0 || time > limits::kComputePhase) return "a compute time is out of range";
   }
-  if (compute.threads < 1 || compute.threads > limits::threads) return "the thread count is out of range";
-  if (compute.failed_polls > limits::failed_polls) return "there are too many polls";
-  if (compute.working_set_bytes > limits::working_set_bytes) return "the working set is too large";
+  if (compute.threads < 1 || compute.threads > limits::kThreads) return "the thread count is out of range";
+  if (compute.failed_polls > limits::kFailedPolls) return "there are too many polls";
+  if (compute.working_set_bytes > limits::kWorkingSetBytes) return "the working set is too large";
   return std::nullopt;
 }
 
 template <typename Message>
 std::optional<std::string> check_message(const Message& message, Rank ranks) {
   if (message.peer < 0 || message.peer >= ranks) return fmt::format("there is no rank {}", message.peer);
-  if (message.tag < 0 || message.tag > limits::tag) return "the tag is out of range";
-  if (message.bytes > limits::transfer_bytes) return "the message is too large";
+  if (message.tag < 0 || message.tag > limits::kTag) return "the tag is out of range";
+  if (message.bytes > limits::kTransferBytes) return "the message is too large";
   return std::nullopt;
 }
 
 bool fits_one_transfer(const std::vector<std::uint64_t>& blocks) {
-  const auto fits = [](std::uint64_t bytes) { return bytes <= limits::transfer_bytes; };
+  const auto fits = [](std::uint64_t bytes) { return bytes <= limits::kTransferBytes; };
   return std::ranges::all_of(blocks, fits) && fits(std::reduce(blocks.begin(), blocks.end()));
 }
 
@@ -45,7 +45,7 @@ std::optional<std::string> check_requests(const std::vector<Operation>& operatio
   std::set<RequestSlot> open;
   for (std::uint32_t index = 0; index < operations.size(); ++index) {
     if (const auto* request = request_of(operations[index]); request != nullptr && request->has_value()) {
-      if (**request >= limits::open_requests) return fault_at({rank, index}, "too many requests are open");
+      if (**request >= limits::kOpenRequests) return fault_at({rank, index}, "too many requests are open");
       if (!open.insert(**request).second) return fault_at({rank, index}, "its request is still in use");
     } else if (const auto* wait = std::get_if<Wait>(&operations[index])) {
       for (const RequestSlot slot : wait->requests) {
@@ -106,7 +106,7 @@ WindowChecker::Fault WindowChecker::check_collective(const Collective& collectiv
       collective.received_blocks.size() != (collective.kind == CollectiveKind::alltoallv ? members : 0)) {
     return "the collective's blocks do not fit its communicator";
   }
-  if (collective.bytes > limits::transfer_bytes || !fits_one_transfer(collective.blocks) ||
+  if (collective.bytes > limits::kTransferBytes || !fits_one_transfer(collective.blocks) ||
       !fits_one_transfer(collective.received_blocks)) {
     return "the collective is too large";
   }
@@ -122,12 +122,12 @@ WindowChecker::Fault WindowChecker::check_file_access(const FileAccess& access, 
   if (communicator && access.action == FileAction::sync && !access.collective) {
     return "an MPI-IO sync must be collective";
   }
-  if (access.bytes > limits::transfer_bytes || access.offset > limits::file_offset) {
+  if (access.bytes > limits::kTransferBytes || access.offset > limits::kFileOffset) {
     return "the file access is too large";
   }
   const bool contiguous = access.block_bytes == 0 && access.stride_bytes == 0;
   const bool strided = access.block_bytes > 0 && access.block_bytes <= access.stride_bytes &&
-                       access.stride_bytes <= limits::transfer_bytes;
+                       access.stride_bytes <= limits::kTransferBytes;
   if (!contiguous && !strided) return "the file view's blocks do not fit its stride";
   return std::nullopt;
 }

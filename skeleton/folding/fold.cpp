@@ -42,14 +42,14 @@ class LoopChooser {
   /// later trips. The innermost loop counts, which is also the one taken last.
   using Zone = std::uint32_t;
 
-  static constexpr unsigned class_bits = 3;
-  static constexpr std::size_t size_classes = 32U << class_bits;
+  static constexpr unsigned kClassBits = 3;
+  static constexpr std::size_t kSizeClasses = 32U << kClassBits;
 
   /// Lengths within an eighth of each other share a queue, which spares a heap.
   static std::size_t size_class_of(Position length) {
     const auto width = static_cast<unsigned>(std::bit_width(length));
-    const unsigned dropped = width > class_bits ? width - class_bits - 1 : 0;
-    return (dropped << class_bits) + (length >> dropped);
+    const unsigned dropped = width > kClassBits ? width - kClassBits - 1 : 0;
+    return (dropped << kClassBits) + (length >> dropped);
   }
 
   void enqueue(Position begin, Position end, Position period) {
@@ -88,7 +88,7 @@ class LoopChooser {
 
   std::span<const Symbol> text_;
   std::vector<Zone> zones_;
-  std::array<std::vector<Repeat>, size_classes> queues_;
+  std::array<std::vector<Repeat>, kSizeClasses> queues_;
   std::vector<Repeat> loops_;
 };
 

@@ -22,44 +22,44 @@ class StretchComparer {
 
   bool equal(Position left, Position right, Position length) {
     // Most texts never use up the allowance, and so never pay for the fingerprints.
-    const bool direct = length <= always_direct || direct_allowance_ >= length;
-    const Position compared = direct ? length : always_direct;
+    const bool direct = length <= kAlwaysDirect || direct_allowance_ >= length;
+    const Position compared = direct ? length : kAlwaysDirect;
     if (text_[left + length - 1] != text_[right + length - 1]) return false;
     Position same = 0;
     while (same < compared && text_[left + same] == text_[right + same]) ++same;
-    if (direct && length > always_direct) direct_allowance_ -= same;
+    if (direct && length > kAlwaysDirect) direct_allowance_ -= same;
     if (direct || same < compared) return same == length;
 
     if (prefixes_.empty()) prepare_fingerprints();
-    const std::uint64_t shift = multiply(low_powers_[length % power_step], high_powers_[length / power_step]);
+    const std::uint64_t shift = multiply(low_powers_[length % kPowerStep], high_powers_[length / kPowerStep]);
     const std::uint64_t heads = subtract(prefixes_[left], prefixes_[right]);
     return subtract(prefixes_[left + length], prefixes_[right + length]) == multiply(heads, shift);
   }
 
  private:
-  static constexpr Position always_direct = 16;
-  static constexpr Position power_step = 4096;
-  static constexpr unsigned modulus_bits = 61;
-  static constexpr std::uint64_t modulus = (std::uint64_t{1} << modulus_bits) - 1;
-  static constexpr std::uint64_t base = 0x0f3779b97f4a7c15;
+  static constexpr Position kAlwaysDirect = 16;
+  static constexpr Position kPowerStep = 4096;
+  static constexpr unsigned kModulusBits = 61;
+  static constexpr std::uint64_t kModulus = (std::uint64_t{1} << kModulusBits) - 1;
+  static constexpr std::uint64_t kBase = 0x0f3779b97f4a7c15;
 
-  static std::uint64_t reduce(std::uint64_t value) { return value >= modulus ? value - modulus : value; }
+  static std::uint64_t reduce(std::uint64_t value) { return value >= kModulus ? value - kModulus : value; }
   static std::uint64_t subtract(std::uint64_t left, std::uint64_t right) {
-    return reduce(left + modulus - right);
+    return reduce(left + kModulus - right);
   }
 
   static std::uint64_t multiply(std::uint64_t left, std::uint64_t right) {
     const __uint128_t product = static_cast<__uint128_t>(left) * right;
-    return reduce(static_cast<std::uint64_t>(product & modulus) +
-                  static_cast<std::uint64_t>(product >> modulus_bits));
+    return reduce(static_cast<std::uint64_t>(product & kModulus) +
+                  static_cast<std::uint64_t>(product >> kModulusBits));
   }
 
   void prepare_fingerprints() {
     prefixes_ = core::large_reserve<std::uint64_t>(text_.size() + 1);
     prefixes_.push_back(0);
-    for (const Symbol symbol : text_) prefixes_.push_back(reduce(multiply(prefixes_.back(), base) + symbol));
-    while (low_powers_.size() <= power_step) low_powers_.push_back(multiply(low_powers_.back(), base));
-    while (high_powers_.size() <= text_.size() / power_step) {
+    for (const Symbol symbol : text_) prefixes_.push_back(reduce(multiply(prefixes_.back(), kBase) + symbol));
+    while (low_powers_.size() <= kPowerStep) low_powers_.push_back(multiply(low_powers_.back(), kBase));
+    while (high_powers_.size() <= text_.size() / kPowerStep) {
       high_powers_.push_back(multiply(high_powers_.back(), low_powers_.back()));
     }
   }

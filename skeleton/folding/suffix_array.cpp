@@ -14,7 +14,7 @@
 namespace skelcast::skeleton::folding {
 namespace {
 
-constexpr std::size_t longest_text = std::size_t{1} << 28U;
+constexpr std::size_t kLongestText = std::size_t{1} << 28U;
 
 std::vector<sauchar_t> spell(std::span<const Symbol> text, unsigned width) {
   std::vector<sauchar_t> bytes = core::large_reserve<sauchar_t>(text.size() * width);
@@ -34,7 +34,7 @@ std::vector<sauchar_t> spell(std::span<const Symbol> text, unsigned width) {
 
 std::vector<Position> suffix_array(std::span<const Symbol> text) {
   if (text.empty()) return {};
-  if (text.size() > longest_text) throw std::length_error("cannot fold more than 2^28 events of one rank");
+  if (text.size() > kLongestText) throw std::length_error("cannot fold more than 2^28 events of one rank");
 
   Symbol bits_in_use = 1;
   for (const Symbol symbol : text) bits_in_use |= symbol;

@@ -90,7 +90,7 @@ class ClockAligner {
       const std::optional<Duration> cause = cause_of({rank, clock.due.back()});
       if (!cause) return false;
       if (*cause > call.end + clock.offset()) {
-        clock.steps.push_back({call.end, std::min(*cause - call.end, limits::run_time / 4)});
+        clock.steps.push_back({call.end, std::min(*cause - call.end, limits::kRunTime / 4)});
       }
     }
     call.end += clock.offset();
@@ -106,10 +106,10 @@ class ClockAligner {
          node = clock.completing_in.extract(clock.next)) {
       clock.due.push_back(node.mapped());
     }
-    if (call.meeting == no_index) return;
+    if (call.meeting == kNoIndex) return;
 
     if (call.blocking) clock.due.push_back(clock.next);
-    if (call.wait != no_index) clock.completing_in.emplace(call.wait, clock.next);
+    if (call.wait != kNoIndex) clock.completing_in.emplace(call.wait, clock.next);
     Meeting& meeting = run_->meetings[call.meeting];
     meeting.posted = std::max(meeting.posted, call.start);
     if (--absent_[call.meeting] > 0 &&

@@ -15,13 +15,13 @@ namespace {
 
 /// Stays far from overflow however many ranks add to it.
 void add_time(Duration& total, Duration part) {
-  total = std::min(total + std::clamp(part, Duration(0), limits::run_time), Duration::max() / 2);
+  total = std::min(total + std::clamp(part, Duration(0), limits::kRunTime), Duration::max() / 2);
 }
 
 /// The start of each of at least 16 equal parts of the spans, `share` of its length.
 std::vector<Span> thin(const std::vector<Span>& spans, double share) {
-  constexpr std::size_t fewest_parts = 16;
-  const auto parts = static_cast<std::int64_t>((fewest_parts + spans.size() - 1) / spans.size());
+  constexpr std::size_t kFewestParts = 16;
+  const auto parts = static_cast<std::int64_t>((kFewestParts + spans.size() - 1) / spans.size());
   std::vector<Span> thinned;
   for (const Span& span : spans) {
     const Duration part = span.length() / parts;
@@ -36,9 +36,9 @@ std::vector<Span> thin(const std::vector<Span>& spans, double share) {
 class RunLoader {
  public:
   RunLoader(Rank ranks, std::size_t most_calls) : most_calls_(most_calls) {
-    if (ranks < 1 || ranks > limits::ranks) {
+    if (ranks < 1 || ranks > limits::kRanks) {
       throw std::runtime_error(
-          fmt::format("the trace has {} ranks, and a skeleton holds 1 to {}", ranks, limits::ranks));
+          fmt::format("the trace has {} ranks, and a skeleton holds 1 to {}", ranks, limits::kRanks));
     }
     run_.ranks.reserve(static_cast<std::size_t>(ranks));
     std::vector<Rank>& world = run_.communicators.emplace_back().members;
@@ -56,7 +56,8 @@ class RunLoader {
 
     Process& process = run_.ranks.emplace_back();
     process.header = traced.header;
-    process.header.threads = std::clamp(traced.header.threads, 1, static_cast<std::int32_t>(limits::threads));
+    process.header.threads =
+        std::clamp(traced.header.threads, 1, static_cast<std::int32_t>(limits::kThreads));
     CallPacker packer(process, origin_of(traced.header), communicators_);
     process.lifetime.begin = packer.since_origin(traced.header.init_end);
     process.lifetime.end = std::max(process.lifetime.begin, packer.since_origin(traced.header.end));
@@ -78,8 +79,8 @@ class RunLoader {
     const trace::Time origin = origins_.try_emplace(header.host, header.init_end).first->second;
     const auto apart = std::chrono::floor<std::chrono::milliseconds>(header.init_end) -
                        std::chrono::floor<std::chrono::milliseconds>(origin);
-    constexpr std::chrono::milliseconds same_clock{20};
-    return std::chrono::abs(apart) <= same_clock ? origin : header.init_end;
+    constexpr std::chrono::milliseconds kSameClock{20};
+    return std::chrono::abs(apart) <= kSameClock ? origin : header.init_end;
   }
 
   void add_communicators(const trace::RankTrace& traced) {
@@ -93,9 +94,9 @@ class RunLoader {
         throw std::runtime_error(fmt::format(
             "the trace of rank {} is damaged: a communicator is not a set of ranks", traced.header.rank));
       }
-      if (members_ > limits::list_entries) {
+      if (members_ > limits::kListEntries) {
         throw std::runtime_error(
-            fmt::format("the trace's communicators have over {} members in all", limits::list_entries));
+            fmt::format("the trace's communicators have over {} members in all", limits::kListEntries));
       }
       communicators_.emplace(communicator.id, static_cast<std::uint32_t>(run_.communicators.size()));
       run_.communicators.push_back({communicator.members});
@@ -118,14 +119,14 @@ class RunLoader {
       previous_end = packer.since_origin(event.end);
       if (thinned_.empty() || (span != process.kept.end() && previous_end >= span->begin)) {
         packer.append(event);
-      } else if (event.bytes >= trace::heavy_bytes) {
+      } else if (event.bytes >= trace::kHeavyBytes) {
         add_example(event, packer);
       }
     }
     process.calls.shrink_to_fit();
     loaded_calls_ += process.calls.size();
-    constexpr std::size_t tolerance = 4;
-    if (loaded_calls_ > tolerance * std::max(most_calls_, most_loaded_calls)) {
+    constexpr std::size_t kTolerance = 4;
+    if (loaded_calls_ > kTolerance * std::max(most_calls_, kMostLoadedCalls)) {
       throw std::runtime_error(
           fmt::format("the traces up to rank {} hold {} events, which is too many to build from",
                       traced.header.rank, loaded_calls_));

@@ -12,10 +12,10 @@ namespace skelcast::skeleton::matching {
 using RankReader = std::function<trace::RankTrace(Rank)>;
 
 /// About a gigabyte.
-inline constexpr std::size_t most_loaded_calls = 12'000'000;
+inline constexpr std::size_t kMostLoadedCalls = 12'000'000;
 
 /// A launch with more than `most_calls` events is thinned to the same stretches of time on every rank.
 /// Throws std::runtime_error, naming the rank, when the ranks do not form one launch.
-[[nodiscard]] Run load_run(const RankReader& read, std::size_t most_calls = most_loaded_calls);
+[[nodiscard]] Run load_run(const RankReader& read, std::size_t most_calls = kMostLoadedCalls);
 
 }  // namespace skelcast::skeleton::matching

@@ -83,7 +83,7 @@ class Matcher {
       const std::vector<Call>& calls = run_->rank(rank).calls;
       for (std::uint32_t index = 0; index < calls.size(); ++index) {
         const Call& call = calls[index];
-        if (needs_partners(call) && call.sequence == trace::no_sequence) {
+        if (needs_partners(call) && call.sequence == trace::kNoSequence) {
           ++run_->unmatched_calls;
         } else if (needs_partners(call)) {
           const SharedFields fields = shared_fields(call, rank);

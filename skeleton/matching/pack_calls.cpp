@@ -11,27 +11,27 @@ namespace {
 using trace::Operation;
 
 /// No application uses a negative tag, so these messages cannot match its own.
-constexpr std::int32_t neighbour_tag = -2;
+constexpr std::int32_t kNeighbourTag = -2;
 
 /// Far beyond any real transfer, and small enough that sums of sizes cannot overflow.
-constexpr std::uint64_t largest_transfer = std::uint64_t{1} << 44U;
+constexpr std::uint64_t kLargestTransfer = std::uint64_t{1} << 44U;
 
 Gap gap_of(const trace::Compute& compute, Duration longest, std::int32_t threads) {
   // A loop that does less than this between failed polls is only waiting.
-  constexpr double idle_nanoseconds_a_poll = 60;
+  constexpr double kIdleNanosecondsAPoll = 60;
 
   Gap gap{.wall = std::clamp(compute.wall, Duration(0), longest)};
   if (gap.wall == Duration(0)) return gap;
   const auto wall = static_cast<double>(compute.wall.count());
   const double polling = std::clamp(static_cast<double>(compute.polling.count()), 0.0, wall);
   const double working = wall - polling;
-  if (working < idle_nanoseconds_a_poll * static_cast<double>(compute.failed_polls)) return gap;
+  if (working < kIdleNanosecondsAPoll * static_cast<double>(compute.failed_polls)) return gap;
 
   const double cpu = std::clamp(static_cast<double>(compute.cpu.count()) - polling, 0.0, working * threads);
   gap.cpu_share = static_cast<float>(cpu / wall);
   gap.off_cpu_share = static_cast<float>(std::max(working - cpu, 0.0) / wall);
   gap.failed_polls = static_cast<float>(compute.failed_polls);
-  gap.working_set_bytes = static_cast<float>(std::min(compute.working_set_bytes, limits::working_set_bytes));
+  gap.working_set_bytes = static_cast<float>(std::min(compute.working_set_bytes, limits::kWorkingSetBytes));
   return gap;
 }
 
@@ -46,7 +46,7 @@ Duration CallPacker::since_origin(trace::Time time) const {
   if (__builtin_sub_overflow(time.time_since_epoch().count(), origin_.time_since_epoch().count(),
                              &difference))
     return {};
-  return std::clamp(Duration(difference), -limits::run_time / 4, limits::run_time / 4);
+  return std::clamp(Duration(difference), -limits::kRunTime / 4, limits::kRunTime / 4);
 }
 
 Call CallPacker::pack(const trace::Event& event) {
@@ -54,7 +54,7 @@ Call CallPacker::pack(const trace::Event& event) {
   call.start = since_origin(event.start);
   call.end = std::max(call.start, since_origin(event.end));
   call.operation = event.operation;
-  call.bytes = std::min(event.bytes, largest_transfer);
+  call.bytes = std::min(event.bytes, kLargestTransfer);
   call.sequence = event.sequence;
   call.peer = event.peer;
   call.tag = event.tag;
@@ -87,7 +87,7 @@ void CallPacker::follow_file(const trace::Event& event, Call& call) {
   if (call.collective) file.communicator = call.communicator;
   call.communicator = file.communicator;
   if (event.operation == Operation::file_write) {
-    file.unsynced_bytes = std::min(file.unsynced_bytes + call.bytes, largest_transfer);
+    file.unsynced_bytes = std::min(file.unsynced_bytes + call.bytes, kLargestTransfer);
   }
   if (event.operation == Operation::file_sync) call.bytes = std::exchange(file.unsynced_bytes, 0);
 }
@@ -136,12 +136,12 @@ void CallPacker::append_neighbour_messages(const trace::Event& event, Call excha
     if (!exchange.blocking) open_requests_.emplace(event.request, static_cast<std::uint32_t>(calls.size()));
     calls.push_back({.start = exchange.start,
                      .end = exchange.start,
-                     .bytes = std::min(bytes, largest_transfer),
+                     .bytes = std::min(bytes, kLargestTransfer),
                      .sequence = exchange.sequence,
                      .peer = way.second,
-                     .tag = neighbour_tag,
+                     .tag = kNeighbourTag,
                      .communicator = exchange.communicator,
-                     .wait = exchange.blocking ? wait : no_index,
+                     .wait = exchange.blocking ? wait : kNoIndex,
                      .operation = way.first,
                      .blocking = false,
                      .same_call = true,

@@ -15,7 +15,7 @@
 
 namespace skelcast::skeleton::matching {
 
-inline constexpr std::uint32_t no_index = std::numeric_limits<std::uint32_t>::max();
+inline constexpr std::uint32_t kNoIndex = std::numeric_limits<std::uint32_t>::max();
 
 /// The computation that ends where a call starts. Busy waiting is in none of the shares.
 struct Gap {
@@ -39,12 +39,12 @@ struct Call {
   Gap gap;
   std::uint64_t bytes = 0;  ///< For a sync, those written since the last one.
   std::uint64_t sequence = 0;
-  Rank peer = trace::no_rank;
+  Rank peer = trace::kNoRank;
   std::int32_t tag = 0;
   std::uint32_t communicator = 0;  ///< Index into Run::communicators.
-  std::uint32_t wait = no_index;   ///< The rank's call that completed this non-blocking one, if it was kept.
-  std::uint32_t meeting = no_index;
-  std::uint32_t detail = no_index;
+  std::uint32_t wait = kNoIndex;   ///< The rank's call that completed this non-blocking one, if it was kept.
+  std::uint32_t meeting = kNoIndex;
+  std::uint32_t detail = kNoIndex;
   trace::Operation operation = trace::Operation::none;
   bool blocking : 1 = true;
   bool synchronous : 1 = false;
@@ -63,7 +63,7 @@ struct Process {
 
   [[nodiscard]] const Detail& detail_of(const Call& call) const {
     static const Detail nothing;
-    return call.detail == no_index ? nothing : details[call.detail];
+    return call.detail == kNoIndex ? nothing : details[call.detail];
   }
 };
 
@@ -116,7 +116,7 @@ struct Run {
   [[nodiscard]] const Call* completion(CallRef place) const {
     const Call& posted = call(place);
     if (posted.blocking) return &posted;
-    return posted.wait == no_index ? nullptr : &rank(place.rank).calls[posted.wait];
+    return posted.wait == kNoIndex ? nullptr : &rank(place.rank).calls[posted.wait];
   }
 };
 

@@ -21,7 +21,7 @@ struct CallNames {
   std::string_view varying_non_blocking{};
 };
 
-constexpr std::array call_names{
+constexpr std::array kCallNames{
     CallNames{Kind::send, "MPI_Send", "MPI_Isend"},
     CallNames{Kind::receive, "MPI_Recv", "MPI_Irecv"},
     CallNames{Kind::probe, "MPI_Probe", "MPI_Probe"},
@@ -54,8 +54,8 @@ std::string_view name_of_file_access(Kind operation, trace::FileInterface interf
 
 std::string_view name_of_call(const matching::Process& process, const Call& call) {
   if (call.operation == Kind::send && call.synchronous) return call.blocking ? "MPI_Ssend" : "MPI_Issend";
-  const auto* names = std::ranges::find(call_names, call.operation, &CallNames::operation);
-  if (names == call_names.end()) {
+  const auto* names = std::ranges::find(kCallNames, call.operation, &CallNames::operation);
+  if (names == kCallNames.end()) {
     return name_of_file_access(call.operation, process.detail_of(call).file.interface);
   }
   if (call.varying && !names->varying.empty()) {

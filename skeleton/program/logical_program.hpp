@@ -14,7 +14,7 @@
 namespace skelcast::skeleton {
 
 /// The `call` of a line that stands for events which the tracer did not keep, or for minor statements.
-inline constexpr std::string_view elided_calls = "...";
+inline constexpr std::string_view kElidedCalls = "...";
 
 /// One line of the program: a call, or the head of a loop whose body is the deeper lines that follow.
 struct Statement {

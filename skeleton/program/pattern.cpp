@@ -76,9 +76,9 @@ std::optional<Pattern> with_ranks(const Pattern& pattern, Rank ranks) {
 }
 
 std::string_view name_of(PatternKind kind) {
-  constexpr std::array names{"independent", "collectives", "pair",           "ring",     "stencil_2d",
-                             "stencil_3d",  "all_to_all",  "master_workers", "irregular"};
-  return names.at(static_cast<std::size_t>(kind));
+  constexpr std::array kNames{"independent", "collectives", "pair",           "ring",     "stencil_2d",
+                              "stencil_3d",  "all_to_all",  "master_workers", "irregular"};
+  return kNames.at(static_cast<std::size_t>(kind));
 }
 
 std::string to_string(const Pattern& pattern) {

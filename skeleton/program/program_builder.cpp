@@ -7,12 +7,12 @@ namespace skelcast::skeleton::program {
 namespace {
 
 /// About what a person will read. Programs are merged at a few times that, and pruned last.
-constexpr std::size_t most_statements = 100;
-constexpr std::size_t most_nodes_merged = 400;
+constexpr std::size_t kMostStatements = 100;
+constexpr std::size_t kMostNodesMerged = 400;
 
 /// Ranks that each do something different are not one program; past these limits they are left out.
-constexpr std::size_t most_groups = 4096;
-constexpr std::uint64_t most_calls_folded = 20'000'000;
+constexpr std::size_t kMostGroups = 4096;
+constexpr std::uint64_t kMostCallsFolded = 20'000'000;
 
 std::vector<Node> to_tree(std::span<const folding::Line> lines, std::span<const Measures> measures,
                           std::uint32_t group) {
@@ -36,8 +36,8 @@ std::vector<Node> to_tree(std::span<const folding::Line> lines, std::span<const 
 }  // namespace
 
 ProgramBuilder::ProgramBuilder(const Pattern& pattern) : pattern_(pattern) {
-  keys_.emplace_back(elided_calls, RelativePeer{});
-  symbols_.emplace(keys_.back(), elided_symbol);
+  keys_.emplace_back(kElidedCalls, RelativePeer{});
+  symbols_.emplace(keys_.back(), kElidedSymbol);
 }
 
 folding::Symbol ProgramBuilder::symbol_of(Rank rank, const CallRecord& call) {
@@ -60,7 +60,7 @@ void ProgramBuilder::add_rank(Rank rank, std::span<const CallRecord> calls) {
 
   auto known = group_of_text_.find(text);
   if (known == group_of_text_.end()) {
-    if (groups_.size() == most_groups || kept_calls_ > most_calls_folded) return;
+    if (groups_.size() == kMostGroups || kept_calls_ > kMostCallsFolded) return;
     kept_calls_ += text.size();
     Group& group = groups_.emplace_back();
     group.lines = folding::fold(text);
@@ -74,7 +74,7 @@ void ProgramBuilder::add_rank(Rank rank, std::span<const CallRecord> calls) {
   for (std::size_t index = 0; index < calls.size(); ++index) {
     using Seconds = std::chrono::duration<double>;
     const CallRecord& call = calls[index];
-    if (call.name == elided_calls) continue;
+    if (call.name == kElidedCalls) continue;
     ++calls_;
     group.measures[group.line_of_call[index]].add(
         {.executions = 1,
@@ -129,11 +129,11 @@ LogicalProgram ProgramBuilder::finish() && {
   std::uint64_t omitted_from_a_group = 0;
   for (std::uint32_t index = 0; index < groups_.size(); ++index) {
     std::vector<Node> tree = to_tree(groups_[index].lines, groups_[index].measures, index);
-    omitted_from_a_group = std::max(omitted_from_a_group, prune(tree, most_nodes_merged));
+    omitted_from_a_group = std::max(omitted_from_a_group, prune(tree, kMostNodesMerged));
     merged = merge(std::move(merged), std::move(tree));
-    program.omitted_statements += prune(merged, 2 * most_nodes_merged);
+    program.omitted_statements += prune(merged, 2 * kMostNodesMerged);
   }
-  program.omitted_statements += omitted_from_a_group + prune(merged, most_statements);
+  program.omitted_statements += omitted_from_a_group + prune(merged, kMostStatements);
   write_statements(merged, 0, program);
   return program;
 }

@@ -17,7 +17,7 @@
 namespace skelcast::skeleton::program {
 
 struct CallRecord {
-  std::string_view name = elided_calls;  ///< Must outlive the builder.
+  std::string_view name = kElidedCalls;  ///< Must outlive the builder.
   std::optional<Rank> peer{};
   std::uint64_t bytes = 0;
   std::chrono::nanoseconds compute_before{};

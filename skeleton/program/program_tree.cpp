@@ -71,7 +71,7 @@ void absorb(Node& into, Node other) {
   into.measures.add(other.measures);
 }
 
-bool is_elided(const Node& node) { return node.body.empty() && node.symbol == elided_symbol; }
+bool is_elided(const Node& node) { return node.body.empty() && node.symbol == kElidedSymbol; }
 
 /// A loop counts as its costliest call. By their sums, loops would crowd out every call that they hold.
 double cost_of(const Node& node) {

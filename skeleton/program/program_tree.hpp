@@ -13,7 +13,7 @@
 namespace skelcast::skeleton::program {
 
 /// The symbol of a node that stands for calls which are not shown.
-inline constexpr folding::Symbol elided_symbol = 0;
+inline constexpr folding::Symbol kElidedSymbol = 0;
 
 /// The sizes and times of all executions of one call.
 struct Measures {
@@ -28,7 +28,7 @@ struct Measures {
 
 /// A call, or a loop when it has a body.
 struct Node {
-  folding::Symbol symbol = elided_symbol;
+  folding::Symbol symbol = kElidedSymbol;
   std::vector<Node> body{};
   std::uint64_t fewest_trips = 0;
   std::uint64_t most_trips = 0;

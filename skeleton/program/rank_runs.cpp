@@ -35,12 +35,12 @@ bool fits(const RankRun& run, Rank ranks) {
 }
 
 std::string to_string(std::span<const RankRun> runs) {
-  constexpr std::size_t most_shown = 3;
+  constexpr std::size_t kMostShown = 3;
   std::vector<std::string> parts;
   std::int64_t ranks = 0;
   for (const RankRun& run : runs) {
     ranks += run.count;
-    if (parts.size() == most_shown) continue;
+    if (parts.size() == kMostShown) continue;
     const Rank last = run.first + (run.count - 1) * run.stride;
     if (run.count == 1) {
       parts.push_back(fmt::format("{}", run.first));
@@ -52,7 +52,7 @@ std::string to_string(std::span<const RankRun> runs) {
       parts.push_back(fmt::format("{}-{}:{}", run.first, last, run.stride));
     }
   }
-  if (runs.size() > most_shown) parts.push_back(fmt::format("... ({} in all)", ranks));
+  if (runs.size() > kMostShown) parts.push_back(fmt::format("... ({} in all)", ranks));
   return fmt::format("{}", fmt::join(parts, ","));
 }
 

@@ -8,15 +8,15 @@
 namespace skelcast::skeleton {
 namespace {
 
-constexpr double shape_share = 0.95;
+constexpr double kShapeShare = 0.95;
 /// The share of a grid's links, or of all pairs, that must carry something.
-constexpr double links_in_use = 0.9;
+constexpr double kLinksInUse = 0.9;
 
 /// A message costs about as much as this many bytes, which lets counts and sizes share one scale.
-constexpr double bytes_a_call = 4096;
+constexpr double kBytesACall = 4096;
 
 double cost_of(std::uint64_t calls, std::uint64_t bytes) {
-  return static_cast<double>(calls) * bytes_a_call + static_cast<double>(bytes);
+  return static_cast<double>(calls) * kBytesACall + static_cast<double>(bytes);
 }
 
 double cost_of(const Flow& flow) { return cost_of(flow.messages, flow.bytes); }
@@ -49,8 +49,8 @@ std::optional<double> fit_to_grid(const Traffic& traffic, const Pattern& grid) {
     across_faces += cost_of(flow);
     links.insert(std::minmax(flow.sender, flow.receiver));
   }
-  const bool fits = between_neighbours >= shape_share * cost_of_messages(traffic) &&
-                    static_cast<double>(links.size()) >= links_in_use * count_links(grid, traffic.ranks);
+  const bool fits = between_neighbours >= kShapeShare * cost_of_messages(traffic) &&
+                    static_cast<double>(links.size()) >= kLinksInUse * count_links(grid, traffic.ranks);
   return fits ? std::optional(across_faces) : std::nullopt;
 }
 
@@ -93,13 +93,13 @@ std::optional<Rank> find_master(const Traffic& traffic) {
   }
   const auto busiest = std::ranges::max_element(costs);
   const auto idle = std::ranges::count(costs, 0.0);
-  if (*busiest < shape_share * cost_of_messages(traffic) || 3 * idle >= traffic.ranks) return std::nullopt;
+  if (*busiest < kShapeShare * cost_of_messages(traffic) || 3 * idle >= traffic.ranks) return std::nullopt;
   return static_cast<Rank>(busiest - costs.begin());
 }
 
 bool reaches_all_pairs(const Traffic& traffic) {
   const double pairs = static_cast<double>(traffic.ranks) * (traffic.ranks - 1);
-  return static_cast<double>(traffic.flows.size()) >= links_in_use * pairs;
+  return static_cast<double>(traffic.flows.size()) >= kLinksInUse * pairs;
 }
 
 /// On a small grid everybody is a neighbour, but faces carry more than corners.
@@ -110,10 +110,10 @@ bool is_spread_evenly(const Traffic& traffic) {
 }
 
 PatternKind kind_without_messages(const Traffic& traffic) {
-  constexpr double few_calls = 32;
+  constexpr double kFewCalls = 32;
   const double cost = cost_of(traffic.collectives, traffic.collective_bytes);
-  return cost <= few_calls * bytes_a_call * traffic.ranks ? PatternKind::independent
-                                                          : PatternKind::collectives;
+  return cost <= kFewCalls * kBytesACall * traffic.ranks ? PatternKind::independent
+                                                         : PatternKind::collectives;
 }
 
 }  // namespace
@@ -127,7 +127,7 @@ Pattern recognise_pattern(const Traffic& traffic) {
   const double messages = cost_of_messages(traffic);
   const double everything = messages + cost_of(traffic.collectives, traffic.collective_bytes);
   if (2 * cost_of(0, traffic.all_to_all_bytes) > everything) return in_one_row(PatternKind::all_to_all);
-  if (messages <= (1 - shape_share) * everything) return in_one_row(kind_without_messages(traffic));
+  if (messages <= (1 - kShapeShare) * everything) return in_one_row(kind_without_messages(traffic));
   if (traffic.ranks == 2) return in_one_row(PatternKind::pair);
 
   const bool everybody_talks = traffic.ranks > 3 && reaches_all_pairs(traffic);

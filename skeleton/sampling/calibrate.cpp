@@ -1,5 +1,5 @@
 // Each weight is multiplied by exp(tilt . mix), where mix is the unit's amounts as shares of their sum.
-// The tilt minimises a convex function, whose gradient is the miss plus `slack` times the tilt; Newton's
+// The tilt minimises a convex function, whose gradient is the miss plus `kSlack` times the tilt; Newton's
 // method finds it. The slack is what keeps a sample from being bent far to gain a little.
 #include "skeleton/sampling/calibrate.hpp"
 
@@ -13,8 +13,8 @@ namespace {
 using Vector = std::vector<double>;
 using Matrix = std::vector<Vector>;
 
-constexpr double slack = 3e-4;
-constexpr int most_newton_steps = 60;
+constexpr double kSlack = 3e-4;
+constexpr int kMostNewtonSteps = 60;
 
 double size_of(const WeightedUnit& unit) { return std::reduce(unit.amounts.begin(), unit.amounts.end()); }
 
@@ -43,8 +43,8 @@ Vector newton_step(const std::vector<WeightedUnit>& units, const Vector& totals,
   Matrix curvature(totals.size(), Vector(totals.size()));
   Vector shortfall = totals;
   for (std::size_t row = 0; row < totals.size(); ++row) {
-    curvature[row][row] = slack;
-    shortfall[row] -= slack * tilt[row];
+    curvature[row][row] = kSlack;
+    shortfall[row] -= kSlack * tilt[row];
   }
   for (const WeightedUnit& unit : units) {
     const double size = size_of(unit);
@@ -63,15 +63,15 @@ Vector newton_step(const std::vector<WeightedUnit>& units, const Vector& totals,
 }  // namespace
 
 void calibrate(std::vector<WeightedUnit>& units, const std::vector<double>& totals) {
-  constexpr double converged = 1e-6;
+  constexpr double kConverged = 1e-6;
   Vector tilt(totals.size());
-  for (int round = 0; round < most_newton_steps; ++round) {
+  for (int round = 0; round < kMostNewtonSteps; ++round) {
     const Vector step = newton_step(units, totals, tilt);
     double largest_change = 0;
     for (const WeightedUnit& unit : units) {
       largest_change = std::max(largest_change, std::abs(exponent_of(unit, step)));
     }
-    if (!std::isfinite(largest_change) || largest_change < converged) return;
+    if (!std::isfinite(largest_change) || largest_change < kConverged) return;
 
     // No weight moves by more than a factor of e^0.5 at once, within which the quadratic model holds.
     const double damping = std::min(1.0, 0.5 / largest_change);

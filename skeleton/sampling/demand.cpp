@@ -18,10 +18,10 @@ Demand importance_of(const Demand& whole_run, int ranks) {
   seconds[Resource::synced_bytes] = 1 / 5e6;
   seconds[Resource::syncs] = 10e-3;
 
-  constexpr double shortest_run = 1e-9;
-  const double rank_seconds = std::max(whole_run[Resource::elapsed_seconds], shortest_run) * ranks;
+  constexpr double kShortestRun = 1e-9;
+  const double rank_seconds = std::max(whole_run[Resource::elapsed_seconds], kShortestRun) * ranks;
   Demand importance;
-  for (std::size_t index = 0; index < resource_count; ++index) {
+  for (std::size_t index = 0; index < kResourceCount; ++index) {
     const double cost = seconds.amounts.at(index);
     importance.amounts.at(index) = cost / (rank_seconds + cost * whole_run.amounts.at(index));
   }

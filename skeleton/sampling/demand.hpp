@@ -21,11 +21,11 @@ enum class Resource : std::uint8_t {
   syncs,
 };
 
-inline constexpr std::size_t resource_count = static_cast<std::size_t>(Resource::syncs) + 1;
+inline constexpr std::size_t kResourceCount = static_cast<std::size_t>(Resource::syncs) + 1;
 
 /// Summed over the ranks, but for the elapsed time.
 struct Demand {
-  std::array<double, resource_count> amounts{};
+  std::array<double, kResourceCount> amounts{};
 
   [[nodiscard]] double& operator[](Resource resource) {
     return amounts.at(static_cast<std::size_t>(resource));
@@ -35,7 +35,7 @@ struct Demand {
   }
 
   void add(const Demand& other, double times = 1) {
-    for (std::size_t index = 0; index < resource_count; ++index)
+    for (std::size_t index = 0; index < kResourceCount; ++index)
       amounts.at(index) += times * other.amounts.at(index);
   }
 };

@@ -15,19 +15,19 @@
 namespace skelcast::skeleton::sampling {
 namespace {
 
-constexpr std::size_t most_strata = 6;
-constexpr std::size_t most_windows = 256;
-constexpr int draws_compared = 200;
+constexpr std::size_t kMostStrata = 6;
+constexpr std::size_t kMostWindows = 256;
+constexpr int kDrawsCompared = 200;
 
 double scale_of(const Slice& slice, const Allowance& allowance) {
   // Well past caches, eager limits and the bursts that rate limiters let through.
-  constexpr double bandwidth_bound_bytes = 8 << 20;
-  constexpr double longest_share = 0.25;
+  constexpr double kBandwidthBoundBytes = 8 << 20;
+  constexpr double kLongestShare = 0.25;
   const auto largest = std::max(static_cast<double>(slice.largest_transfer), 1.0);
-  const double wanted = longest_share * static_cast<double>(allowance.time.count()) /
+  const double wanted = kLongestShare * static_cast<double>(allowance.time.count()) /
                         static_cast<double>(slice.span.length().count());
-  return std::min({allowance.scale, std::max(wanted, allowance.scale * bandwidth_bound_bytes / largest),
-                   static_cast<double>(limits::transfer_bytes) / 2 / largest});
+  return std::min({allowance.scale, std::max(wanted, allowance.scale * kBandwidthBoundBytes / largest),
+                   static_cast<double>(limits::kTransferBytes) / 2 / largest});
 }
 
 /// As a share of the allowance.
@@ -44,8 +44,8 @@ class Drawer {
         whole_(whole_demand(slices)),
         importance_(importance_of(whole_, ranks)) {
     // Fewer strata, when one window from each is already too much.
-    constexpr std::size_t fewest_strata = 3;
-    for (std::size_t strata = most_strata; strata >= fewest_strata; --strata) {
+    constexpr std::size_t kFewestStrata = 3;
+    for (std::size_t strata = kMostStrata; strata >= kFewestStrata; --strata) {
       groups_ = stratify(slices, importance_, strata);
       if (allocate() <= 1) break;
     }
@@ -55,7 +55,7 @@ class Drawer {
     std::mt19937_64 random(seed);
     Sample sample;
     double best = HUGE_VAL;
-    for (int attempt = 0; attempt < draws_compared; ++attempt) {
+    for (int attempt = 0; attempt < kDrawsCompared; ++attempt) {
       std::vector<Pick> picks = draw_once(random);
       const double score = imbalance_of(picks) + excess_of(picks);
       if (score >= best) continue;
@@ -81,14 +81,14 @@ class Drawer {
       time += slice(member).expansion * static_cast<double>(slice(member).span.length().count());
     }
     return {
-        .slices = std::min(group.count, limits::weight),
-        .traced_time = Duration(std::llround(std::min(time, static_cast<double>(limits::run_time.count()))))};
+        .slices = std::min(group.count, limits::kWeight),
+        .traced_time = Duration(std::llround(std::min(time, static_cast<double>(limits::kRunTime.count()))))};
   }
 
   /// Neyman allocation, one window at a time. Returns the share of the allowance that it uses.
   double allocate() {
     // Slices that ask alike still differ in ways that are not measured, by about this share.
-    constexpr double hidden_spread = 0.15;
+    constexpr double kHiddenSpread = 0.15;
     std::vector<double> costs;
     std::vector<double> variances;
     for (const SliceGroup& group : groups_) {
@@ -101,12 +101,12 @@ class Drawer {
       const double share =
           std::inner_product(demand.amounts.begin(), demand.amounts.end(), importance_.amounts.begin(), 0.0);
       costs.push_back(cost / group.count);
-      variances.push_back(std::pow(group.spread, 2) + std::pow(hidden_spread * share, 2));
+      variances.push_back(std::pow(group.spread, 2) + std::pow(kHiddenSpread * share, 2));
     }
 
     sizes_.assign(groups_.size(), 1);
     double used = std::reduce(costs.begin(), costs.end());
-    for (std::size_t windows = groups_.size(); windows < most_windows; ++windows) {
+    for (std::size_t windows = groups_.size(); windows < kMostWindows; ++windows) {
       std::optional<std::size_t> best;
       double best_gain = 0;
       for (std::size_t stratum = 0; stratum < groups_.size(); ++stratum) {
@@ -151,7 +151,7 @@ class Drawer {
     Demand miss = whole_;
     for (const Pick& pick : picks) miss.add(slice(pick.slice).demand, -pick.weight);
     double largest = 0;
-    for (std::size_t index = 0; index < resource_count; ++index) {
+    for (std::size_t index = 0; index < kResourceCount; ++index) {
       largest = std::max(largest, std::abs(miss.amounts.at(index)) * importance_.amounts.at(index));
     }
     return largest;
@@ -161,12 +161,12 @@ class Drawer {
     double cost = 0;
     for (const Pick& pick : picks) cost += cost_of(slice(pick.slice), allowance_);
     // A tenth over the allowance is as bad as missing a total by 1%.
-    constexpr double error_for_excess = 0.1;
-    return error_for_excess * std::max(cost - 1, 0.0);
+    constexpr double kErrorForExcess = 0.1;
+    return kErrorForExcess * std::max(cost - 1, 0.0);
   }
 
   [[nodiscard]] std::vector<double> scaled(const Demand& demand) const {
-    std::vector<double> amounts(resource_count);
+    std::vector<double> amounts(kResourceCount);
     std::ranges::transform(demand.amounts, importance_.amounts, amounts.begin(), std::multiplies<>{});
     return amounts;
   }

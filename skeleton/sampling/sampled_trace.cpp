@@ -18,7 +18,7 @@ bool is_counted(trace::Operation operation) {
 }
 
 bool is_heavy(const SizeClass& size_class) {
-  return is_counted(size_class.first) && size_class.second >= trace::size_class_of(trace::heavy_bytes);
+  return is_counted(size_class.first) && size_class.second >= trace::size_class_of(trace::kHeavyBytes);
 }
 
 /// Calls `visit(slice, size_class, bytes)` for every call in a slice that the tracer's totals count.
@@ -84,7 +84,7 @@ class Stage {
 
   /// A member whose own block was of another size has no example here, and borrows one.
   void perform_collective(matching::Call borrowed, const Examples& examples) {
-    borrowed.detail = matching::no_index;
+    borrowed.detail = matching::kNoIndex;
     std::vector<Rank> members = run_->communicators[borrowed.communicator].members;
     std::ranges::sort(members);
     open_meeting();
@@ -109,16 +109,16 @@ class Ledger {
  public:
   Ledger(const matching::Run& run, const Demand& estimate)
       : importance_(importance_of(estimate, run.size())) {
-    totals_[elapsed] =
+    totals_[kElapsed] =
         std::chrono::duration<double>(length_of(run)).count() * importance_[Resource::elapsed_seconds];
     for (const auto& [size_class, total] : run.size_classes) {
-      if (is_counted(size_class.first)) totals_[calls] += total.count * importance_[Resource::operations];
+      if (is_counted(size_class.first)) totals_[kCalls] += total.count * importance_[Resource::operations];
       if (is_counted(size_class.first)) byte_totals_[account_of(size_class)] += total.bytes;
     }
-    constexpr double negligible = 1e-4;
+    constexpr double kNegligible = 1e-4;
     for (const auto& [account, bytes] : byte_totals_) {
       const double worth = bytes * worth_of_a_byte(account.first);
-      if (worth < negligible) continue;
+      if (worth < kNegligible) continue;
       columns_[account] = totals_.size();
       totals_.push_back(worth);
     }
@@ -128,19 +128,19 @@ class Ledger {
 
   [[nodiscard]] WeightedUnit open(const Slice& slice) const {
     WeightedUnit unit{.weight = slice.expansion, .amounts = std::vector<double>(totals_.size())};
-    unit.amounts[elapsed] = slice.demand[Resource::elapsed_seconds] * importance_[Resource::elapsed_seconds];
+    unit.amounts[kElapsed] = slice.demand[Resource::elapsed_seconds] * importance_[Resource::elapsed_seconds];
     return unit;
   }
 
   void enter(WeightedUnit& unit, const SizeClass& size_class, double bytes) const {
-    unit.amounts[calls] += importance_[Resource::operations];
+    unit.amounts[kCalls] += importance_[Resource::operations];
     const auto column = columns_.find(account_of(size_class));
     if (column != columns_.end()) unit.amounts[column->second] += bytes * worth_of_a_byte(size_class.first);
   }
 
  private:
-  static constexpr std::size_t elapsed = 0;
-  static constexpr std::size_t calls = 1;
+  static constexpr std::size_t kElapsed = 0;
+  static constexpr std::size_t kCalls = 1;
 
   static SizeClass account_of(const SizeClass& size_class) {
     return is_heavy(size_class) ? size_class : SizeClass{size_class.first, 0};

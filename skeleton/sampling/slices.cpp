@@ -16,11 +16,11 @@ double seconds_in(Duration duration) { return std::chrono::duration<double>(dura
 /// Evenly spaced moments of one span at which it could be cut, and what is going on at each.
 class Moments {
  public:
-  static constexpr std::int64_t in_a_slice = 32;
+  static constexpr std::int64_t kInASlice = 32;
 
   Moments(Span span, Duration slice_length)
       : span_(span),
-        step_(std::max(slice_length / in_a_slice, Duration(1))),
+        step_(std::max(slice_length / kInASlice, Duration(1))),
         open_(static_cast<std::size_t>(span.length() / step_) + 2),
         transfers_end_(open_.size()) {}
 
@@ -38,12 +38,11 @@ class Moments {
     std::vector<Span> slices;
     // A transfer that began before the span belongs to no slice, and neither does its time.
     for (std::size_t begin = past_long_transfers(0); begin < last();) {
-      std::size_t end =
-          begin + 3 * in_a_slice / 2 >= last()
-              ? last()
-              : quietest(begin + in_a_slice / 2, begin + in_a_slice, begin + 3 * in_a_slice / 2);
+      std::size_t end = begin + 3 * kInASlice / 2 >= last()
+                            ? last()
+                            : quietest(begin + kInASlice / 2, begin + kInASlice, begin + 3 * kInASlice / 2);
       if (const std::size_t later = past_long_transfers(end); later > end) {
-        end = quietest(later, later, later + in_a_slice / 4);
+        end = quietest(later, later, later + kInASlice / 4);
       }
       slices.push_back({time_of(begin), time_of(end)});
       begin = end;
@@ -63,7 +62,7 @@ class Moments {
   }
 
   [[nodiscard]] std::size_t past_long_transfers(std::size_t index) const {
-    const bool outlasts = transfers_end_[index] > time_of(index) + step_ * (in_a_slice / 4);
+    const bool outlasts = transfers_end_[index] > time_of(index) + step_ * (kInASlice / 4);
     return outlasts ? index_after(transfers_end_[index]) : index;
   }
 
@@ -117,7 +116,7 @@ void add_call(const Call& call, Rank rank, std::size_t members, Slice& slice) {
   using enum trace::Operation;
   // With the computation before it, and a share of a wait.
   slice.entries += call.blocking ? 2 : 3;
-  if (call.varying && members <= widest_varying_collective) slice.entries += static_cast<double>(members) / 2;
+  if (call.varying && members <= kWidestVaryingCollective) slice.entries += static_cast<double>(members) / 2;
   const bool sends_blocks = !call.varying && (call.operation == alltoall || call.operation == allgather);
   slice.largest_transfer = std::max(slice.largest_transfer, call.bytes * (sends_blocks ? members : 1));
 
@@ -138,7 +137,7 @@ void add_call(const Call& call, Rank rank, std::size_t members, Slice& slice) {
 }
 
 void add_computation(const matching::Process& process, std::vector<Slice>& slices) {
-  constexpr double beyond_any_cache = 32 << 20;
+  constexpr double kBeyondAnyCache = 32 << 20;
   auto first = slices.begin();
   for (const Call& call : process.calls) {
     const Span gap{call.start - call.gap.wall, call.start};
@@ -148,7 +147,7 @@ void add_computation(const matching::Process& process, std::vector<Slice>& slice
       const double cpu = seconds_in(overlap) * call.gap.cpu_share;
       slice->demand[Resource::cpu_seconds] += cpu;
       slice->demand[Resource::memory_bound_seconds] +=
-          cpu * std::min(1.0, call.gap.working_set_bytes / beyond_any_cache);
+          cpu * std::min(1.0, call.gap.working_set_bytes / kBeyondAnyCache);
       if (overlap > Duration{}) {
         slice->demand[Resource::failed_polls] +=
             call.gap.failed_polls * seconds_in(overlap) / seconds_in(call.gap.wall);

@@ -48,6 +48,6 @@ void measure_slices(const matching::Run& run, std::vector<Slice>& slices);
 
 /// The v forms of wider collectives are replayed with their mean size, as their sizes grow with ranks
 /// squared.
-inline constexpr std::size_t widest_varying_collective = 128;
+inline constexpr std::size_t kWidestVaryingCollective = 128;
 
 }  // namespace skelcast::skeleton::sampling

@@ -13,7 +13,7 @@ class Scatter {
   void add(const Slice& slice, const Demand& importance, double sign = 1) {
     const double weight = sign * slice.expansion;
     count_ += weight;
-    for (std::size_t index = 0; index < resource_count; ++index) {
+    for (std::size_t index = 0; index < kResourceCount; ++index) {
       const double amount = slice.demand.amounts.at(index) * importance.amounts.at(index);
       sums_.at(index) += weight * amount;
       squares_ += weight * amount * amount;
@@ -30,7 +30,7 @@ class Scatter {
  private:
   double count_ = 0;
   double squares_ = 0;
-  std::array<double, resource_count> sums_{};
+  std::array<double, kResourceCount> sums_{};
 };
 
 /// A group, with its slices ordered for its best split.
@@ -46,7 +46,7 @@ Splittable find_split(std::vector<std::size_t> members, const std::vector<Slice>
   for (const std::size_t member : members) all.add(slices[member], importance);
   Splittable best{.group = {members, all.count(), all.spread()}};
 
-  for (std::size_t resource = 0; resource < resource_count; ++resource) {
+  for (std::size_t resource = 0; resource < kResourceCount; ++resource) {
     const auto amount = [&](std::size_t member) { return slices[member].demand.amounts.at(resource); };
     std::ranges::stable_sort(members, {}, amount);
     const double gain_before = best.gain;
@@ -70,13 +70,13 @@ Splittable find_split(std::vector<std::size_t> members, const std::vector<Slice>
 std::vector<SliceGroup> stratify(const std::vector<Slice>& slices, const Demand& importance,
                                  std::size_t most_groups) {
   // Less than this is left to calibration, which keeps windows for seeing the spread within a stratum.
-  constexpr double worthwhile_gain = 0.02;
+  constexpr double kWorthwhileGain = 0.02;
   std::vector<std::size_t> everything(slices.size());
   std::iota(everything.begin(), everything.end(), 0);
   std::vector<Splittable> parts{find_split(std::move(everything), slices, importance)};
   while (parts.size() < most_groups) {
     const auto best = std::ranges::max_element(parts, {}, &Splittable::gain);
-    if (best->gain < worthwhile_gain) break;
+    if (best->gain < kWorthwhileGain) break;
     const std::vector<std::size_t> members = std::move(best->group.slices);
     const auto middle = members.begin() + static_cast<std::ptrdiff_t>(best->first_part);
     *best = find_split({members.begin(), middle}, slices, importance);

@@ -90,7 +90,7 @@ class ColumnReader {
   explicit ColumnReader(const flatbuffers::Vector<Value>& values) : values_(&values) {}
 
   Value next() {
-    if (at_end()) core::refuse_damaged(skeleton_format, "a window has fewer numbers than its steps need");
+    if (at_end()) core::refuse_damaged(kSkeletonFormat, "a window has fewer numbers than its steps need");
     // The verifier checks only that a vector's length is aligned.
     Value value{};
     std::memcpy(&value, values_->Data() + sizeof(Value) * position_++, sizeof(Value));
@@ -138,7 +138,7 @@ class Joiner {
       case StepKind::file_access:
         return read_file_access(step);
     }
-    core::refuse_damaged(skeleton_format, "a step is of an unknown kind");
+    core::refuse_damaged(kSkeletonFormat, "a step is of an unknown kind");
   }
 
   [[nodiscard]] bool used_everything() const {
@@ -207,7 +207,7 @@ std::vector<Operation> join(const stored::Script& script, const stored::Numbers&
   operations.reserve(script.steps()->size());
   for (const stored::Step* step : *script.steps()) operations.push_back(joiner.read(*step));
   if (!joiner.used_everything()) {
-    core::refuse_damaged(skeleton_format, "a window has more numbers than its steps need");
+    core::refuse_damaged(kSkeletonFormat, "a window has more numbers than its steps need");
   }
   return operations;
 }

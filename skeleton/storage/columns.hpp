@@ -11,8 +11,8 @@
 
 namespace skelcast::skeleton::storage {
 
-inline constexpr core::StoredFormat skeleton_format{
-    .noun = "skeleton", .identifier = "SKEL", .version = 1, .max_bytes = limits::stored_bytes};
+inline constexpr core::StoredFormat kSkeletonFormat{
+    .noun = "skeleton", .identifier = "SKEL", .version = 1, .max_bytes = limits::kStoredBytes};
 
 struct Columns {
   std::vector<stored::Step> steps;

@@ -14,7 +14,7 @@ namespace skelcast::skeleton {
 namespace {
 
 using std::chrono::nanoseconds;
-using storage::skeleton_format;
+using storage::kSkeletonFormat;
 
 class Quota {
  public:
@@ -40,7 +40,7 @@ const Table& table_of_rank(const flatbuffers::Vector<flatbuffers::Offset<Table>>
                            const flatbuffers::Vector<std::uint32_t>& of_rank, Rank rank) {
   const auto index = static_cast<flatbuffers::uoffset_t>(rank);
   if (index >= of_rank.size() || of_rank.Get(index) >= tables.size()) {
-    core::refuse_damaged(skeleton_format, fmt::format("a window has nothing for rank {}", rank));
+    core::refuse_damaged(kSkeletonFormat, fmt::format("a window has nothing for rank {}", rank));
   }
   return *tables.Get(of_rank.Get(index));
 }
@@ -48,9 +48,9 @@ const Table& table_of_rank(const flatbuffers::Vector<flatbuffers::Offset<Table>>
 class SkeletonLoader {
  public:
   explicit SkeletonLoader(const stored::Skeleton& root) : root_(&root), ranks_(root.ranks()) {
-    if (ranks_ < 1 || ranks_ > limits::ranks) {
+    if (ranks_ < 1 || ranks_ > limits::kRanks) {
       throw core::FormatError(
-          fmt::format("the skeleton has {} ranks, and 1 to {} are allowed", ranks_, limits::ranks));
+          fmt::format("the skeleton has {} ranks, and 1 to {} are allowed", ranks_, limits::kRanks));
     }
   }
 
@@ -76,7 +76,7 @@ class SkeletonLoader {
           {file->shared() ? std::optional(file->communicator()) : std::nullopt, file->synchronous()});
     }
     load_strata(skeleton);
-    Quota(limits::windows, "windows").charge(root_->windows()->size());
+    Quota(limits::kWindows, "windows").charge(root_->windows()->size());
     for (const stored::Window* window : *root_->windows()) skeleton.windows.push_back(load_window(*window));
     for (const stored::Warning* warning : *root_->warnings()) {
       skeleton.warnings.push_back({Doubt{warning->doubt()}, load_text(warning->text())});
@@ -117,7 +117,7 @@ class SkeletonLoader {
 
   void load_strata(Skeleton& skeleton) const {
     const auto& strata = *root_->strata();
-    Quota(limits::windows, "strata").charge(strata.size());
+    Quota(limits::kWindows, "strata").charge(strata.size());
     for (std::size_t index = 0; index < strata.size(); ++index) {
       // The verifier checks only that a vector's length is aligned.
       stored::Stratum stratum;
@@ -127,12 +127,12 @@ class SkeletonLoader {
   }
 
   std::vector<RankRun> load_runs(const stored::RankList& list) {
-    constexpr std::size_t entries_for_a_list = 16;
-    entries_.charge(entries_for_a_list);
+    constexpr std::size_t kEntriesForAList = 16;
+    entries_.charge(kEntriesForAList);
     std::vector<RankRun> runs;
     for (const stored::RankRun* source : *list.runs()) {
       const RankRun& run = runs.emplace_back(RankRun{source->first(), source->count(), source->stride()});
-      if (!fits(run, ranks_)) core::refuse_damaged(skeleton_format, "it names a rank that does not exist");
+      if (!fits(run, ranks_)) core::refuse_damaged(kSkeletonFormat, "it names a rank that does not exist");
       entries_.charge(static_cast<std::size_t>(run.count));
     }
     return runs;
@@ -141,7 +141,7 @@ class SkeletonLoader {
   LogicalProgram load_program(const stored::Program& source) {
     LogicalProgram program{.folded_calls = source.folded_calls(),
                            .omitted_statements = source.omitted_statements()};
-    Quota(limits::statements, "statements").charge(source.statements()->size());
+    Quota(limits::kStatements, "statements").charge(source.statements()->size());
     for (const stored::Statement* statement : *source.statements()) {
       program.statements.push_back(
           {.depth = statement->depth(),
@@ -174,15 +174,15 @@ class SkeletonLoader {
 
   const stored::Skeleton* root_;
   Rank ranks_;
-  Quota text_{limits::text_bytes, "bytes of text"};
-  Quota entries_{limits::list_entries, "sizes, requests and members"};
-  Quota operations_{limits::operations, "operations"};
+  Quota text_{limits::kTextBytes, "bytes of text"};
+  Quota entries_{limits::kListEntries, "sizes, requests and members"};
+  Quota operations_{limits::kOperations, "operations"};
 };
 
 Skeleton load_and_validate(std::string_view bytes, std::string_view name) {
   try {
-    const std::string buffer = core::unseal(bytes, skeleton_format);
-    Skeleton skeleton = SkeletonLoader(core::verified_root<stored::Skeleton>(buffer, skeleton_format)).load();
+    const std::string buffer = core::unseal(bytes, kSkeletonFormat);
+    Skeleton skeleton = SkeletonLoader(core::verified_root<stored::Skeleton>(buffer, kSkeletonFormat)).load();
     if (const std::optional<std::string> fault = find_fault(skeleton)) {
       throw core::FormatError(fmt::format("the skeleton is not safe to replay: {}; record it again", *fault));
     }
@@ -199,7 +199,7 @@ Skeleton decode(std::span<const std::uint8_t> bytes, std::string_view name) {
 }
 
 Skeleton read_skeleton(const std::filesystem::path& file) {
-  return load_and_validate(core::read_file(file, limits::stored_bytes), file.string());
+  return load_and_validate(core::read_file(file, limits::kStoredBytes), file.string());
 }
 
 }  // namespace skelcast::skeleton

@@ -124,14 +124,14 @@ std::string seal_skeleton(const Skeleton& skeleton) {
   const auto totals = store_totals(builder, skeleton.totals);
   const auto program = store_program(builder, skeleton.program);
   const auto root = stored::CreateSkeletonDirect(
-      builder, storage::skeleton_format.version, identity, skeleton.ranks, &hosts, &host_steps,
+      builder, storage::kSkeletonFormat.version, identity, skeleton.ranks, &hosts, &host_steps,
       skeleton.traced_time.count(), skeleton.launch_time.count(), totals, &communicators, &files, &strata,
       &windows, pattern, program, &warnings, &skeleton.reference_replay);
-  builder.Finish(root, storage::skeleton_format.identifier);
+  builder.Finish(root, storage::kSkeletonFormat.identifier);
 
   // The smallest setting takes about a second for every two mebibytes.
-  constexpr std::size_t small_buffer = std::size_t{1} << 20U;
-  return core::seal(builder, builder.GetSize() <= small_buffer ? 19 : 9);
+  constexpr std::size_t kSmallBuffer = std::size_t{1} << 20U;
+  return core::seal(builder, builder.GetSize() <= kSmallBuffer ? 19 : 9);
 }
 
 }  // namespace

@@ -14,8 +14,8 @@ namespace skelcast::skeleton::trace {
 namespace {
 
 /// A frame of a few bytes can expand to megabytes, so the sum is bounded as well as each one.
-constexpr std::size_t max_expanded_bytes = std::size_t{512} << 20U;
-constexpr std::size_t max_communicator_members = std::size_t{1} << 26U;
+constexpr std::size_t kMaxExpandedBytes = std::size_t{512} << 20U;
+constexpr std::size_t kMaxCommunicatorMembers = std::size_t{1} << 26U;
 
 void require_in_trace(bool holds, std::string_view otherwise) {
   if (!holds) throw core::FormatError{fmt::format("is damaged ({}); record the run again", otherwise)};
@@ -23,8 +23,8 @@ void require_in_trace(bool holds, std::string_view otherwise) {
 
 /// The bound, which as a date is in 2116, lets any two values be added without overflow.
 Duration load_difference(std::int64_t nanoseconds) {
-  constexpr std::int64_t bound = std::int64_t{1} << 62U;
-  require_in_trace(nanoseconds > -bound && nanoseconds < bound, "a time is out of range");
+  constexpr std::int64_t kBound = std::int64_t{1} << 62U;
+  require_in_trace(nanoseconds > -kBound && nanoseconds < kBound, "a time is out of range");
   return Duration{nanoseconds};
 }
 
@@ -38,7 +38,7 @@ Time load_time(std::int64_t nanoseconds) { return Time{load_difference(nanosecon
 Time advance_time(Time time, Duration by) { return load_time((time + by).time_since_epoch().count()); }
 
 Operation load_operation(std::uint8_t operation) {
-  require_in_trace(operation < operation_count, "an operation is unknown");
+  require_in_trace(operation < kOperationCount, "an operation is unknown");
   return static_cast<Operation>(operation);
 }
 
@@ -124,7 +124,7 @@ Header load_header(const stored::Header& from) {
   header.flags = {from.partial(), from.concurrent_calls(), from.tables_overflowed()};
 
   require_in_trace(header.rank >= 0 && header.rank < header.ranks, "its rank is not one of the launch's");
-  require_in_trace(static_cast<std::size_t>(header.ranks) <= max_ranks, "it claims over 2^20 ranks");
+  require_in_trace(static_cast<std::size_t>(header.ranks) <= kMaxRanks, "it claims over 2^20 ranks");
   require_in_trace(header.threads >= 1, "it has no threads");
   return header;
 }
@@ -141,10 +141,10 @@ Activity load_activity(const stored::Activity& from) {
 
 std::map<std::string, std::uint64_t> load_call_counts(
     const flatbuffers::Vector<flatbuffers::Offset<stored::CallCount>>& counts) {
-  constexpr std::size_t longest_name = 64;
+  constexpr std::size_t kLongestName = 64;
   std::map<std::string, std::uint64_t> calls;
   for (const stored::CallCount* count : counts) {
-    require_in_trace(count->name()->size() <= longest_name, "a call's name is too long");
+    require_in_trace(count->name()->size() <= kLongestName, "a call's name is too long");
     calls[count->name()->str()] = count->count();
   }
   return calls;
@@ -184,7 +184,7 @@ void load_summary(const stored::Summary& summary, RankTrace& rank) {
   for (const stored::Group* group : *summary.groups()) {
     for (const std::uint64_t id : *group->communicators()) {
       members += group->members()->size() + sizeof(Communicator);
-      require_in_trace(members <= max_communicator_members, "its communicators have over 2^26 members");
+      require_in_trace(members <= kMaxCommunicatorMembers, "its communicators have over 2^26 members");
       rank.communicators.push_back(
           {CommunicatorId{id}, {group->members()->begin(), group->members()->end()}});
     }
@@ -200,7 +200,7 @@ void check_references(const RankTrace& rank) {
   }
   for (const auto* events : {&rank.events, &rank.heavy_examples}) {
     for (const Event& event : *events) {
-      require_in_trace(event.peer == no_rank || is_rank(event.peer), "a peer is no rank");
+      require_in_trace(event.peer == kNoRank || is_rank(event.peer), "a peer is no rank");
       require_in_trace(known.contains(event.communicator), "a communicator is not defined");
       for (const Share& share : event.shares) require_in_trace(is_rank(share.peer), "a peer is no rank");
     }
@@ -212,7 +212,7 @@ const stored::Frame& next_frame(std::span<const std::byte>& contents, std::vecto
   const std::size_t packed = ZSTD_findFrameCompressedSize(contents.data(), contents.size());
   require_in_trace(ZSTD_isError(packed) == 0, "it is cut short, or is not a trace");
   const std::size_t size = ZSTD_getFrameContentSize(contents.data(), packed);
-  require_in_trace(size <= max_frame_bytes, "a frame is larger than 32 MiB");
+  require_in_trace(size <= kMaxFrameBytes, "a frame is larger than 32 MiB");
 
   buffer.resize(size / sizeof(std::uint64_t) + 1);
   require_in_trace(ZSTD_decompress(buffer.data(), size, contents.data(), packed) == size,
@@ -222,9 +222,9 @@ const stored::Frame& next_frame(std::span<const std::byte>& contents, std::vecto
   flatbuffers::Verifier verifier{reinterpret_cast<const std::uint8_t*>(buffer.data()), size};
   require_in_trace(stored::VerifyFrameBuffer(verifier), "a frame is malformed");
   const stored::Frame& frame = *stored::GetFrame(buffer.data());
-  if (frame.version() > format_version) {
+  if (frame.version() > kFormatVersion) {
     throw core::FormatError{fmt::format("has format version {}, newer than {}; upgrade Skelcast",
-                                        frame.version(), format_version)};
+                                        frame.version(), kFormatVersion)};
   }
   return frame;
 }
@@ -237,11 +237,11 @@ RankTrace decode_frames(std::span<const std::byte> contents) {
   for (;;) {
     const stored::Frame& frame = next_frame(contents, buffer);
     expanded += buffer.size() * sizeof(std::uint64_t);
-    require_in_trace(expanded <= max_expanded_bytes, "it expands to over 512 MiB");
+    require_in_trace(expanded <= kMaxExpandedBytes, "it expands to over 512 MiB");
 
     if (const stored::Batch* batch = frame.batch()) {
       calls += batch->calls()->size();
-      require_in_trace(calls <= max_events_per_rank, "it has over 2^22 events");
+      require_in_trace(calls <= kMaxEventsPerRank, "it has over 2^22 events");
       load_batch(*batch, batch->heavy_examples() ? rank.heavy_examples : rank.events);
     } else if (const stored::Summary* summary = frame.summary()) {
       require_in_trace(contents.empty(), "data follows its summary");

@@ -19,7 +19,7 @@ std::int64_t since_epoch(Time time) { return time.time_since_epoch().count(); }
 
 std::vector<std::byte> compress_frame(Builder& builder, flatbuffers::Offset<stored::Batch> batch,
                                       flatbuffers::Offset<stored::Summary> summary) {
-  stored::FinishFrameBuffer(builder, stored::CreateFrame(builder, format_version, batch, summary));
+  stored::FinishFrameBuffer(builder, stored::CreateFrame(builder, kFormatVersion, batch, summary));
 
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(), &ZSTD_freeCCtx};
   if (!context) throw std::bad_alloc{};

@@ -23,7 +23,7 @@ enum class EventList : std::uint8_t { events, heavy_examples };
 class Encoder {
  public:
   /// Enough to compress well, and little enough to stay in cache.
-  static constexpr std::size_t batch_size = 1024;
+  static constexpr std::size_t kBatchSize = 1024;
 
   [[nodiscard]] std::vector<std::byte> batch(EventList list, std::span<const Event> events);
 

@@ -20,7 +20,7 @@ using Time = std::chrono::sys_time<Duration>;
 
 /// A rank of MPI_COMM_WORLD.
 using Rank = std::int32_t;
-inline constexpr Rank no_rank = -1;
+inline constexpr Rank kNoRank = -1;
 
 /// The same on every member, and never reused within a launch.
 enum class CommunicatorId : std::uint64_t { none = 0, world = 1 };
@@ -32,7 +32,7 @@ enum class RequestId : std::uint32_t { none = 0 };
 enum class FileId : std::uint64_t { none = 0 };
 
 /// Stands for a sequence number that the tracer had no room to keep.
-inline constexpr std::uint64_t no_sequence = std::numeric_limits<std::uint64_t>::max();
+inline constexpr std::uint64_t kNoSequence = std::numeric_limits<std::uint64_t>::max();
 
 /// The values are stored in traces: add new ones at the end.
 enum class Operation : std::uint8_t {
@@ -59,7 +59,7 @@ enum class Operation : std::uint8_t {
   file_write,
   file_sync,
 };
-inline constexpr std::size_t operation_count = static_cast<std::size_t>(Operation::file_sync) + 1;
+inline constexpr std::size_t kOperationCount = static_cast<std::size_t>(Operation::file_sync) + 1;
 
 [[nodiscard]] std::string_view name_of(Operation operation);
 
@@ -91,7 +91,7 @@ struct Compute {
 
 /// What one rank exchanged with one peer in a collective whose sizes vary.
 struct Share {
-  Rank peer = no_rank;
+  Rank peer = kNoRank;
   std::uint64_t sent_bytes = 0;
   std::uint64_t received_bytes = 0;
 
@@ -131,7 +131,7 @@ struct Event {
 
   /// Set on messages, collectives and collective file operations.
   CommunicatorId communicator = CommunicatorId::none;
-  Rank peer = no_rank;  ///< Destination, matched source, or root.
+  Rank peer = kNoRank;  ///< Destination, matched source, or root.
   std::int32_t tag = 0;
 
   /// Counts through the whole run, kept or not. A send and its receive agree on communicator, ranks, tag and

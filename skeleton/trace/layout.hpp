@@ -9,19 +9,19 @@
 
 namespace skelcast::skeleton::trace {
 
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t kFormatVersion = 1;
 
 /// Rank 0's summary alone, in the format of a rank's file.
-inline constexpr const char* progress_file_name = "progress";
+inline constexpr const char* kProgressFileName = "progress";
 
 [[nodiscard]] inline std::string rank_file_name(Rank rank) {
   return "rank-" + std::to_string(rank) + ".trace";
 }
 
-inline constexpr std::size_t max_ranks = std::size_t{1} << 20U;
-inline constexpr std::size_t max_file_bytes = std::size_t{256} << 20U;
-inline constexpr std::size_t max_frame_bytes = std::size_t{32} << 20U;
-inline constexpr std::size_t max_events_per_rank = std::size_t{1} << 22U;
-inline constexpr std::size_t max_events_per_launch = std::size_t{1} << 24U;
+inline constexpr std::size_t kMaxRanks = std::size_t{1} << 20U;
+inline constexpr std::size_t kMaxFileBytes = std::size_t{256} << 20U;
+inline constexpr std::size_t kMaxFrameBytes = std::size_t{32} << 20U;
+inline constexpr std::size_t kMaxEventsPerRank = std::size_t{1} << 22U;
+inline constexpr std::size_t kMaxEventsPerLaunch = std::size_t{1} << 24U;
 
 }  // namespace skelcast::skeleton::trace

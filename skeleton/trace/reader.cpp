@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 RankTrace read_trace_file(const fs::path& launch, const std::string& file, const std::string& name) {
   struct stat status {};
   if (::stat(launch.c_str(), &status) != 0) core::throw_errno("cannot open " + launch.string());
-  const std::string contents = core::read_owned_file(launch / file, status.st_uid, max_file_bytes);
+  const std::string contents = core::read_owned_file(launch / file, status.st_uid, kMaxFileBytes);
   return decode_rank(std::as_bytes(std::span{contents}), name);
 }
 
@@ -74,17 +74,17 @@ Trace read_launch(const fs::path& launch) {
                                           rank, launch.string(), latest.header.ranks)};
     }
     events += latest.events.size();
-    if (events > max_events_per_launch) {
+    if (events > kMaxEventsPerLaunch) {
       throw core::FormatError{fmt::format("{} has over {} events; trace with a lower SKELCAST_TRACE_EVENTS",
-                                          launch.string(), max_events_per_launch)};
+                                          launch.string(), kMaxEventsPerLaunch)};
     }
   }
   return trace;
 }
 
 std::optional<Progress> read_progress(const fs::path& launch) {
-  if (!fs::exists(launch / progress_file_name)) return std::nullopt;
-  RankTrace first = read_trace_file(launch, progress_file_name, (launch / progress_file_name).string());
+  if (!fs::exists(launch / kProgressFileName)) return std::nullopt;
+  RankTrace first = read_trace_file(launch, kProgressFileName, (launch / kProgressFileName).string());
   return Progress{std::move(first.header), std::move(first.totals)};
 }
 

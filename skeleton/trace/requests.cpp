@@ -46,7 +46,7 @@ void merge_restatements(std::vector<Event>& events) {
 void number_receives_as_posted(std::vector<Event>& events) {
   std::map<std::tuple<CommunicatorId, Rank, std::int32_t>, std::vector<Event*>> channels;
   for (Event& event : events) {
-    if (event.operation != Operation::receive || event.sequence == no_sequence) continue;
+    if (event.operation != Operation::receive || event.sequence == kNoSequence) continue;
     channels[{event.communicator, event.peer, event.tag}].push_back(&event);
   }
   for (const auto& [channel, receives] : channels) {
@@ -64,7 +64,7 @@ void number_receives_as_posted(std::vector<Event>& events) {
 void resolve_requests(std::vector<Event>& events) {
   merge_restatements(events);
   for (Event& event : events) {
-    if (event.operation == Operation::receive && event.peer == no_rank) keep_only_compute(event);
+    if (event.operation == Operation::receive && event.peer == kNoRank) keep_only_compute(event);
   }
 
   const auto by_start = [](const Event& left, const Event& right) { return left.start < right.start; };

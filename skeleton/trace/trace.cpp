@@ -6,29 +6,29 @@
 namespace skelcast::skeleton::trace {
 
 std::string_view name_of(Operation operation) {
-  static constexpr std::array<std::string_view, operation_count> names{"none",
-                                                                       "send",
-                                                                       "receive",
-                                                                       "probe",
-                                                                       "wait",
-                                                                       "barrier",
-                                                                       "broadcast",
-                                                                       "reduce",
-                                                                       "allreduce",
-                                                                       "scan",
-                                                                       "reduce_scatter",
-                                                                       "gather",
-                                                                       "scatter",
-                                                                       "allgather",
-                                                                       "alltoall",
-                                                                       "neighbour_exchange",
-                                                                       "create_communicator",
-                                                                       "file_open",
-                                                                       "file_close",
-                                                                       "file_read",
-                                                                       "file_write",
-                                                                       "file_sync"};
-  return names.at(static_cast<std::size_t>(operation));
+  static constexpr std::array<std::string_view, kOperationCount> kNames{"none",
+                                                                        "send",
+                                                                        "receive",
+                                                                        "probe",
+                                                                        "wait",
+                                                                        "barrier",
+                                                                        "broadcast",
+                                                                        "reduce",
+                                                                        "allreduce",
+                                                                        "scan",
+                                                                        "reduce_scatter",
+                                                                        "gather",
+                                                                        "scatter",
+                                                                        "allgather",
+                                                                        "alltoall",
+                                                                        "neighbour_exchange",
+                                                                        "create_communicator",
+                                                                        "file_open",
+                                                                        "file_close",
+                                                                        "file_read",
+                                                                        "file_write",
+                                                                        "file_sync"};
+  return kNames.at(static_cast<std::size_t>(operation));
 }
 
 Activity& Activity::operator+=(const Activity& other) {

@@ -141,7 +141,7 @@ struct TimeRange {
 };
 
 /// Operations of at least this size are sampled by size as well as by time.
-inline constexpr std::uint64_t heavy_bytes = std::uint64_t{16} << 10U;
+inline constexpr std::uint64_t kHeavyBytes = std::uint64_t{16} << 10U;
 
 struct RankTrace {
   Header header;

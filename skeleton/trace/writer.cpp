@@ -29,7 +29,7 @@ void write_frames(const std::filesystem::path& path, const Frames& frames) {
 
 void append_batches(Frames& frames, Encoder& encoder, EventList list, std::span<const Event> events) {
   while (!events.empty()) {
-    const std::size_t size = std::min(events.size(), Encoder::batch_size);
+    const std::size_t size = std::min(events.size(), Encoder::kBatchSize);
     frames.push_back(encoder.batch(list, events.first(size)));
     events = events.subspan(size);
   }
@@ -53,7 +53,7 @@ void write_rank(const std::filesystem::path& launch, const RankTrace& rank) {
 
   std::filesystem::create_directories(launch);
   write_frames(launch / rank_file_name(rank.header.rank), frames);
-  if (rank.header.rank == 0) write_frames(launch / progress_file_name, {Encoder{}.summary(progress)});
+  if (rank.header.rank == 0) write_frames(launch / kProgressFileName, {Encoder{}.summary(progress)});
 }
 
 void write_launch(const std::filesystem::path& launch, const Trace& trace) {

@@ -15,16 +15,16 @@ std::uint32_t Catalogue::communicator(std::uint32_t of_run) {
 }
 
 std::uint32_t Catalogue::file(Rank rank, const matching::Call& call) {
-  constexpr std::size_t most_files_each = 8;
+  constexpr std::size_t kMostFilesEach = 8;
   const trace::FileAccess& access = run_->rank(rank).detail_of(call).file;
   const bool shared = access.interface != trace::FileInterface::posix &&
                       run_->communicators[call.communicator].members.size() > 1;
-  const Sharers sharers = shared ? call.communicator : matching::no_index;
+  const Sharers sharers = shared ? call.communicator : matching::kNoIndex;
 
   auto& turns = turns_[{sharers, shared ? 0 : rank}];
   const std::size_t turn = turns.try_emplace(access.id, turns.size()).first->second;
   const bool synchronous = call.synchronous || access.direct;
-  const auto [entry, is_new] = files_.try_emplace({sharers, turn % most_files_each, synchronous},
+  const auto [entry, is_new] = files_.try_emplace({sharers, turn % kMostFilesEach, synchronous},
                                                   static_cast<std::uint32_t>(skeleton_->files.size()));
   if (is_new) {
     skeleton_->files.push_back({shared ? std::optional(communicator(sharers)) : std::nullopt, synchronous});

@@ -25,7 +25,7 @@ class Catalogue {
   }
 
  private:
-  /// A communicator of the run for MPI-IO, or no_index for POSIX.
+  /// A communicator of the run for MPI-IO, or kNoIndex for POSIX.
   using Sharers = std::uint32_t;
 
   const matching::Run* run_;

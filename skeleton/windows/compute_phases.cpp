@@ -10,16 +10,16 @@ namespace {
 
 /// Rounds to 8 significant bits. The rest is noise, and would more than double a stored skeleton.
 std::uint64_t coarse(double value) {
-  constexpr int significant_bits = 8;
-  constexpr double largest = 0x1p62;
+  constexpr int kSignificantBits = 8;
+  constexpr double kLargest = 0x1p62;
   int exponent = 0;
   const double mantissa =
-      std::round(std::ldexp(std::frexp(std::min(value, largest), &exponent), significant_bits));
-  return static_cast<std::uint64_t>(std::round(std::ldexp(mantissa, exponent - significant_bits)));
+      std::round(std::ldexp(std::frexp(std::min(value, kLargest), &exponent), kSignificantBits));
+  return static_cast<std::uint64_t>(std::round(std::ldexp(mantissa, exponent - kSignificantBits)));
 }
 
 std::chrono::nanoseconds coarse_time(double nanoseconds) {
-  return std::min(std::chrono::nanoseconds(coarse(nanoseconds)), limits::compute_phase);
+  return std::min(std::chrono::nanoseconds(coarse(nanoseconds)), limits::kComputePhase);
 }
 
 }  // namespace
@@ -47,9 +47,9 @@ void ComputePhases::add(const matching::Call& call, std::chrono::duration<double
 
 void ComputePhases::flush_to(std::vector<Operation>& operations) {
   // Below this the interpreter's own step takes as long as the work.
-  constexpr double shortest_nanoseconds = 200;
+  constexpr double kShortestNanoseconds = 200;
   const double running = gathered_.serial + gathered_.parallel;
-  if (running + gathered_.off_cpu < shortest_nanoseconds) return;
+  if (running + gathered_.off_cpu < kShortestNanoseconds) return;
 
   // The counters follow the first thread, which runs in both kinds of phase.
   const auto phase = [&](double wall, std::uint32_t threads) {
@@ -66,7 +66,7 @@ void ComputePhases::flush_to(std::vector<Operation>& operations) {
   };
   Compute serial = phase(gathered_.serial, 1);
   serial.off_cpu_time = coarse_time(gathered_.off_cpu);
-  serial.failed_polls = std::min(coarse(gathered_.failed_polls), limits::failed_polls);
+  serial.failed_polls = std::min(coarse(gathered_.failed_polls), limits::kFailedPolls);
   operations.emplace_back(serial);
   if (gathered_.parallel > 0) {
     operations.emplace_back(phase(gathered_.parallel, static_cast<std::uint32_t>(process_->header.threads)));

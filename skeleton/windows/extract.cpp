@@ -87,7 +87,7 @@ class RankWriter {
     if (!post) return;
     if (auto* request = execution::request_of(post.mapped()); request != nullptr && !call.blocking) {
       *request = index;
-      if (call.wait != matching::no_index) waits_[call.wait].push_back(index);
+      if (call.wait != matching::kNoIndex) waits_[call.wait].push_back(index);
     }
     append(std::move(post.mapped()));
   }

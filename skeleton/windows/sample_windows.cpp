@@ -24,32 +24,32 @@ struct Plan {
 Plan plan_for(const matching::Run& run, const std::vector<matching::Span>& spans, Duration window_time) {
   using namespace std::chrono_literals;
   // These keep a skeleton under a mebibyte a rank, and within what readers accept.
-  constexpr double most_entries_a_rank = 100'000;
-  constexpr double most_entries = 0.6 * limits::operations;
+  constexpr double kMostEntriesARank = 100'000;
+  constexpr double kMostEntries = 0.6 * limits::kOperations;
   // Long enough that a window's edges matter little, and short enough to have many.
-  constexpr Duration good_length = 15ms;
-  constexpr std::int64_t fewest_windows = 16;
-  constexpr std::int64_t most_windows = 64;
+  constexpr Duration kGoodLength = 15ms;
+  constexpr std::int64_t kFewestWindows = 16;
+  constexpr std::int64_t kMostWindows = 64;
   // Measuring takes a step for each rank in each slice.
-  constexpr std::int64_t most_rank_slices = 100'000'000;
-  constexpr std::int64_t most_slices = 100'000;
+  constexpr std::int64_t kMostRankSlices = 100'000'000;
+  constexpr std::int64_t kMostSlices = 100'000;
 
   Duration kept(1);
   for (const matching::Span& span : spans) kept += span.length();
   const double entries = 2.5 * static_cast<double>(run.meeting_members.size()) + 1;
 
   Plan plan{.allowance = {.time = std::max<Duration>(window_time, 1us),
-                          .entries = std::min(most_entries_a_rank * run.size(), most_entries)}};
+                          .entries = std::min(kMostEntriesARank * run.size(), kMostEntries)}};
   const auto affordable = std::chrono::ceil<Duration>(kept * std::min(1.0, plan.allowance.entries / entries));
   const Duration sampled = std::min(plan.allowance.time, affordable);
   // A run that can be kept whole needs few cuts, each of which costs a barrier.
   const bool keeps_all = sampled >= kept;
   const std::int64_t windows =
-      std::clamp(sampled / good_length, keeps_all ? 1 : fewest_windows, most_windows);
+      std::clamp(sampled / kGoodLength, keeps_all ? 1 : kFewestWindows, kMostWindows);
   const Duration wanted = std::max(Duration(1), sampled / windows);
-  plan.slice_length = std::max(wanted, kept / std::min(most_slices, most_rank_slices / run.size()));
-  constexpr std::int64_t fewest_steady_windows = 6;
-  plan.steady_slice_length = std::min(4 * wanted, sampled / fewest_steady_windows);
+  plan.slice_length = std::max(wanted, kept / std::min(kMostSlices, kMostRankSlices / run.size()));
+  constexpr std::int64_t kFewestSteadyWindows = 6;
+  plan.steady_slice_length = std::min(4 * wanted, sampled / kFewestSteadyWindows);
   plan.allowance.scale = 1.0 * wanted / plan.slice_length;
   return plan;
 }
@@ -58,14 +58,14 @@ Plan plan_for(const matching::Run& run, const std::vector<matching::Span>& spans
 /// longer windows are truer. They are used when a few of them are enough to stand for the run.
 Duration choose_slice_length(const matching::Run& run, const std::vector<matching::Span>& spans,
                              const Plan& plan) {
-  constexpr double steady_spread = 0.08;
+  constexpr double kSteadySpread = 0.08;
   if (plan.steady_slice_length <= plan.slice_length || plan.allowance.scale < 1) return plan.slice_length;
   std::vector<Slice> slices = sampling::cut_into_slices(run, spans, plan.steady_slice_length);
   sampling::measure_slices(run, slices);
 
   const sampling::Demand importance = sampling::importance_of(sampling::whole_demand(slices), run.size());
   const double spread = sampling::stratify(slices, importance, 1).front().spread;
-  return spread <= steady_spread ? plan.steady_slice_length : plan.slice_length;
+  return spread <= kSteadySpread ? plan.steady_slice_length : plan.slice_length;
 }
 
 /// For each pick, the meetings that belong to its slice.
@@ -121,15 +121,15 @@ double sample_windows(matching::Run& run, Duration window_time, std::uint64_t se
     const sampling::Pick& pick = sample.picks[index];
     Window& window = skeleton.windows.emplace_back(
         extract_window(run, slices[pick.slice].span, meetings[index], pick.scale, catalogue));
-    window.weight = std::min(pick.weight / pick.scale, limits::weight);
+    window.weight = std::min(pick.weight / pick.scale, limits::kWeight);
     window.stratum = pick.stratum;
   }
   share_timings(skeleton.windows, busyness_of(run));
   skeleton.strata = sample.strata;
 
-  constexpr double most_cpu_seconds = 1e9;
+  constexpr double kMostCpuSeconds = 1e9;
   const std::chrono::duration<double> cpu(
-      std::min(sampling::whole_demand(slices)[sampling::Resource::cpu_seconds], most_cpu_seconds));
+      std::min(sampling::whole_demand(slices)[sampling::Resource::cpu_seconds], kMostCpuSeconds));
   skeleton.totals.cpu_time = std::chrono::round<Duration>(cpu);
   return std::max(trace_imbalance, sample.imbalance);
 }

@@ -13,7 +13,7 @@ namespace {
 
 using Operations = std::vector<Operation>;
 
-constexpr std::size_t bands_in_all = 16;
+constexpr std::size_t kBandsInAll = 16;
 
 /// Ranks that differ only by noise take the bands in turn. Which of them was busier is random, and would be
 /// the largest thing in a wide skeleton.
@@ -26,7 +26,7 @@ std::vector<std::size_t> by_busyness(const std::vector<double>& busyness) {
   std::vector<std::size_t> order(busyness.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t rank) {
-    return std::pair{std::round((busyness[rank] - median) / step), rank % bands_in_all};
+    return std::pair{std::round((busyness[rank] - median) / step), rank % kBandsInAll};
   });
   return order;
 }
@@ -110,7 +110,7 @@ void restore_critical_path(Window& window, std::chrono::duration<double> origina
 }  // namespace
 
 void share_timings(std::vector<Window>& windows, const std::vector<double>& busyness) {
-  if (std::ssize(busyness) <= widest_with_own_timings) return;
+  if (std::ssize(busyness) <= kWidestWithOwnTimings) return;
 
   // The same order in every window, so that who borrows from whom is stored about once.
   const std::vector<std::size_t> order = by_busyness(busyness);
@@ -119,7 +119,7 @@ void share_timings(std::vector<Window>& windows, const std::vector<double>& busy
     std::map<std::vector<std::size_t>, std::vector<std::size_t>> alike;
     for (const std::size_t rank : order) alike[steps_of(window.operations[rank])].push_back(rank);
     for (const auto& [steps, ranks] : alike) {
-      share_among(window, ranks, std::max<std::size_t>(1, bands_in_all * ranks.size() / order.size()));
+      share_among(window, ranks, std::max<std::size_t>(1, kBandsInAll * ranks.size() / order.size()));
     }
     restore_critical_path(window, original);
   }

@@ -9,7 +9,7 @@
 namespace skelcast::skeleton::windows {
 
 /// Runs up to this wide keep every rank's own times.
-inline constexpr Rank widest_with_own_timings = 64;
+inline constexpr Rank kWidestWithOwnTimings = 64;
 
 /// Gives each rank the compute phases of a typical rank among those that take the same steps and are about
 /// as busy. A rank keeps its own if no other's total is within a tenth of the window's length.

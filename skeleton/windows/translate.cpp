@@ -63,7 +63,7 @@ class Translator {
  private:
   /// `parts` of this size must fit one transfer.
   [[nodiscard]] std::uint64_t scaled(std::uint64_t bytes, std::size_t parts = 1) const {
-    const double most = std::floor(static_cast<double>(limits::transfer_bytes) / static_cast<double>(parts));
+    const double most = std::floor(static_cast<double>(limits::kTransferBytes) / static_cast<double>(parts));
     return static_cast<std::uint64_t>(std::min(std::ceil(static_cast<double>(bytes) * scale_), most));
   }
 
@@ -91,8 +91,8 @@ class Translator {
                         .collective = shared && call.collective,
                         .bytes = scaled(call.bytes)};
       const bool strided = traced.block_bytes > 0 && traced.block_bytes < traced.stride_bytes &&
-                           traced.stride_bytes <= limits::transfer_bytes;
-      access.offset = std::min(traced.offset, limits::file_offset);
+                           traced.stride_bytes <= limits::kTransferBytes;
+      access.offset = std::min(traced.offset, limits::kFileOffset);
       if (strided) {
         access.block_bytes = traced.block_bytes;
         access.stride_bytes = traced.stride_bytes;
@@ -108,7 +108,7 @@ class Translator {
   [[nodiscard]] std::vector<Operation> collective() const {
     const std::vector<Rank>& ranks = run_->communicators[first_->communicator].members;
     Collective common{.kind = kind_of(first_->operation,
-                                      first_->varying && ranks.size() <= sampling::widest_varying_collective),
+                                      first_->varying && ranks.size() <= sampling::kWidestVaryingCollective),
                       .communicator = catalogue_->communicator(first_->communicator)};
     if (const auto root = std::ranges::find(ranks, first_->peer); root != ranks.end()) {
       common.root = static_cast<std::uint32_t>(root - ranks.begin());

@@ -88,8 +88,8 @@ TEST_CASE("skewed clocks do not change what a skeleton predicts") {
   skew_every_clock(traced);
   const Skeleton skeleton = build_skeleton(traced);
   CHECK(skeleton.warnings.empty());
-  CHECK(std::abs(prediction_error(skeleton, program, synthetic::slow_link)) < 0.02);
-  CHECK(std::abs(prediction_error(skeleton, program, synthetic::slow_cpu)) < 0.02);
+  CHECK(std::abs(prediction_error(skeleton, program, synthetic::kSlowLink)) < 0.02);
+  CHECK(std::abs(prediction_error(skeleton, program, synthetic::kSlowCpu)) < 0.02);
 }
 
 }  // namespace skelcast::skeleton::matching

@@ -22,10 +22,10 @@ std::string_view as_text(const std::vector<std::uint8_t>& bytes) {
 
 /// Decodes after changing the stored tables, with a checksum that is right again.
 Skeleton decode_edited(const Skeleton& skeleton, const std::function<void(stored::SkeletonT&)>& edit) {
-  auto tables = core::unpack<stored::SkeletonT>(as_text(encode(skeleton)), storage::skeleton_format);
+  auto tables = core::unpack<stored::SkeletonT>(as_text(encode(skeleton)), storage::kSkeletonFormat);
   edit(tables);
   flatbuffers::FlatBufferBuilder builder;
-  builder.Finish(stored::Skeleton::Pack(builder, &tables), storage::skeleton_format.identifier);
+  builder.Finish(stored::Skeleton::Pack(builder, &tables), storage::kSkeletonFormat.identifier);
   const std::string sealed = core::seal(builder);
   return decode(std::vector<std::uint8_t>(sealed.begin(), sealed.end()), "job.skel");
 }
@@ -76,8 +76,8 @@ TEST_CASE("a well-formed skeleton that would deadlock is refused") {
 
 TEST_CASE("a small file that would expand past the limits is refused") {
   const auto repeat_the_world = [](stored::SkeletonT& tables) {
-    tables.ranks = limits::ranks;
-    tables.communicators[0]->runs.assign(1000, {0, limits::ranks, 1});
+    tables.ranks = limits::kRanks;
+    tables.communicators[0]->runs.assign(1000, {0, limits::kRanks, 1});
   };
   CHECK_THROWS_WITH(decode_edited(varied_skeleton(), repeat_the_world), Contains("too large"));
   CHECK_THROWS_WITH(

@@ -97,7 +97,7 @@ TEST_CASE("the merged program of any stencil unfolds to each rank's own messages
     for (const trace::RankTrace& rank : traced.ranks) {
       std::vector<Rank> expected;
       for (const trace::Event& event : rank.events) {
-        if (event.peer != trace::no_rank) expected.push_back(event.peer);
+        if (event.peer != trace::kNoRank) expected.push_back(event.peer);
       }
       std::vector<Rank> unfolded;
       unfold_for(skeleton, rank.header.rank, skeleton.program.statements, unfolded);

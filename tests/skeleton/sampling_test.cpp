@@ -26,7 +26,7 @@ double cpu_nanoseconds_of(const Skeleton& skeleton) {
 
 double worst_error(const Skeleton& skeleton, const Program& program) {
   double worst = 0;
-  for (const synthetic::Machine& target : {synthetic::slow_cpu, synthetic::slow_link, synthetic::slow_disk}) {
+  for (const synthetic::Machine& target : {synthetic::kSlowCpu, synthetic::kSlowLink, synthetic::kSlowDisk}) {
     worst = std::max(worst, std::abs(prediction_error(skeleton, program, target)));
   }
   return worst;
@@ -141,9 +141,9 @@ TEST_CASE("a wide run's ranks share timings, but one that does far more keeps it
     }
   };
   const Skeleton skeleton = skeleton_of(256, program);
-  CHECK(std::abs(prediction_error(skeleton, program, synthetic::slow_cpu)) < 0.02);
+  CHECK(std::abs(prediction_error(skeleton, program, synthetic::kSlowCpu)) < 0.02);
   // The delay spreads as a wave, so the edges of windows hold up ranks that had slack in the run.
-  CHECK(std::abs(prediction_error(skeleton, program, synthetic::slow_link)) < 0.03);
+  CHECK(std::abs(prediction_error(skeleton, program, synthetic::kSlowLink)) < 0.03);
   CHECK(encode(stencil_skeleton({.extents = {8, 8, 8}}, 20)).size() <
         2 * encode(stencil_skeleton({.extents = {4, 4, 4}}, 20)).size());
 }

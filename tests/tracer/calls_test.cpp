@@ -141,12 +141,12 @@ TEST_CASE("MPI-IO has its offsets and strides, and the library's own file calls 
   const std::vector<trace::Event> writes = events_of(rank, Operation::file_write);
   REQUIRE(sizes_of(writes) == Numbers{32, 256, 256});
   const trace::FileId id = events_of(whole.ranks[0], Operation::file_open).at(0).file.id;
-  constexpr auto alone = trace::FileInterface::mpi_independent;
-  constexpr auto together = trace::FileInterface::mpi_collective;
-  CHECK(writes[0].file == trace::FileAccess{id, alone, false, 32, 0, 0});
-  CHECK(writes[1].file == trace::FileAccess{id, together, false, 128, 64, 128});
-  CHECK(writes[2].file == trace::FileAccess{id, together, false, 640, 64, 128});
-  CHECK(events_of(rank, Operation::file_read).at(0).file == trace::FileAccess{id, alone, false, 256, 0, 0});
+  constexpr auto kAlone = trace::FileInterface::mpi_independent;
+  constexpr auto kTogether = trace::FileInterface::mpi_collective;
+  CHECK(writes[0].file == trace::FileAccess{id, kAlone, false, 32, 0, 0});
+  CHECK(writes[1].file == trace::FileAccess{id, kTogether, false, 128, 64, 128});
+  CHECK(writes[2].file == trace::FileAccess{id, kTogether, false, 640, 64, 128});
+  CHECK(events_of(rank, Operation::file_read).at(0).file == trace::FileAccess{id, kAlone, false, 256, 0, 0});
   CHECK(events_of(rank, Operation::wait).size() == 2);
   CHECK(events_of(rank, Operation::file_sync).size() == 1);
   CHECK(events_of(rank, Operation::file_close).size() == 1);

@@ -82,7 +82,7 @@ trace::RankTrace random_rank(std::uint32_t seed, std::size_t events) {
 std::string file_of(const trace::RankTrace& rank) {
   const TemporaryDirectory launch;
   trace::write_rank(launch.path(), rank);
-  return core::read_file(launch / trace::rank_file_name(rank.header.rank), trace::max_file_bytes);
+  return core::read_file(launch / trace::rank_file_name(rank.header.rank), trace::kMaxFileBytes);
 }
 
 trace::RankTrace decode_text(std::string_view bytes) {
@@ -134,7 +134,7 @@ TEST_CASE("a trace that names a rank or communicator that does not exist is refu
 
 TEST_CASE("a trace from a newer release is refused") {
   flatbuffers::FlatBufferBuilder builder;
-  trace::stored::FinishFrameBuffer(builder, trace::stored::CreateFrame(builder, trace::format_version + 1));
+  trace::stored::FinishFrameBuffer(builder, trace::stored::CreateFrame(builder, trace::kFormatVersion + 1));
   CHECK_THROWS_WITH(decode_text(core::seal(builder)), Catch::Contains("upgrade Skelcast"));
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Time some_morning{500'000h};
+constexpr Time kSomeMorning{500'000h};
 
 /// Calls one after another from `start`, each numbered by its `sequence`. Bursts alternate with lulls.
 std::vector<Record> bursty_calls(std::uint32_t seed, std::size_t count, Time start) {
@@ -47,9 +47,9 @@ std::vector<Record> steady_calls(Time start, Duration pace, Duration length) {
 
 TEST_CASE("the store stays within its capacity, and has every event of the ranges that it says it kept") {
   REQUIRE(rc::check([](std::uint32_t seed) {
-    const std::size_t capacity = EventStore::min_capacity + seed % 2000;
-    const std::vector<Record> calls = bursty_calls(seed, 1 + seed % 12'000, some_morning);
-    EventStore store{capacity, some_morning};
+    const std::size_t capacity = EventStore::kMinCapacity + seed % 2000;
+    const std::vector<Record> calls = bursty_calls(seed, 1 + seed % 12'000, kSomeMorning);
+    EventStore store{capacity, kSomeMorning};
     feed(store, calls);
     RC_ASSERT(store.entries().size() <= capacity);
 
@@ -73,39 +73,39 @@ TEST_CASE("the store stays within its capacity, and has every event of the range
 }
 
 TEST_CASE("ranks of unlike pace, start and clock sample the same moments from all through a two-day run") {
-  constexpr std::size_t capacity = 16'384;
+  constexpr std::size_t kCapacity = 16'384;
   const Duration skew = GENERATE(Duration{}, Duration{90s});
-  EventStore first{capacity, some_morning};
-  EventStore second{capacity, some_morning + skew + 3ms};
+  EventStore first{kCapacity, kSomeMorning};
+  EventStore second{kCapacity, kSomeMorning + skew + 3ms};
   second.set_clock_offset(skew);
-  feed(first, steady_calls(some_morning, 2s, 48h));
-  feed(second, steady_calls(some_morning + skew + 3ms, 700ms, 48h));
+  feed(first, steady_calls(kSomeMorning, 2s, 48h));
+  feed(second, steady_calls(kSomeMorning + skew + 3ms, 700ms, 48h));
 
-  const std::vector<trace::TimeRange> ranges = second.select(some_morning + skew + 48h).kept;
-  const std::vector<trace::TimeRange> wider = first.select(some_morning + 48h).kept;
+  const std::vector<trace::TimeRange> ranges = second.select(kSomeMorning + skew + 48h).kept;
+  const std::vector<trace::TimeRange> wider = first.select(kSomeMorning + 48h).kept;
   REQUIRE(ranges.size() >= 8);
   for (const trace::TimeRange& range : std::span{ranges}.subspan(1)) {
     const Time begin = range.begin - skew;
     CHECK(std::ranges::any_of(
         wider, [begin](const auto& other) { return other.begin <= begin && begin < other.end; }));
   }
-  CHECK(ranges.back().begin > some_morning + 36h);
-  CHECK(second.entries().size() > capacity / 4);
+  CHECK(ranges.back().begin > kSomeMorning + 36h);
+  CHECK(second.entries().size() > kCapacity / 4);
 }
 
 TEST_CASE("a burst does not cost a quiet phase its events") {
-  EventStore store{65'536, some_morning};
-  feed(store, steady_calls(some_morning, 5us, 1s));
-  feed(store, steady_calls(some_morning + 1s, 10ms, 20s));
-  const trace::TimeRange last = store.select(some_morning + 21s).kept.back();
-  CHECK_FALSE(store.select(some_morning + 21s).has_everything);
+  EventStore store{65'536, kSomeMorning};
+  feed(store, steady_calls(kSomeMorning, 5us, 1s));
+  feed(store, steady_calls(kSomeMorning + 1s, 10ms, 20s));
+  const trace::TimeRange last = store.select(kSomeMorning + 21s).kept.back();
+  CHECK_FALSE(store.select(kSomeMorning + 21s).has_everything);
   CHECK(last.end - last.begin > 18s);
 }
 
 TEST_CASE("the timeline keeps every byte in its place as its bins widen") {
-  const auto tally = std::make_unique<Tally>(some_morning);
+  const auto tally = std::make_unique<Tally>(kSomeMorning);
   for (const Duration when : {Duration{1ms}, Duration{1h}, Duration{47h}}) {
-    tally->advance_to(some_morning + when);
+    tally->advance_to(kSomeMorning + when);
     tally->count_operation(Operation::send, 1000, 1us);
   }
   trace::Totals totals;
@@ -144,7 +144,7 @@ TEST_CASE("channels beyond the table's size go unnumbered, and freeing a communi
   for (int channel = 0; channel < 100'000; ++channel) {
     last = table.message_number(*table.find(Handle{24}), Operation::send, channel % 100, channel / 100, true);
   }
-  CHECK(last == trace::no_sequence);
+  CHECK(last == trace::kNoSequence);
   CHECK(table.overflowed());
   table.remove(Handle{24});
   CHECK(table.message_number(*table.find(Handle{8}), Operation::send, 1, 0, true) == 0);
@@ -153,7 +153,7 @@ TEST_CASE("channels beyond the table's size go unnumbered, and freeing a communi
 TEST_CASE("the budget shrinks for very wide jobs") {
   CHECK(default_budget(2) * sizeof(Entry) < 16U << 20U);
   CHECK(default_budget(1024) < default_budget(2) / 10);
-  CHECK(default_budget(1'000'000) == EventStore::min_capacity);
+  CHECK(default_budget(1'000'000) == EventStore::kMinCapacity);
 }
 
 }  // namespace skelcast::tracer

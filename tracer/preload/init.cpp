@@ -16,8 +16,8 @@
 namespace skelcast::tracer::preload {
 namespace {
 
-constexpr const char* open_mpi_soname = "libmpi.so.40";
-constexpr const char* open_mpi_tracer = "libskelcast-tracer-openmpi.so";
+constexpr const char* kOpenMpiSoname = "libmpi.so.40";
+constexpr const char* kOpenMpiTracer = "libskelcast-tracer-openmpi.so";
 
 /// Another tool's MPI_Init calls our PMPI_Init from inside our MPI_Init.
 std::atomic_flag attach_attempted;
@@ -31,7 +31,7 @@ timespec read_clock(clockid_t clock) {
 
 /// Being loaded is not enough: it must be the library that this program's calls reach.
 bool uses_open_mpi(const void* caller) {
-  void* library = dlopen(open_mpi_soname, RTLD_LAZY | RTLD_NOLOAD);
+  void* library = dlopen(kOpenMpiSoname, RTLD_LAZY | RTLD_NOLOAD);
   return library != nullptr && dlsym(library, "ompi_mpi_comm_world") != nullptr &&
          dlsym(library, "PMPI_Comm_c2f") == find_next("PMPI_Comm_c2f", caller);
 }
@@ -49,7 +49,7 @@ void* load_beside_shim(const char* name) {
 void attach_tracer(Shim shim, const void* caller) {
   const char* directory = secure_getenv("SKELCAST_TRACE_DIR");
   if (directory == nullptr || *directory == '\0' || !uses_open_mpi(caller)) return;
-  void* tracer = load_beside_shim(open_mpi_tracer);
+  void* tracer = load_beside_shim(kOpenMpiTracer);
   void* attach = tracer == nullptr ? nullptr : dlsym(tracer, "skelcast_tracer_attach");
   if (attach == nullptr) return;
 
@@ -62,7 +62,7 @@ void attach_tracer(Shim shim, const void* caller) {
 template <class... Arguments>
 int initialise(const char* symbol, const void* caller, Arguments... arguments) {
   const auto next = reinterpret_cast<int (*)(Arguments...)>(find_next(symbol, caller));
-  if (next == nullptr) return no_mpi_library;
+  if (next == nullptr) return kNoMpiLibrary;
 
   Shim shim{};
   shim.cpu_before_init = read_clock(CLOCK_PROCESS_CPUTIME_ID);

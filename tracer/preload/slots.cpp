@@ -70,7 +70,7 @@ void bind_once(Slot& slot, void* next) {
   std::atomic_ref{slot.target}.compare_exchange_strong(unbound, next);
 }
 
-int report_no_mpi_library() { return no_mpi_library; }
+int report_no_mpi_library() { return kNoMpiLibrary; }
 
 /// Binding on first use would be too late for libc's functions: dlsym is not safe in a signal handler, and
 /// would free the text in `fputs(dlerror(), stderr)`.

@@ -16,6 +16,6 @@ struct Slot {
 void redirect_slot(const char* symbol, void* wrapper);
 
 /// MPI_ERR_OTHER in Open MPI, and a failure in any MPI: the result of calling MPI in a process that has none.
-inline constexpr int no_mpi_library = 16;
+inline constexpr int kNoMpiLibrary = 16;
 
 }  // namespace skelcast::tracer::preload

@@ -28,19 +28,19 @@ class AnchorLevel {
   bool operator==(const AnchorLevel&) const = default;
 
  private:
-  static constexpr unsigned finest_cell_bits = 22;
+  static constexpr unsigned kFinestCellBits = 22;
 
   [[nodiscard]] std::uint64_t cell_holding(Time time) const {
     return static_cast<std::uint64_t>(time.time_since_epoch().count()) >> cell_bits_;
   }
 
   [[nodiscard]] Time anchor_of(std::uint64_t cell) const {
-    for (unsigned bits = cell_bits_; bits > finest_cell_bits; --bits) cell = 2 * cell + mix(bits, cell) % 2;
-    const std::uint64_t within = mix(finest_cell_bits, cell) % (std::uint64_t{1} << finest_cell_bits);
-    return Time{Duration{(cell << finest_cell_bits) + within}};
+    for (unsigned bits = cell_bits_; bits > kFinestCellBits; --bits) cell = 2 * cell + mix(bits, cell) % 2;
+    const std::uint64_t within = mix(kFinestCellBits, cell) % (std::uint64_t{1} << kFinestCellBits);
+    return Time{Duration{(cell << kFinestCellBits) + within}};
   }
 
-  unsigned cell_bits_ = finest_cell_bits;
+  unsigned cell_bits_ = kFinestCellBits;
 };
 
 }  // namespace skelcast::tracer

@@ -104,8 +104,8 @@ inline Call::Call(Recorder& recorder, Ticks start, FunctionCount* function)
     : recorder_{recorder}, hold_{recorder.lock_}, function_{function} {
   const Ticks end = recorder.clock_.ticks();
   // Cores' counters may differ by a little, so a thread that migrates can seem to go back in time.
-  constexpr Ticks tolerance = 1024;
-  if (start + tolerance < recorder.previous_end_ticks_) recorder.flags_.concurrent_calls = true;
+  constexpr Ticks kTolerance = 1024;
+  if (start + kTolerance < recorder.previous_end_ticks_) recorder.flags_.concurrent_calls = true;
 
   start_ = std::max(recorder.clock_.time_at(start), recorder.previous_end_);
   compute_.wall = start_ - recorder.previous_end_;
@@ -139,13 +139,13 @@ inline void Call::add(Record& record, Details details) {
 inline void Call::count(const Record& record, const Details& details, Communicator* collective_on) {
   const Duration time = record.completion ? Duration{} : record.end - record.start;
   const std::uint64_t in_rank = recorder_.tally_.count_operation(record.operation, record.bytes, time);
-  if (record.bytes >= trace::heavy_bytes) offer_example(record, details, collective_on, in_rank);
+  if (record.bytes >= trace::kHeavyBytes) offer_example(record, details, collective_on, in_rank);
 }
 
 /// Operation::none for a message to or from MPI_PROC_NULL.
 inline Record Call::message(Communicator& communicator, Operation operation, const Envelope& envelope) {
   const Rank peer = communicator.world_rank(envelope.peer);
-  if (peer == trace::no_rank) return {};
+  if (peer == trace::kNoRank) return {};
   const bool probing = operation == Operation::probe;
   Record record = record_on(communicator, operation);
   record.peer = peer;

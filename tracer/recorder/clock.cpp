@@ -34,8 +34,8 @@ Clock::Clock()
       boot_{read_posix_clock(CLOCK_REALTIME) - read_posix_clock(CLOCK_MONOTONIC)},
       first_{read_both()} {
   // Enough for a rate good to 0.1%. Every later synchronisation improves it.
-  constexpr std::chrono::microseconds calibration{50};
-  while (synchronise() - first_.time < calibration) _mm_pause();
+  constexpr std::chrono::microseconds kCalibration{50};
+  while (synchronise() - first_.time < kCalibration) _mm_pause();
 }
 
 Time Clock::synchronise() {
@@ -49,14 +49,14 @@ Time Clock::synchronise() {
 
 Clock::Reading Clock::read_both() const {
   // A thread that is preempted between the two clocks would pair readings that are milliseconds apart.
-  constexpr Ticks undisturbed = 4096;
-  constexpr int attempts = 4;
+  constexpr Ticks kUndisturbed = 4096;
+  constexpr int kAttempts = 4;
   Reading reading;
-  for (int attempt = 0; attempt < attempts; ++attempt) {
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const Ticks before = ticks();
     reading.time = boot_ + read_posix_clock(CLOCK_MONOTONIC);
     reading.ticks = ticks();
-    if (reading.ticks - before < undisturbed) break;
+    if (reading.ticks - before < kUndisturbed) break;
   }
   return reading;
 }

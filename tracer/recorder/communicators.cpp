@@ -7,15 +7,15 @@
 namespace skelcast::tracer {
 namespace {
 
-constexpr std::size_t max_communicators = 4096;
-constexpr std::size_t max_groups = 4096;
-constexpr std::size_t max_group_members = std::size_t{1} << 18U;
-constexpr std::size_t max_counts = std::size_t{1} << 16U;
+constexpr std::size_t kMaxCommunicators = 4096;
+constexpr std::size_t kMaxGroups = 4096;
+constexpr std::size_t kMaxGroupMembers = std::size_t{1} << 18U;
+constexpr std::size_t kMaxCounts = std::size_t{1} << 16U;
 
 /// Some programs use a new tag for every message. Tags that are equal modulo this prime share a counter,
 /// which numbers them wrongly only if two such messages are received in the opposite order to that of
 /// sending.
-constexpr std::uint64_t tag_classes = 1021;
+constexpr std::uint64_t kTagClasses = 1021;
 
 std::uint64_t count_key(Operation operation, std::uint64_t major, std::uint64_t minor) {
   return static_cast<std::uint64_t>(operation) << 56U | major << 16U | minor;
@@ -66,7 +66,7 @@ void Communicators::add_duplicate(Handle handle, const Communicator& parent) {
 
 void Communicators::insert(Handle handle, Communicator communicator) {
   remove(handle);
-  if (by_handle_.size() >= max_communicators) {
+  if (by_handle_.size() >= kMaxCommunicators) {
     overflowed_ = true;
     return;
   }
@@ -94,7 +94,7 @@ Group* Communicators::intern(std::vector<Rank> members) {
   for (const Rank member : members) hash = mix(hash, static_cast<std::uint64_t>(member));
   if (const auto known = groups_by_hash_.find(hash); known != groups_by_hash_.end()) return known->second;
 
-  if (groups_.size() >= max_groups || members_in_use_ >= max_group_members) {
+  if (groups_.size() >= kMaxGroups || members_in_use_ >= kMaxGroupMembers) {
     overflowed_ = true;
     return nullptr;
   }
@@ -106,7 +106,7 @@ Group* Communicators::intern(std::vector<Rank> members) {
 
 std::uint64_t Communicators::message_number(Communicator& communicator, Operation direction, Rank peer,
                                             int tag, bool take) {
-  const std::uint64_t tag_class = static_cast<std::uint32_t>(tag) % tag_classes;
+  const std::uint64_t tag_class = static_cast<std::uint32_t>(tag) % kTagClasses;
   return count(communicator, count_key(direction, static_cast<std::uint64_t>(peer), tag_class), take);
 }
 
@@ -119,10 +119,10 @@ std::uint64_t Communicators::count(Communicator& communicator, std::uint64_t key
   auto found = communicator.counts.find(key);
   if (found == communicator.counts.end()) [[unlikely]] {
     // Once a message has gone uncounted, a counter that started later would be wrong for good.
-    if (communicator.missed_counts || counts_in_use_ >= max_counts) {
+    if (communicator.missed_counts || counts_in_use_ >= kMaxCounts) {
       communicator.missed_counts = true;
       overflowed_ = true;
-      return trace::no_sequence;
+      return trace::kNoSequence;
     }
     found = communicator.counts.emplace(key, 0).first;
     ++counts_in_use_;

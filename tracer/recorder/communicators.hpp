@@ -33,9 +33,9 @@ struct Communicator {
   [[nodiscard]] bool is_inter() const { return peers != group; }
   [[nodiscard]] int size() const { return static_cast<int>(peers->members.size()); }
 
-  /// no_rank for MPI_PROC_NULL and the other negative constants.
+  /// kNoRank for MPI_PROC_NULL and the other negative constants.
   [[nodiscard]] Rank world_rank(int rank) const {
-    return rank >= 0 && rank < size() ? peers->members[static_cast<std::size_t>(rank)] : trace::no_rank;
+    return rank >= 0 && rank < size() ? peers->members[static_cast<std::size_t>(rank)] : trace::kNoRank;
   }
 };
 

@@ -22,7 +22,7 @@ struct WantedCounter {
   std::array<int, 2> presets;  ///< The first that the processor has is used.
 };
 
-constexpr std::array<WantedCounter, 4> wanted_counters{{
+constexpr std::array<WantedCounter, 4> kWantedCounters{{
     {&trace::Counters::instructions, {PAPI_TOT_INS, PAPI_TOT_INS}},
     {&trace::Counters::cycles, {PAPI_TOT_CYC, PAPI_REF_CYC}},
     {&trace::Counters::cache_misses, {PAPI_L3_TCM, PAPI_L2_DCM}},
@@ -43,7 +43,7 @@ class PapiReader final : public CounterReader {
     if (!initialise || !create_set || !add_event || !start_set || !read_set_) return false;
     if (initialise(PAPI_VER_CURRENT) != PAPI_VER_CURRENT || create_set(&set_) != PAPI_OK) return false;
 
-    for (const WantedCounter& wanted : wanted_counters) {
+    for (const WantedCounter& wanted : kWantedCounters) {
       if (add_event(set_, wanted.presets[0]) == PAPI_OK || add_event(set_, wanted.presets[1]) == PAPI_OK) {
         fields_.push_back(wanted.field);
       }
@@ -52,7 +52,7 @@ class PapiReader final : public CounterReader {
   }
 
   std::optional<trace::Counters> read() override {
-    std::array<long long, wanted_counters.size()> values{};
+    std::array<long long, kWantedCounters.size()> values{};
     if (std::this_thread::get_id() != owner_ || read_set_(set_, values.data()) != PAPI_OK)
       return std::nullopt;
     trace::Counters counters;

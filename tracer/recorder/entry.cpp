@@ -54,7 +54,7 @@ void EntryExpander::expand(std::span<const Entry> entries, std::vector<trace::Ev
       unfinished_.file = *file;
     } else {
       for (const trace::Share& share : std::get<ShareTriple>(entry)) {
-        if (share.peer != trace::no_rank) unfinished_.shares.push_back(share);
+        if (share.peer != trace::kNoRank) unfinished_.shares.push_back(share);
       }
     }
   }

@@ -22,7 +22,7 @@ struct Record {
   CommunicatorId communicator = CommunicatorId::none;
   std::uint64_t sequence = 0;
   std::uint64_t bytes = 0;
-  Rank peer = trace::no_rank;
+  Rank peer = trace::kNoRank;
   std::int32_t tag = 0;
   RequestId request = RequestId::none;
   GroupIndex group = 0;
@@ -46,9 +46,9 @@ struct Details {
   std::span<const trace::Share> shares;
 
   [[nodiscard]] std::size_t entries() const {
-    constexpr std::size_t per_entry = std::tuple_size_v<ShareTriple>;
+    constexpr std::size_t kPerEntry = std::tuple_size_v<ShareTriple>;
     return (compute != nullptr ? 1 : 0) + (file != nullptr ? 1 : 0) +
-           (shares.size() + per_entry - 1) / per_entry;
+           (shares.size() + kPerEntry - 1) / kPerEntry;
   }
 };
 

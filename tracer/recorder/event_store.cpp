@@ -14,7 +14,7 @@ std::size_t cells_for(std::size_t capacity) { return std::clamp<std::size_t>(cap
 }  // namespace
 
 EventStore::EventStore(std::size_t capacity, Time start)
-    : capacity_{std::max(capacity, min_capacity)},
+    : capacity_{std::max(capacity, kMinCapacity)},
       cells_{cells_for(capacity_)},
       max_shares_{capacity_ / cells_ / 4},
       start_{start},
@@ -119,7 +119,7 @@ void EventStore::close_gaps() {
 }
 
 Selection EventStore::select(Time now, std::size_t max_entries) const {
-  const std::size_t quota = max_entries < entries_.size() ? quota_that_fits(max_entries) : unlimited;
+  const std::size_t quota = max_entries < entries_.size() ? quota_that_fits(max_entries) : kUnlimited;
   Selection selection;
   bool continues = false;
   for (const Stretch& stored : stretches_) {

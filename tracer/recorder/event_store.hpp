@@ -28,8 +28,8 @@ struct Selection {
 
 class EventStore {
  public:
-  static constexpr std::size_t min_capacity = 2048;
-  static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+  static constexpr std::size_t kMinCapacity = 2048;
+  static constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 
   /// Ranks with the same capacity choose the same anchors.
   EventStore(std::size_t capacity, Time start);
@@ -63,7 +63,7 @@ class EventStore {
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
   /// What would be left up to `now` if the store had to shrink to about `max_entries`.
-  [[nodiscard]] Selection select(Time now, std::size_t max_entries = unlimited) const;
+  [[nodiscard]] Selection select(Time now, std::size_t max_entries = kUnlimited) const;
 
  private:
   struct Stretch {
@@ -87,7 +87,7 @@ class EventStore {
   std::size_t capacity_;
   std::size_t cells_;
   std::size_t max_shares_;
-  std::size_t quota_ = unlimited;
+  std::size_t quota_ = kUnlimited;
   Time start_;
   Duration clock_offset_{};
   AnchorLevel level_;

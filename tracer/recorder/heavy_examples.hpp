@@ -15,7 +15,7 @@ class HeavyExamples {
 
   /// The first eight, then four from each doubling: about 120 of a billion.
   [[nodiscard]] static bool is_example(std::uint64_t ordinal) {
-    return ordinal < 2 * per_doubling || ordinal % (std::bit_floor(ordinal) / per_doubling) == 0;
+    return ordinal < 2 * kPerDoubling || ordinal % (std::bit_floor(ordinal) / kPerDoubling) == 0;
   }
 
   /// `ordinal` counts operations of this kind and size class in a way that all members agree on;
@@ -39,7 +39,7 @@ class HeavyExamples {
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 
  private:
-  static constexpr std::uint64_t per_doubling = 4;
+  static constexpr std::uint64_t kPerDoubling = 4;
 
   std::size_t capacity_;
   std::vector<Entry> entries_;

@@ -7,7 +7,7 @@
 namespace skelcast::tracer {
 namespace {
 
-constexpr std::array counter_fields{&trace::Counters::instructions, &trace::Counters::cycles,
+constexpr std::array kCounterFields{&trace::Counters::instructions, &trace::Counters::cycles,
                                     &trace::Counters::floating_point_operations,
                                     &trace::Counters::cache_misses};
 
@@ -26,7 +26,7 @@ trace::Compute UsageMeter::read(Time now) {
 
   const std::optional<trace::Counters> before = std::exchange(counts_, counters_->read());
   if (!before || !counts_) return interval;
-  for (const auto field : counter_fields) {
+  for (const auto field : kCounterFields) {
     interval.counters.*field = (*counts_).*field - std::min((*before).*field, (*counts_).*field);
   }
   return interval;
@@ -38,7 +38,7 @@ void UsageMeter::read_after_compute(Time now) {
   trace::Compute& sum = computed_ ? *computed_ : computed_.emplace();
   sum.wall += interval.wall;
   sum.cpu += interval.cpu;
-  for (const auto field : counter_fields) sum.counters.*field += interval.counters.*field;
+  for (const auto field : kCounterFields) sum.counters.*field += interval.counters.*field;
 }
 
 void UsageMeter::apportion(trace::Compute& phase) {
@@ -48,7 +48,7 @@ void UsageMeter::apportion(trace::Compute& phase) {
 
   const double share = static_cast<double>(phase.wall.count()) / static_cast<double>(interval.wall.count());
   phase.cpu = std::chrono::duration_cast<Duration>(interval.cpu * share);
-  for (const auto field : counter_fields) {
+  for (const auto field : kCounterFields) {
     phase.counters.*field = static_cast<std::uint64_t>(static_cast<double>(interval.counters.*field) * share);
   }
 }

@@ -16,10 +16,10 @@
 namespace skelcast::tracer {
 namespace {
 
-constexpr std::uint64_t examined_bit = 1;
-constexpr std::uint64_t synchronous_bit = 2;
-constexpr std::uint64_t direct_bit = 4;
-constexpr std::uint64_t id_bits = ~std::uint64_t{7};
+constexpr std::uint64_t kExaminedBit = 1;
+constexpr std::uint64_t kSynchronousBit = 2;
+constexpr std::uint64_t kDirectBit = 4;
+constexpr std::uint64_t kIdBits = ~std::uint64_t{7};
 
 bool lies_under(std::string_view path, std::initializer_list<std::string_view> folders) {
   return std::ranges::any_of(folders, [path](std::string_view folder) { return path.starts_with(folder); });
@@ -40,7 +40,7 @@ OpenFile OpenFiles::find(int descriptor, Operation use) {
     known_[descriptor].store(state, std::memory_order_relaxed);
     errno = callers_errno;
   }
-  return {trace::FileId{state & id_bits}, (state & synchronous_bit) != 0, (state & direct_bit) != 0};
+  return {trace::FileId{state & kIdBits}, (state & kSynchronousBit) != 0, (state & kDirectBit) != 0};
 }
 
 void OpenFiles::forget(int descriptor) {
@@ -51,22 +51,22 @@ void OpenFiles::forget(int descriptor) {
 std::uint64_t OpenFiles::examine(int descriptor, Operation use) {
   struct stat status {};
   if (fstat(descriptor, &status) != 0) return 0;
-  if (!S_ISREG(status.st_mode)) return examined_bit;
+  if (!S_ISREG(status.st_mode)) return kExaminedBit;
 
-  constexpr std::string_view links = "/proc/self/fd/";
+  constexpr std::string_view kLinks = "/proc/self/fd/";
   std::array<char, 32> link{};
-  std::to_chars(std::ranges::copy(links, link.data()).out, &link.back(), descriptor);
+  std::to_chars(std::ranges::copy(kLinks, link.data()).out, &link.back(), descriptor);
   Path path{};
-  if (readlink(link.data(), path.data(), path.size() - 1) < 0) return examined_bit;
+  if (readlink(link.data(), path.data(), path.size() - 1) < 0) return kExaminedBit;
   const std::string_view name{path.data()};
-  if (lies_under(name, {"/proc/", "/sys/", "/dev/", "/memfd:"})) return examined_bit;
+  if (lies_under(name, {"/proc/", "/sys/", "/dev/", "/memfd:"})) return kExaminedBit;
   if (use == Operation::file_read && could_be_input(name)) note_input(path);
 
   // By path, because device and inode numbers differ between the nodes that share a file.
-  std::uint64_t state = (core::digest_of(name).low & id_bits) | examined_bit;
+  std::uint64_t state = (core::digest_of(name).low & kIdBits) | kExaminedBit;
   const int flags = fcntl(descriptor, F_GETFL);
-  if ((flags & O_DSYNC) != 0) state |= synchronous_bit;
-  if ((flags & O_DIRECT) != 0) state |= direct_bit;
+  if ((flags & O_DSYNC) != 0) state |= kSynchronousBit;
+  if ((flags & O_DIRECT) != 0) state |= kDirectBit;
   return state;
 }
 

@@ -13,7 +13,7 @@ Recorder::Recorder(RecorderSetup setup)
       usage_{std::move(setup.counters), clock_.synchronise()},
       communicators_{setup.world, setup.self, setup.rank, setup.ranks},
       store_{setup.budget, setup.start},
-      heavy_examples_{std::max(setup.budget, EventStore::min_capacity) / 8},
+      heavy_examples_{std::max(setup.budget, EventStore::kMinCapacity) / 8},
       tally_{setup.start} {
   schedule_reading();
 }
@@ -31,7 +31,7 @@ void Recorder::read_after_call() {
 }
 
 void Recorder::schedule_reading() {
-  next_reading_.store(clock_.ticks() + clock_.ticks_in(UsageMeter::spacing), std::memory_order_relaxed);
+  next_reading_.store(clock_.ticks() + clock_.ticks_in(UsageMeter::kSpacing), std::memory_order_relaxed);
 }
 
 void Recorder::count_in_background(Operation operation, std::uint64_t bytes) {

@@ -27,7 +27,7 @@ struct RecorderSetup {
   Handle world = Handle::none;
   Handle self = Handle::none;
   Time start;
-  std::size_t budget = EventStore::min_capacity;  ///< In entries.
+  std::size_t budget = EventStore::kMinCapacity;  ///< In entries.
   std::unique_ptr<CounterReader> counters;        ///< May be null.
 };
 
@@ -62,7 +62,7 @@ class Recorder {
 
   void set_clock_offset(Duration offset);
 
-  [[nodiscard]] Snapshot snapshot(std::size_t max_entries = EventStore::unlimited);
+  [[nodiscard]] Snapshot snapshot(std::size_t max_entries = EventStore::kUnlimited);
 
   /// Copies a run of the snapshot's entries. False when they have been thinned since it was taken.
   [[nodiscard]] bool copy_entries(const Snapshot& snapshot, trace::EventList list, std::size_t first,

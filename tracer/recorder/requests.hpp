@@ -25,7 +25,7 @@ class Requests {
  public:
   /// False when the table is full.
   [[nodiscard]] bool add(Handle handle, Pending pending) {
-    if (pending_.size() >= max_pending) return false;
+    if (pending_.size() >= kMaxPending) return false;
     pending_.emplace(handle, std::move(pending));
     return true;
   }
@@ -43,7 +43,7 @@ class Requests {
   }
 
  private:
-  static constexpr std::size_t max_pending = 16'384;
+  static constexpr std::size_t kMaxPending = 16'384;
 
   std::multimap<Handle, Pending> pending_;
 };

@@ -23,13 +23,13 @@ class SpinLock {
 
  private:
   [[gnu::noinline]] void wait_for_holder() {
-    constexpr int spins = 200;
-    constexpr int naps = 30'000;
-    constexpr timespec nap{.tv_sec = 0, .tv_nsec = 50'000};
+    constexpr int kSpins = 200;
+    constexpr int kNaps = 30'000;
+    constexpr timespec kNap{.tv_sec = 0, .tv_nsec = 50'000};
     for (int attempt = 0; held_.exchange(true, std::memory_order_acquire); ++attempt) {
-      if (attempt > spins + naps) throw std::runtime_error{"the recorder's lock was never released"};
+      if (attempt > kSpins + kNaps) throw std::runtime_error{"the recorder's lock was never released"};
       // Not nanosleep(), at which the thread could be cancelled.
-      if (attempt > spins) syscall(SYS_nanosleep, &nap, nullptr);
+      if (attempt > kSpins) syscall(SYS_nanosleep, &kNap, nullptr);
     }
   }
 

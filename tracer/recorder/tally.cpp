@@ -18,7 +18,7 @@ void Tally::report(trace::Totals& totals) const {
   for (const trace::Activity& bin : totals.timeline.bins) totals.activity += bin;
 
   for (std::size_t operation = 0; operation < by_size_.size(); ++operation) {
-    for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
+    for (std::size_t size_class = 0; size_class < kSizeClasses; ++size_class) {
       const Sum& sum = by_size_[operation][size_class];
       if (sum.count == 0) continue;
       totals.size_classes.push_back({static_cast<Operation>(operation), static_cast<std::uint8_t>(size_class),

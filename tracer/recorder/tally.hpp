@@ -57,7 +57,7 @@ class Tally {
     std::uint64_t bytes = 0;
     Duration time{};
   };
-  static constexpr std::size_t size_classes = std::numeric_limits<std::uint64_t>::digits + 1;
+  static constexpr std::size_t kSizeClasses = std::numeric_limits<std::uint64_t>::digits + 1;
 
   [[nodiscard]] std::size_t bin_holding(Time time) const {
     return static_cast<std::size_t>((time - start_).count()) >> bin_bits_;
@@ -70,7 +70,7 @@ class Tally {
   std::size_t current_ = 0;
   std::uint64_t failed_polls_ = 0;
   std::array<trace::Activity, 256> bins_{};
-  std::array<std::array<Sum, size_classes>, trace::operation_count> by_size_{};
+  std::array<std::array<Sum, kSizeClasses>, trace::kOperationCount> by_size_{};
 };
 
 }  // namespace skelcast::tracer

@@ -54,8 +54,8 @@ class AllSignalsBlocked {
 
 /// Thinning, which spoils an attempt, is rare but for the first moments of a busy phase.
 void write_with_retries(RankWriter& writer, std::size_t max_entries) {
-  constexpr int attempts = 3;
-  for (int attempt = 0; attempt < attempts; ++attempt) {
+  constexpr int kAttempts = 3;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
     if (writer.write_trace(max_entries)) return;
   }
 }
@@ -99,7 +99,7 @@ void Flusher::run(RankSources sources) noexcept {
     RankWriter writer{std::move(sources)};
     flush_periodically(writer, ranks);
     if (tracing_) {
-      write_with_retries(writer, EventStore::unlimited);
+      write_with_retries(writer, EventStore::kUnlimited);
       writer.write_progress();
     }
   } catch (const std::exception&) {
@@ -122,8 +122,8 @@ void Flusher::flush_periodically(RankWriter& writer, int ranks) {
   const auto write_trace = [&] {
     // Writing a full store would be felt in a run's first seconds, so a busy rank writes a thinner sample
     // then.
-    constexpr Duration run_per_entry = 100us;
-    const std::size_t entries = EventStore::min_capacity + (Steady::now() - start) / run_per_entry;
+    constexpr Duration kRunPerEntry = 100us;
+    const std::size_t entries = EventStore::kMinCapacity + (Steady::now() - start) / kRunPerEntry;
     write_with_retries(writer, entries);
   };
   // However wide the launch, the file server sees about 250 files a second at most.
@@ -145,10 +145,10 @@ void Flusher::flush_periodically(RankWriter& writer, int ranks) {
 }
 
 void Flusher::sample_working_set(RankWriter& writer) {
-  constexpr Duration window = 10ms;
+  constexpr Duration kWindow = 10ms;
   if (!clear_referenced_bits()) return;
   const Steady::time_point cleared = Steady::now();
-  if (!sleep_until(cleared + window)) return;
+  if (!sleep_until(cleared + kWindow)) return;
   const Duration watched = Steady::now() - cleared;
   const Time now{read_posix_clock(CLOCK_REALTIME)};
   if (const std::uint64_t bytes = referenced_bytes(); bytes != 0)

@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t max_examined_arguments = 64;
+constexpr std::size_t kMaxExaminedArguments = 64;
 
 std::vector<std::string> command_words() {
   const std::string line = core::read_file("/proc/self/cmdline", std::size_t{16} << 20U);
@@ -71,22 +71,22 @@ std::string executable_build_id() {
 }
 
 bool is_interpreter(std::string_view executable) {
-  constexpr std::array<std::string_view, 8> names{"python", "pypy", "julia", "perl",
-                                                  "ruby",   "lua",  "tclsh", "R"};
+  constexpr std::array<std::string_view, 8> kNames{"python", "pypy", "julia", "perl",
+                                                   "ruby",   "lua",  "tclsh", "R"};
   const std::string_view unversioned = executable.substr(0, executable.find_first_of("0123456789.-"));
-  return std::ranges::find(names, unversioned) != names.end();
+  return std::ranges::find(kNames, unversioned) != kNames.end();
 }
 
 /// Inputs can be terabytes, and one that changes nearly always changes its size or one of its ends.
 std::optional<trace::InputFile> fingerprint(const fs::path& path) {
-  constexpr off_t end_bytes = off_t{64} << 10U;
+  constexpr off_t kEndBytes = off_t{64} << 10U;
   const core::FileDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) return std::nullopt;
 
   core::Digest digest = core::Digest{}.with(status.st_size);
-  std::string block(end_bytes, '\0');
-  for (const off_t offset : {off_t{0}, std::max(status.st_size - end_bytes, end_bytes)}) {
+  std::string block(kEndBytes, '\0');
+  for (const off_t offset : {off_t{0}, std::max(status.st_size - kEndBytes, kEndBytes)}) {
     const ssize_t size = pread(file.get(), block.data(), block.size(), offset);
     if (size < 0) return std::nullopt;
     digest = digest.with(std::string_view{block.data(), static_cast<std::size_t>(size)});
@@ -149,7 +149,7 @@ trace::RunIdentity Identifier::identify(const std::vector<std::string>& paths_re
 
   std::vector<fs::path> candidates{paths_read.begin(), paths_read.end()};
   if (examines_arguments_) {
-    for (std::size_t index = 1; index < std::min(words_.size(), max_examined_arguments); ++index) {
+    for (std::size_t index = 1; index < std::min(words_.size(), kMaxExaminedArguments); ++index) {
       // The whole word, or the value of `--input=FILE`.
       candidates.push_back(directory_ / words_[index].substr(words_[index].find('=') + 1));
     }

@@ -23,12 +23,12 @@ std::string_view variable(const char* name) {
 
 std::size_t read_budget(int ranks) {
   // A completion is stored as two events, and heavy examples come on top.
-  constexpr std::size_t largest = trace::max_events_per_rank * 3 / 8;
+  constexpr std::size_t kLargest = trace::kMaxEventsPerRank * 3 / 8;
   const std::string_view text = variable("SKELCAST_TRACE_EVENTS");
   std::size_t budget = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), budget);
   if (error != std::errc{} || end != text.data() + text.size()) return default_budget(ranks);
-  return std::clamp(budget, EventStore::min_capacity, largest);
+  return std::clamp(budget, EventStore::kMinCapacity, kLargest);
 }
 
 CounterChoice read_counter_choice() {
@@ -52,9 +52,9 @@ std::string name_launch(int ranks) {
 }  // namespace
 
 std::size_t default_budget(int ranks) {
-  constexpr std::size_t per_rank = std::size_t{160} << 10U;
-  constexpr std::size_t per_launch = trace::max_events_per_launch / 2;
-  return std::clamp(per_launch / static_cast<std::size_t>(ranks), EventStore::min_capacity, per_rank);
+  constexpr std::size_t kPerRank = std::size_t{160} << 10U;
+  constexpr std::size_t kPerLaunch = trace::kMaxEventsPerLaunch / 2;
+  return std::clamp(kPerLaunch / static_cast<std::size_t>(ranks), EventStore::kMinCapacity, kPerRank);
 }
 
 Options read_options(int ranks) {

@@ -16,7 +16,7 @@
 namespace skelcast::tracer {
 namespace {
 
-constexpr std::uint64_t kibibyte = 1024;
+constexpr std::uint64_t kKibibyte = 1024;
 
 std::string read_if_offered(const std::filesystem::path& path) {
   try {
@@ -57,10 +57,10 @@ std::string host_name() {
 
 Duration process_age() {
   // Fields are counted from the end of the program's name, which may itself hold spaces.
-  constexpr int start_time_field = 19;
+  constexpr int kStartTimeField = 19;
   const std::string status = read_if_offered("/proc/self/stat");
   const std::int64_t started =
-      number_in(std::string_view{status}.substr(status.rfind(')') + 1), start_time_field);
+      number_in(std::string_view{status}.substr(status.rfind(')') + 1), kStartTimeField);
   if (started == 0) return {};
   const Duration tick = Duration{std::chrono::seconds{1}} / sysconf(_SC_CLK_TCK);
   return std::max(read_posix_clock(CLOCK_BOOTTIME) - tick * started, Duration{});
@@ -69,7 +69,7 @@ Duration process_age() {
 std::uint64_t peak_resident_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  return static_cast<std::uint64_t>(usage.ru_maxrss) * kibibyte;
+  return static_cast<std::uint64_t>(usage.ru_maxrss) * kKibibyte;
 }
 
 Duration run_queue_delay() { return Duration{number_in(read_if_offered("/proc/self/schedstat"), 1)}; }
@@ -82,15 +82,15 @@ bool clear_referenced_bits() {
 std::uint64_t referenced_bytes() {
   const std::string sums = read_if_offered("/proc/self/smaps_rollup");
   const std::size_t line = sums.find("Referenced:");
-  return line == std::string::npos ? 0 : number_in(std::string_view{sums}.substr(line), 1) * kibibyte;
+  return line == std::string::npos ? 0 : number_in(std::string_view{sums}.substr(line), 1) * kKibibyte;
 }
 
 ThreadCensus::ThreadCensus() : cpu_at_start_{cpu_of_other_threads()} {}
 
 int ThreadCensus::count_working() {
   // A library's helper thread can briefly keep up with a program that has hardly started.
-  constexpr std::chrono::milliseconds least_work{20};
-  constexpr int least_share_of_busiest = 10;
+  constexpr std::chrono::milliseconds kLeastWork{20};
+  constexpr int kLeastShareOfBusiest = 10;
 
   std::map<pid_t, Duration> used = cpu_of_other_threads();
   Duration busiest{};
@@ -98,7 +98,7 @@ int ThreadCensus::count_working() {
     if (const auto start = cpu_at_start_.find(thread); start != cpu_at_start_.end()) cpu -= start->second;
     busiest = std::max(busiest, cpu);
   }
-  const Duration threshold = std::max<Duration>(busiest / least_share_of_busiest, least_work);
+  const Duration threshold = std::max<Duration>(busiest / kLeastShareOfBusiest, kLeastWork);
   const auto working =
       std::ranges::count_if(used, [&](const auto& thread) { return thread.second >= threshold; });
   most_ = std::max(most_, static_cast<int>(working));

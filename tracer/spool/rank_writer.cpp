@@ -10,8 +10,8 @@
 namespace skelcast::tracer {
 namespace {
 
-constexpr const char* start_file_name = "start";
-constexpr std::size_t max_working_sets = 512;
+constexpr const char* kStartFileName = "start";
+constexpr std::size_t kMaxWorkingSets = 512;
 
 /// This thread's own work is not the program's.
 Duration cpu_of_program() {
@@ -31,28 +31,28 @@ bool RankWriter::compare_clocks() {
   const trace::Header& header = sources_.header;
   if (header.rank == 0) {
     const std::string line = std::to_string(header.init_end.time_since_epoch().count()) + " " + header.host;
-    Draft file{directory_, start_file_name};
+    Draft file{directory_, kStartFileName};
     file.append(std::as_bytes(std::span{line}));
     file.publish();
     return true;
   }
 
-  const std::string line = directory_.read_small_file(start_file_name);
+  const std::string line = directory_.read_small_file(kStartFileName);
   if (line.empty()) return false;
   // Ranks leave MPI_Init within milliseconds of each other, so a larger difference is the clocks'.
-  constexpr std::chrono::milliseconds beyond_doubt{20};
+  constexpr std::chrono::milliseconds kBeyondDoubt{20};
   const Duration offset = header.init_end - Time{Duration{std::stoll(line)}};
-  if (!line.ends_with(" " + header.host) && std::chrono::abs(offset) > beyond_doubt) {
+  if (!line.ends_with(" " + header.host) && std::chrono::abs(offset) > kBeyondDoubt) {
     sources_.recorder.set_clock_offset(offset);
   }
   return true;
 }
 
 void RankWriter::add_working_set(const trace::WorkingSetSample& sample) {
-  if (working_sets_.size() == max_working_sets) {
-    for (std::size_t index = 0; index < max_working_sets / 2; ++index)
+  if (working_sets_.size() == kMaxWorkingSets) {
+    for (std::size_t index = 0; index < kMaxWorkingSets / 2; ++index)
       working_sets_[index] = working_sets_[2 * index];
-    working_sets_.resize(max_working_sets / 2);
+    working_sets_.resize(kMaxWorkingSets / 2);
   }
   working_sets_.push_back(sample);
 }
@@ -91,7 +91,7 @@ trace::Progress RankWriter::progress_at(const Snapshot& snapshot) {
 
 void RankWriter::write_progress() {
   if (sources_.header.rank != 0) return;
-  Draft file{directory_, trace::progress_file_name};
+  Draft file{directory_, trace::kProgressFileName};
   file.append(trace::Encoder{}.summary(progress_at(sources_.recorder.snapshot())));
   file.publish();
 }
@@ -102,7 +102,7 @@ bool RankWriter::write_run(const Snapshot& snapshot, trace::EventList list, Sele
   std::vector<Entry> entries;
   std::vector<trace::Event> events;
   for (std::size_t done = 0; done < run.size; done += entries.size()) {
-    entries.resize(std::min(run.size - done, trace::Encoder::batch_size));
+    entries.resize(std::min(run.size - done, trace::Encoder::kBatchSize));
     if (!sources_.recorder.copy_entries(snapshot, list, run.first + done, entries)) return false;
     for (const Entry& entry : entries) {
       const auto* record = std::get_if<Record>(&entry);

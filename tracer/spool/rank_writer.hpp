@@ -38,7 +38,7 @@ class RankWriter {
   void write_progress();
 
   /// False when the recorder thinned its events meanwhile. The previous file then stays.
-  [[nodiscard]] bool write_trace(std::size_t max_entries = EventStore::unlimited);
+  [[nodiscard]] bool write_trace(std::size_t max_entries = EventStore::kUnlimited);
 
  private:
   /// A rank's file while it is being written.

@@ -10,7 +10,7 @@ namespace skelcast::tracer {
 namespace {
 
 /// Open MPI translates ranks in time proportional to the product of the groups' sizes.
-constexpr std::int64_t max_translation_steps = std::int64_t{1} << 26U;
+constexpr std::int64_t kMaxTranslationSteps = std::int64_t{1} << 26U;
 
 class GroupOf {
  public:
@@ -22,7 +22,7 @@ class GroupOf {
   /// Nothing when a member is outside the launch, or finding out would hold the job up.
   [[nodiscard]] std::optional<std::vector<Rank>> world_ranks() const {
     const GroupOf world{MPI_COMM_WORLD, PMPI_Comm_group};
-    if (std::int64_t{size()} * world.size() > max_translation_steps) return std::nullopt;
+    if (std::int64_t{size()} * world.size() > kMaxTranslationSteps) return std::nullopt;
 
     std::vector<int> own(static_cast<std::size_t>(size()));
     std::iota(own.begin(), own.end(), 0);

@@ -7,7 +7,7 @@
 namespace skelcast::tracer {
 namespace {
 
-constexpr int few_requests = 32;
+constexpr int kFewRequests = 32;
 
 /// Uninitialised room on the stack, or for many elements on the heap. Null, and tracing ends, without memory.
 template <class Element>
@@ -26,7 +26,7 @@ class Scratch {
   [[nodiscard]] Element* data() const { return data_; }
 
  private:
-  std::array<Element, few_requests> few_;
+  std::array<Element, kFewRequests> few_;
   std::unique_ptr<Element[]> many_;
   Element* data_ = few_.data();
 };
@@ -140,9 +140,9 @@ template <class Invoke>
 struct Test {
   [[gnu::always_inline]] static int run(FunctionCount& function, auto next, MPI_Request* request, int* flag,
                                         MPI_Status* given) {
-    static constexpr int only = 0;
+    static constexpr int kOnly = 0;
     MPI_Request before = MPI_REQUEST_NULL;
-    return test_one_of(function, request == nullptr ? 0 : 1, request, &before, &only, flag, given,
+    return test_one_of(function, request == nullptr ? 0 : 1, request, &before, &kOnly, flag, given,
                        [=](MPI_Status* status) { return next(request, flag, status); });
   }
 };
@@ -151,8 +151,8 @@ struct Testany {
   [[gnu::always_inline]] static int run(FunctionCount& function, auto next, int count, MPI_Request* requests,
                                         int* index, int* flag, MPI_Status* given) {
     const auto invoke = [=](MPI_Status* status) { return next(count, requests, index, flag, status); };
-    if (count <= few_requests && requests != nullptr) [[likely]] {
-      std::array<MPI_Request, few_requests> before;
+    if (count <= kFewRequests && requests != nullptr) [[likely]] {
+      std::array<MPI_Request, kFewRequests> before;
       return test_one_of(function, count, requests, before.data(), index, flag, given, invoke);
     }
     const Scratch<MPI_Request> before{count};

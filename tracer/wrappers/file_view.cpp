@@ -117,14 +117,14 @@ std::uint64_t piece_bytes(MPI_Datatype type, int depth_left) {
 
 FileView::FileView(MPI_Offset displacement, MPI_Datatype element, MPI_Datatype file_type)
     : element_bytes_{bytes_of(1, element)} {
-  constexpr int max_nesting = 16;
+  constexpr int kMaxNesting = 16;
   const Span span = span_of(file_type);
   if (span.size == 0) return;
 
   first_byte_ = static_cast<std::uint64_t>(std::max<MPI_Offset>(displacement, 0)) + span.first_byte;
   tile_bytes_ = span.size;
   tile_extent_ = std::max(span.extent, span.size);
-  block_bytes_ = std::clamp<std::uint64_t>(piece_bytes(file_type, max_nesting), 1, span.size);
+  block_bytes_ = std::clamp<std::uint64_t>(piece_bytes(file_type, kMaxNesting), 1, span.size);
   const std::uint64_t pieces = span.size / block_bytes_;
   const std::uint64_t spanned = std::max(span.true_extent, span.size);
   stride_bytes_ = pieces > 1 ? (spanned - block_bytes_) / (pieces - 1) : tile_extent_;

@@ -15,13 +15,13 @@ Flusher* flusher = nullptr;
 struct Finalize {
   static int run(FunctionCount& /*function*/, auto next) {
     // The trace is written while MPI shuts down. A file system that has stalled is not waited for.
-    constexpr auto patience = 10s;
+    constexpr auto kPatience = 10s;
     or_give_up([] {
       session->recorder.finish();
       flusher->request_last_flush();
     });
     const int result = next();
-    or_give_up([patience] { flusher->wait_for_last_flush(patience); });
+    or_give_up([kPatience] { flusher->wait_for_last_flush(kPatience); });
     tracing = false;
     return result;
   }

@@ -59,11 +59,11 @@ void record_exchange(Call& call, MPI_Comm comm, const MPI_Request* request, cons
     const Neighbours neighbours = neighbours_in(comm, members.own_rank);
     for (std::size_t block = 0; block < neighbours.destinations.size(); ++block) {
       const Rank peer = members.world_rank(neighbours.destinations[block]);
-      if (peer != trace::no_rank) by_peer[peer].sent_bytes += sent[block];
+      if (peer != trace::kNoRank) by_peer[peer].sent_bytes += sent[block];
     }
     for (std::size_t block = 0; block < neighbours.sources.size(); ++block) {
       const Rank peer = members.world_rank(neighbours.sources[block]);
-      if (peer != trace::no_rank) by_peer[peer].received_bytes += received[block];
+      if (peer != trace::kNoRank) by_peer[peer].received_bytes += received[block];
     }
 
     Collective collective{.operation = Operation::neighbour_exchange, .varying = true};

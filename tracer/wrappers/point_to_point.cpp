@@ -49,17 +49,17 @@ struct Recv {
 /// Both halves are under way at once, and only a non-blocking pair says so.
 void describe_exchange(Call& call, MPI_Comm comm, const Envelope& sent, const Envelope& matched) {
   // No real handle is such a small number.
-  constexpr Handle receiving{1};
-  constexpr Handle sending{2};
+  constexpr Handle kReceiving{1};
+  constexpr Handle kSending{2};
   const auto& communicator = call.communicator(handle_of(comm));
   if (!communicator) return;
 
   call.defer_time(true);
-  call.post_receive(communicator, matched, receiving);
-  call.send(*communicator, sent, false, sending);
+  call.post_receive(communicator, matched, kReceiving);
+  call.send(*communicator, sent, false, kSending);
   call.defer_time(false);
-  call.complete(receiving, matched);
-  call.complete(sending, {});
+  call.complete(kReceiving, matched);
+  call.complete(kSending, {});
 }
 
 struct Sendrecv {

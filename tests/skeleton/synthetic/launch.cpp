@@ -8,7 +8,7 @@ namespace {
 
 using trace::Operation;
 
-constexpr trace::Time launch_start{std::chrono::days(20'000)};
+constexpr trace::Time kLaunchStart{std::chrono::days(20'000)};
 
 Duration at_rate(std::uint64_t bytes, double bytes_a_second) {
   return std::chrono::round<Duration>(
@@ -51,26 +51,26 @@ Duration Machine::file_access(std::uint64_t bytes) const {
 
 Launch::Launch(Rank ranks, const Machine& machine, const std::function<bool(Rank)>& records)
     : machine_(machine), processes_(static_cast<std::size_t>(ranks)) {
-  constexpr Rank ranks_a_host = 32;
+  constexpr Rank kRanksAHost = 32;
   for (Rank rank = 0; rank < ranks; ++rank) {
     process(rank).recorded = !records || records(rank);
     process(rank).traced.header = {
         .identity = {.program = "synthetic", .command = "./synthetic", .build_id = "5eed"},
         .rank = rank,
         .ranks = ranks,
-        .host = "node" + std::to_string(rank / ranks_a_host),
-        .process_start = launch_start,
-        .init_start = launch_start,
-        .init_end = launch_start};
+        .host = "node" + std::to_string(rank / kRanksAHost),
+        .process_start = kLaunchStart,
+        .init_start = kLaunchStart,
+        .init_end = kLaunchStart};
   }
 }
 
 void Launch::record(Rank rank, trace::Event event, Duration end) {
   Process& own = process(rank);
   event.compute.wall = event.compute.cpu = std::exchange(own.computed, {});
-  event.start = launch_start + own.now;
+  event.start = kLaunchStart + own.now;
   own.now = std::max(own.now, end);
-  event.end = launch_start + own.now;
+  event.end = kLaunchStart + own.now;
   if (!own.recorded) return;
   count(own.traced.totals, event);
   own.traced.events.push_back(std::move(event));
@@ -220,7 +220,7 @@ trace::Trace Launch::finish() && {
   for (Rank rank = 0; rank < ranks(); ++rank) {
     record(rank, {}, {});
     trace::RankTrace& traced = launch.ranks.emplace_back(std::move(process(rank).traced));
-    traced.header.end = launch_start + process(rank).now;
+    traced.header.end = kLaunchStart + process(rank).now;
     traced.kept = {{traced.header.init_end, traced.header.end}};
   }
   return launch;

@@ -39,7 +39,7 @@ struct CollectiveCall {
   trace::Operation operation = trace::Operation::allreduce;
   std::uint64_t bytes = 8;
   std::vector<Rank> members{};  ///< Empty for the world.
-  Rank root = trace::no_rank;
+  Rank root = trace::kNoRank;
   bool varying = false;  ///< Blocks then grow with the member's position.
   bool blocking = true;
 };

@@ -79,7 +79,7 @@ class ModelReplay {
       for (const skeleton::RequestSlot slot : wait->requests) {
         process.awaited.push_back(process.requests.at(slot));
       }
-    } else if (meeting == Meetings::none) {
+    } else if (meeting == Meetings::kNone) {
       process.now += time_of(operation);
     } else {
       ++states_[meeting].arrived;

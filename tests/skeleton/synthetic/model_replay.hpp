@@ -11,8 +11,8 @@ namespace skelcast::synthetic {
 [[nodiscard]] double prediction_error(const skeleton::Skeleton& skeleton,
                                       const std::function<void(Launch&)>& program, const Machine& target);
 
-inline constexpr Machine slow_cpu{.cpu_slowdown = 2.5};
-inline constexpr Machine slow_link{.latency = std::chrono::microseconds(50), .link_bytes_a_second = 37.5e6};
-inline constexpr Machine slow_disk{.disk_bytes_a_second = 5e6};
+inline constexpr Machine kSlowCpu{.cpu_slowdown = 2.5};
+inline constexpr Machine kSlowLink{.latency = std::chrono::microseconds(50), .link_bytes_a_second = 37.5e6};
+inline constexpr Machine kSlowDisk{.disk_bytes_a_second = 5e6};
 
 }  // namespace skelcast::synthetic

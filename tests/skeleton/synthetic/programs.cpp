@@ -49,15 +49,15 @@ class RandomProgram {
 
   CollectiveCall any_collective(std::mt19937_64& random) const {
     using enum Operation;
-    constexpr std::array rooted{broadcast, reduce, gather, scatter};
-    constexpr std::array rootless{barrier,
-                                  allreduce,
-                                  scan,
-                                  reduce_scatter,
-                                  allgather,
-                                  alltoall,
-                                  neighbour_exchange,
-                                  create_communicator};
+    constexpr std::array kRooted{broadcast, reduce, gather, scatter};
+    constexpr std::array kRootless{barrier,
+                                   allreduce,
+                                   scan,
+                                   reduce_scatter,
+                                   allgather,
+                                   alltoall,
+                                   neighbour_exchange,
+                                   create_communicator};
     CollectiveCall call{.bytes = any_size(random), .blocking = random() % 4 != 0};
     if (random() % 2 == 0) {
       call.members.resize(static_cast<std::size_t>(launch_->ranks()));
@@ -66,7 +66,8 @@ class RandomProgram {
       call.members.resize(1 + random() % std::min<std::size_t>(call.members.size(), 8));
     }
     const bool has_root = random() % 3 == 0;
-    call.operation = has_root ? rooted.at(random() % rooted.size()) : rootless.at(random() % rootless.size());
+    call.operation =
+        has_root ? kRooted.at(random() % kRooted.size()) : kRootless.at(random() % kRootless.size());
     if (call.operation == neighbour_exchange && call.members.empty()) call.operation = barrier;
     if (has_root) call.root = call.members.empty() ? any_rank(random) : call.members.back();
     call.varying = call.operation >= reduce_scatter && call.operation <= alltoall && random() % 2 == 0;
@@ -178,7 +179,7 @@ void keep_stretches(trace::Trace& launch, int stretches, double share) {
     for (trace::Event example : rank.events) {
       example.compute = {};
       example.request = trace::RequestId::none;
-      if (example.bytes >= trace::heavy_bytes) rank.heavy_examples.push_back(example);
+      if (example.bytes >= trace::kHeavyBytes) rank.heavy_examples.push_back(example);
     }
     std::erase_if(rank.events, [&](const trace::Event& event) {
       return std::ranges::none_of(rank.kept, [&](const trace::TimeRange& range) {
