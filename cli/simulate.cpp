@@ -73,8 +73,8 @@ simulator::Metrics run_policy(const simulator::NamedPolicy& policy, const simula
     progress.show(fmt::format("Simulating {}, run {} of {}", policy.name, seed, request.seeds.value_or(1)));
     simulator::Workload workload = request.seeds ? simulator::shaken(logged, seed) : logged;
     if (request.classes) {
-      simulator::ClassModel model{.classes = *request.classes, .seed = seed};
-      model.probe_error = request.probe_error.value_or(model.probe_error);
+      const simulator::ClassModel model{
+          .classes = *request.classes, .probe_error = request.probe_error, .seed = seed};
       workload = simulator::with_modelled_classes(std::move(workload), model);
     }
     runs.push_back(policy.run(workload, priority));
@@ -178,8 +178,7 @@ void declare(Options& options) {
       options.option<double>("--max-bonus", "The largest priority bonus, in hours (default: 48)");
   auto classes = options.option<std::uint32_t>("--classes", "Model this many node classes, with probes");
   auto probe_error = options.option<double>(
-      "--probe-error",
-      fmt::format("Relative error of modelled probes (default: {})", simulator::ClassModel{}.probe_error));
+      "--probe-error", "Relative error of modelled probes (default: drawn from the accuracy benchmark)");
   options.examples({std::string(scheduling::kSacctCommand) + " > jobs.txt",
                     "skelcast simulate jobs.txt --processors 4096",
                     "skelcast simulate site.swf.gz --policy skelcast --seeds 5 --json"});

@@ -2,6 +2,7 @@
 #include "scheduling/simulator/class_model.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <random>
@@ -9,6 +10,10 @@
 
 namespace skelcast::scheduling::simulator {
 namespace {
+
+/// Predicted over real time, at the middle of each twentieth, as `scripts/bench accuracy` prints them.
+constexpr std::array kMeasuredErrors{0.631, 0.930, 0.958, 0.972, 0.988, 1.000, 1.005, 1.009, 1.018, 1.027,
+                                     1.045, 1.058, 1.087, 1.116, 1.141, 1.189, 1.214, 1.246, 1.302, 1.515};
 
 struct ModelledProgram {
   std::vector<double> slowdowns;
@@ -37,6 +42,17 @@ ModelledProgram draw_program(const ClassModel& model, std::mt19937_64& random) {
   return program;
 }
 
+double draw_probe_error(const ClassModel& model, std::mt19937_64& random) {
+  if (model.probe_error) return std::exp(*model.probe_error * std::normal_distribution<double>()(random));
+  return kMeasuredErrors[std::uniform_int_distribution<std::size_t>(0, kMeasuredErrors.size() - 1)(random)];
+}
+
+double sigma_of_measured_errors() {
+  double squares = 0;
+  for (const double error : kMeasuredErrors) squares += std::pow(std::log(error), 2);
+  return std::sqrt(squares / kMeasuredErrors.size());
+}
+
 Duration scaled(Duration time, double factor) { return std::chrono::ceil<Duration>(time * factor); }
 
 }  // namespace
@@ -45,7 +61,7 @@ Workload with_modelled_classes(Workload workload, const ClassModel& model) {
   overlay_periods(workload.jobs, model.classes);
   workload.classes = model.classes;
   std::mt19937_64 random(model.seed);
-  std::normal_distribution<double> normal;
+  const double sigma = model.probe_error.value_or(sigma_of_measured_errors());
   std::uniform_real_distribution<double> uniform;
   std::unordered_map<core::Digest, ModelledProgram> programs;
 
@@ -59,10 +75,9 @@ Workload with_modelled_classes(Workload workload, const ClassModel& model) {
     for (const double slowdown : program.slowdowns) {
       ModelledRun& run =
           workload.modelled.emplace_back(ModelledRun{.elapsed = scaled(job.elapsed, slowdown)});
-      const double error = std::exp(model.probe_error * normal(random));
+      const double error = draw_probe_error(model, random);
       if (is_first || !program.has_skeleton) continue;
-      run.probe =
-          core::RuntimeDistribution{whole_run * slowdown * error, model.probe_error, model.probe_error};
+      run.probe = core::RuntimeDistribution{whole_run * slowdown * error, sigma, sigma};
     }
     job.time_limit = scaled(job.time_limit, std::ranges::max(program.slowdowns));
   }

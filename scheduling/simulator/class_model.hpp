@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "scheduling/simulator/workload.hpp"
 
@@ -16,8 +17,8 @@ struct ClassModel {
   double speed_spread = 0.3;
   /// The share of programs that have a skeleton. A program is one user's jobs of one name and size.
   double probed_share = 0.5;
-  /// The sigma of a probe's error, in logarithms. An assumption: a site can measure its own with `accuracy`.
-  double probe_error = 0.15;
+  /// The sigma of a log-normal error of probes. Without it, errors are drawn from the accuracy benchmark's.
+  std::optional<double> probe_error;
   std::uint64_t seed = 1;
 };
 

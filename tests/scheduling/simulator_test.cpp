@@ -99,6 +99,28 @@ TEST_CASE("a promoted job that overruns survives, and is counted") {
   CHECK(simulation.starts.at(41).time >= core::Instant{Duration{10'903}});
 }
 
+TEST_CASE("modelled probes err like measured ones, unless a spread is given") {
+  std::vector<LoggedJob> jobs;
+  jobs.reserve(1000);
+  for (int run = 0; run < 1000; ++run) jobs.push_back(job_at(run, 1, 100'000, 200'000));
+  const auto errors_with = [&](std::optional<double> spread) {
+    std::vector<double> errors;
+    for (const ModelledRun& run :
+         with_modelled_classes(workload_of(jobs), {.probed_share = 1, .probe_error = spread}).modelled) {
+      if (run.probe) errors.push_back(run.probe->median / run.elapsed);
+    }
+    std::ranges::sort(errors);
+    return errors;
+  };
+  const std::vector<double> measured = errors_with(std::nullopt);
+  CHECK(measured.at(measured.size() / 2) == Approx(1).margin(0.05));
+  CHECK(measured.front() < 0.9);
+  CHECK(measured.back() > 1.1);
+  const std::vector<double> exact = errors_with(0);
+  CHECK(exact.front() == Approx(1).margin(1e-3));
+  CHECK(exact.back() == Approx(1).margin(1e-3));
+}
+
 TEST_CASE("every policy runs every job, never early and never on more processors than there are") {
   REQUIRE(rc::check([](bool with_classes) {
     const Workload workload = with_classes ? with_modelled_classes(random_workload(), {}) : random_workload();
