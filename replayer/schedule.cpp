@@ -66,7 +66,7 @@ Seconds Schedule::budget() const {
   Seconds run = std::max(skeleton_.launch_time, skeleton_.traced_time);
   for (const Stratum& stratum : strata_) run += (slowdown_of(stratum) - 1) * stratum.whole_traced;
   // The run's time is itself an estimate, and so is the cost of the last lap.
-  constexpr double kMargin = 0.8;
+  constexpr double kMargin = 0.85;
   const auto longest = std::chrono::duration_cast<std::chrono::nanoseconds>(std::min(run, Seconds(1e6)));
   return kMargin * skeleton::probe_budget(longest) - limits_.unseen_overhead;
 }

@@ -129,6 +129,10 @@ class Gatekeeper {
     auto loaded = file_.read_if_changed(settings_.last()->snapshot_file());
     if (!loaded) return;
     if (!loaded->new_problem.empty()) slurm_info("skelcast: %s", loaded->new_problem.c_str());
+    // Spelt here as slurmctld will store them, so that most submissions need no hostlist parsed.
+    for (core::ClassOffer& offer : loaded->snapshot.classes) {
+      offer.other_nodes = merge_hostlists("", offer.other_nodes).value_or("");
+    }
     advisor_.adopt(std::move(loaded->snapshot), loaded->written);
   }
 
