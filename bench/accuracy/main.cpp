@@ -22,6 +22,7 @@ struct Plan {
   std::vector<std::string> environments;
   int rounds = 3;
   int probes = 2;
+  double length = 1;
   std::string results;
 };
 
@@ -142,10 +143,13 @@ int main(int argc, char** argv) {
   app.add_option("--probes", plan.probes, "Predictions in each round")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_option("--length", plan.length, "Multiplies each program's work")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   app.add_option("--results", plan.results, "A file to add to; the tables cover all that it holds");
   CLI11_PARSE(app, argc, argv);
   try {
-    accuracy::measure(workloads, plan);
+    accuracy::measure(accuracy::all_workloads(plan.length), plan);
     accuracy::print_report(workloads, accuracy::read_measurements(plan.results));
   } catch (const std::exception& error) {
     fmt::print(stderr, "bench-accuracy: {}\n", error.what());

@@ -28,6 +28,7 @@ struct Workload {
 };
 
 /// Those whose input is in the reference data are left out when it is absent.
-[[nodiscard]] std::vector<Workload> all_workloads();
+/// `length` multiplies the work, so that a faster machine can also be given runs of a few seconds.
+[[nodiscard]] std::vector<Workload> all_workloads(double length = 1);
 
 }  // namespace skelcast::accuracy
