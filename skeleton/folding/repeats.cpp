@@ -24,7 +24,6 @@ class StretchComparer {
     // Most texts never use up the allowance, and so never pay for the fingerprints.
     const bool direct = length <= kAlwaysDirect || direct_allowance_ >= length;
     const Position compared = direct ? length : kAlwaysDirect;
-    if (text_[left + length - 1] != text_[right + length - 1]) return false;
     Position same = 0;
     while (same < compared && text_[left + same] == text_[right + same]) ++same;
     if (direct && length > kAlwaysDirect) direct_allowance_ -= same;
@@ -112,7 +111,9 @@ class RepeatFinder {
     while (begin > 0 && text[begin - 1] == text[begin - 1 + period]) {
       if (start - --begin == period) return;
     }
-    if (begin + 2 * period <= text.size()) try_square(begin, start, period);
+    // Most candidates already differ at their last symbol, which spares the call.
+    const Position last = begin + 2 * period - 1;
+    if (last < text.size() && text[last] == text[last - period]) try_square(begin, start, period);
   }
 
   /// The text from `begin` to `start` is known to repeat.
