@@ -43,6 +43,15 @@ TEST_CASE("children of fork and system run unchanged, and stay out of their pare
   CHECK(whole.ranks[0].totals.activity.written_bytes == 0);
 }
 
+TEST_CASE("the tracer keeps its memory off the program's heap") {
+  const Workspace workspace;
+  const auto untraced = std::stoll(workspace.untraced(scenario("heap", 1)).out);
+  const auto traced = std::stoll(workspace.traced(scenario("heap", 1)).out);
+  // The dynamic loader and zstd take a little. The event store alone is 12 MiB.
+  CHECK(traced - untraced < 4 << 20);
+  CHECK(workspace.launches().size() == 1);
+}
+
 TEST_CASE("threads may be in MPI at once, and every call is counted") {
   const Workspace workspace;
   CHECK(workspace.require_unchanged(scenario("threads", 1)).out == "threads done\n");

@@ -29,6 +29,7 @@ static const struct {
     {"cancellation", cancellation},
     {"aborts", aborts},
     {"endless", endless},
+    {"heap", heap},
 };
 
 void expect_at(int holds, const char* condition, int line) {

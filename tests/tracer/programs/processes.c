@@ -1,4 +1,5 @@
 // What programs do around MPI: compute, start threads and children, take cancellation, and die.
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -102,4 +103,9 @@ void endless(void) {
     ring();
     usleep(10000);
   }
+}
+
+void heap(void) {
+  const struct mallinfo2 use = mallinfo2();
+  printf("%zu\n", use.uordblks + use.hblkhd);
 }

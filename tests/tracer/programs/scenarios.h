@@ -33,3 +33,4 @@ void threads(void);
 void cancellation(void);
 void aborts(void);
 void endless(void);
+void heap(void);
