@@ -22,27 +22,31 @@ class Moments {
       : span_(span),
         step_(std::max(slice_length / kInASlice, Duration(1))),
         open_(static_cast<std::size_t>(span.length() / step_) + 2),
-        transfers_end_(open_.size()) {}
+        transfers_end_(open_.size()),
+        bytes_(open_.size()) {}
 
-  void add(Span open, Span transfer) {
+  void add(Span open, Span transfer, Duration posted, double bytes) {
+    bytes_[index_after(posted)] += bytes;
     ++open_[index_after(open.begin)];
     --open_[index_after(open.end)];
     Duration& latest = transfers_end_[index_after(transfer.begin)];
     latest = std::max(latest, transfer.end);
   }
 
-  [[nodiscard]] std::vector<Span> cut() && {
+  [[nodiscard]] std::vector<Span> cut(double most_bytes) && {
+    std::partial_sum(bytes_.begin(), bytes_.end(), bytes_.begin());
     std::partial_sum(open_.begin(), open_.end(), open_.begin());
     std::partial_sum(transfers_end_.begin(), transfers_end_.end(), transfers_end_.begin(),
                      [](Duration left, Duration right) { return std::max(left, right); });
     std::vector<Span> slices;
     // A transfer that began before the span belongs to no slice, and neither does its time.
-    for (std::size_t begin = past_long_transfers(0); begin < last();) {
-      std::size_t end = begin + 3 * kInASlice / 2 >= last()
+    for (std::size_t begin = past_long_transfers(0, kInASlice); begin < last();) {
+      const std::size_t steps = steps_to_carry(begin, most_bytes);
+      std::size_t end = begin + 3 * steps / 2 >= last()
                             ? last()
-                            : quietest(begin + kInASlice / 2, begin + kInASlice, begin + 3 * kInASlice / 2);
-      if (const std::size_t later = past_long_transfers(end); later > end) {
-        end = quietest(later, later, later + kInASlice / 4);
+                            : quietest(begin + (steps + 1) / 2, begin + steps, begin + 3 * steps / 2);
+      if (const std::size_t later = past_long_transfers(end, steps); later > end) {
+        end = quietest(later, later, later + steps / 4);
       }
       slices.push_back({time_of(begin), time_of(end)});
       begin = end;
@@ -61,8 +65,16 @@ class Moments {
     return std::min(static_cast<std::size_t>((time - span_.begin) / step_) + 1, last());
   }
 
-  [[nodiscard]] std::size_t past_long_transfers(std::size_t index) const {
-    const bool outlasts = transfers_end_[index] > time_of(index) + step_ * (kInASlice / 4);
+  /// A whole slice's steps, or fewer where they would carry more bytes than this.
+  [[nodiscard]] std::size_t steps_to_carry(std::size_t begin, double most_bytes) const {
+    for (std::size_t steps = 1; steps < kInASlice && begin + steps < last(); ++steps) {
+      if (bytes_[begin + steps] - bytes_[begin] >= most_bytes) return steps;
+    }
+    return kInASlice;
+  }
+
+  [[nodiscard]] std::size_t past_long_transfers(std::size_t index, std::size_t steps_in_slice) const {
+    const bool outlasts = transfers_end_[index] > time_of(index + steps_in_slice / 4);
     return outlasts ? index_after(transfers_end_[index]) : index;
   }
 
@@ -81,6 +93,7 @@ class Moments {
   Duration step_;
   std::vector<std::int32_t> open_;       ///< Communications posted by some member and not complete for all.
   std::vector<Duration> transfers_end_;  ///< When all transfers that began by then are over.
+  std::vector<double> bytes_;            ///< Sent by then.
 };
 
 /// When a meeting was open, and when it was holding up a member with all of them present.
@@ -105,11 +118,27 @@ double network_bytes_of(const Call& call, std::size_t members) {
   const auto others = static_cast<double>(members - 1);
   const double remote_share = others / static_cast<double>(members);
   if (call.operation == send) return bytes;
+  if (!call.collective || trace::is_file_operation(call.operation)) return 0;
   if (call.operation == alltoall && call.varying) return bytes * remote_share;
   if (call.operation == alltoall || call.operation == allgather || call.operation == reduce_scatter) {
     return bytes * others;
   }
   return (call.operation == allreduce ? 2 : 1) * bytes * remote_share;
+}
+
+double network_bytes_of(const Run& run, const Meeting& meeting) {
+  double bytes = 0;
+  for (const CallRef member : run.members(meeting))
+    bytes += network_bytes_of(run.call(member), meeting.member_count);
+  return bytes;
+}
+
+/// A slice that is brief on a fast link may take seconds on a slow one, and a probe must run one of each
+/// kind. There it costs about its share of the run's bytes.
+double most_bytes_in_a_slice(double whole_run, Rank ranks) {
+  constexpr double kShareOfRun = 0.0025;
+  constexpr double kFewestARank = 4 << 20;
+  return std::max(kShareOfRun * whole_run, kFewestARank * ranks);
 }
 
 void add_call(const Call& call, Rank rank, std::size_t members, Slice& slice) {
@@ -131,9 +160,7 @@ void add_call(const Call& call, Rank rank, std::size_t members, Slice& slice) {
   const bool reaches_another = call.collective ? members > 1 : call.operation == send && call.peer != rank;
   if (!reaches_another) return;
   demand[Resource::operations] += 1;
-  if (!trace::is_file_operation(call.operation)) {
-    demand[Resource::network_bytes] += network_bytes_of(call, members);
-  }
+  demand[Resource::network_bytes] += network_bytes_of(call, members);
 }
 
 void add_computation(const matching::Process& process, std::vector<Slice>& slices) {
@@ -186,11 +213,14 @@ std::vector<Slice> cut_into_slices(const Run& run, const std::vector<Span>& span
   std::vector<Moments> moments;
   moments.reserve(spans.size());
   for (const Span& span : spans) moments.emplace_back(span, length);
+  double all_bytes = 0;
   for (const Meeting& meeting : run.meetings) {
     const auto [open, transfer] = spans_of(run, meeting);
+    const double bytes = network_bytes_of(run, meeting);
+    all_bytes += bytes;
     const auto span = std::ranges::upper_bound(spans, meeting.posted, {}, &Span::end);
     if (span != spans.end() && open.end >= span->begin) {
-      moments[static_cast<std::size_t>(span - spans.begin())].add(open, transfer);
+      moments[static_cast<std::size_t>(span - spans.begin())].add(open, transfer, meeting.posted, bytes);
     }
   }
 
@@ -199,7 +229,7 @@ std::vector<Slice> cut_into_slices(const Run& run, const std::vector<Span>& span
     const Duration from = index == 0 ? Duration(0) : spans[index].begin;
     const Duration until = index + 1 < spans.size() ? spans[index + 1].begin : whole_span(run).end;
     const double expansion = seconds_in(until - from) / seconds_in(spans[index].length());
-    for (const Span& span : std::move(moments[index]).cut()) {
+    for (const Span& span : std::move(moments[index]).cut(most_bytes_in_a_slice(all_bytes, run.size()))) {
       if (span.length() > Duration(0)) slices.push_back({.span = span, .expansion = expansion});
     }
   }

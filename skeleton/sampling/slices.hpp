@@ -36,7 +36,8 @@ struct Slice {
 [[nodiscard]] std::vector<Span> shared_spans(const matching::Run& run);
 
 /// Slices are between half and one and a half times `length`, cut where the fewest communications are open.
-/// One is longer when a transfer outlasts it. Their demands are not yet measured.
+/// One is longer when a transfer outlasts it, and shorter in heavy traffic. Their demands are not yet
+/// measured.
 [[nodiscard]] std::vector<Slice> cut_into_slices(const matching::Run& run, const std::vector<Span>& spans,
                                                  Duration length);
 

@@ -48,6 +48,24 @@ TEST_CASE("every sampled skeleton of a random program validates, and is stored w
   }));
 }
 
+TEST_CASE("a stretch of heavy traffic is sampled in windows that a slow link can afford") {
+  constexpr std::uint64_t kMebibyte = 1 << 20;
+  const Program program = [](Launch& launch) {
+    launch.compute_everywhere(2s);
+    for (int step = 0; step < 1000; ++step) launch.exchange({{0, 1, kMebibyte}, {1, 0, kMebibyte}});
+    launch.compute_everywhere(2s);
+  };
+  const Skeleton skeleton = build_skeleton(trace_of(2, program));
+  for (const Window& window : skeleton.windows) {
+    std::uint64_t bytes = 0;
+    for (const Operation& operation : window.operations.front()) {
+      if (const auto* send = std::get_if<Send>(&operation)) bytes += send->bytes;
+    }
+    CHECK(bytes <= 10 * kMebibyte);
+  }
+  CHECK(worst_error(skeleton, program) < 0.02);
+}
+
 TEST_CASE("a run that fits the budget is kept whole, with every message, access and moment of work") {
   CHECK(rc::check([](std::uint64_t seed) {
     const trace::Trace traced =
