@@ -67,7 +67,9 @@ class Site {
                               fmt::format("links report {0}1 {0}1 {0}1 {0}2", prefix))
                            .links;
     place.rates.within_node = links.at(0).rates;
-    place.rates.between_nodes = links.at(1).rates;
+    const core::LinkRates& link = place.rates.between_nodes = links.at(1).rates;
+    fmt::print("Surveyed {}: {:.0f} us, {:.1f} MB/s, a burst of {:.0f} KB\n", name,
+               1e6 * link.latency.count(), link.bytes_per_second / 1e6, link.burst_bytes / 1e3);
     return place;
   }
 

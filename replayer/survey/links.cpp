@@ -39,8 +39,9 @@ class Sender {
   Sender(int peer, std::vector<char>& buffer) : peer_(peer), buffer_(buffer) {}
 
   core::LinkRates measure() {
-    exchange(kLargeBytes / 4);  // Connects, and spends any burst.
+    exchange(1);  // Connects.
     const double first_round_trip = typical_time(1, kSmallRepeats, 0);
+    exchange(kLargeBytes / 4);  // Spends the burst that the link saved up during the small messages.
     const double steady = typical_time(kLargeBytes, kLargeRepeats, 0);
     // A second look, since one disturbance can outlast all the small messages.
     const double round_trip = std::min(first_round_trip, typical_time(1, kSmallRepeats, 0));
