@@ -93,6 +93,15 @@ TEST_CASE("ranks of unlike pace, start and clock sample the same moments from al
   CHECK(second.entries().size() > kCapacity / 4);
 }
 
+TEST_CASE("a lock whose holder never comes back throws instead of hanging, and works once it is released") {
+  SpinLock lock;
+  lock.lock();
+  CHECK_THROWS_AS(lock.lock(), LockAbandoned);
+  CHECK_THROWS_AS(lock.lock(), LockAbandoned);
+  lock.unlock();
+  CHECK_NOTHROW(lock.lock());
+}
+
 TEST_CASE("a burst does not cost a quiet phase its events") {
   EventStore store{65'536, kSomeMorning};
   feed(store, steady_calls(kSomeMorning, 5us, 1s));

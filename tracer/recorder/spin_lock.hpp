@@ -7,13 +7,19 @@
 
 #include <atomic>
 #include <ctime>
-#include <stdexcept>
+#include <exception>
 
 namespace skelcast::tracer {
 
+/// Holds no string, because the lock that is stuck may be the heap's.
+struct LockAbandoned : std::exception {
+  [[nodiscard]] const char* what() const noexcept override { return "a lock was never released"; }
+};
+
 class SpinLock {
  public:
-  /// Throws after some seconds: a holder that a signal handler jumped out of must not hang the job.
+  /// Throws after some seconds, and from then on without waiting: a holder that a signal handler jumped out
+  /// of must not hang the job.
   void lock() {
     if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]]
       wait_for_holder();
@@ -27,13 +33,15 @@ class SpinLock {
     constexpr int kNaps = 30'000;
     constexpr timespec kNap{.tv_sec = 0, .tv_nsec = 50'000};
     for (int attempt = 0; held_.exchange(true, std::memory_order_acquire); ++attempt) {
-      if (attempt > kSpins + kNaps) throw std::runtime_error{"the recorder's lock was never released"};
+      if (attempt > kSpins + kNaps) abandoned_ = true;
+      if (abandoned_) throw LockAbandoned{};
       // Not nanosleep(), at which the thread could be cancelled.
       if (attempt > kSpins) syscall(SYS_nanosleep, &kNap, nullptr);
     }
   }
 
   std::atomic<bool> held_ = false;
+  std::atomic<bool> abandoned_ = false;
 };
 
 }  // namespace skelcast::tracer

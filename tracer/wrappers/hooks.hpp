@@ -45,7 +45,8 @@ class Status {
   Status& operator=(const Status&) = delete;
 
   [[nodiscard]] MPI_Status* get() const { return used_; }
-  [[nodiscard]] Envelope matched() const { return matched_by(*used_); }
+  /// Only a request can be cancelled, and some transports' probes leave that field unset.
+  [[nodiscard]] Envelope matched() const { return {used_->MPI_SOURCE, used_->MPI_TAG, used_->_ucount}; }
 
  private:
   MPI_Status own_;

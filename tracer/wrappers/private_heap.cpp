@@ -41,7 +41,8 @@ class PrivateHeap {
   }
 
   void* allocate(std::size_t wanted) {
-    const std::size_t bytes = sizeof(Prefix) + wanted;
+    // The pool aligns a block only as well as its size is.
+    const std::size_t bytes = (wanted + 2 * sizeof(Prefix) - 1) / sizeof(Prefix) * sizeof(Prefix);
     if (bytes < wanted) throw std::bad_alloc{};
     if (bytes > kLargestPooled) return new (pages_.allocate(bytes)) Prefix{bytes} + 1;
     const std::scoped_lock hold{lock_};
@@ -62,7 +63,7 @@ class PrivateHeap {
   };
 
   /// Enough for the lists that one call makes, so that a repeated call never waits for mmap.
-  static constexpr std::size_t kLargestPooled = 64 << 10;
+  static constexpr std::size_t kLargestPooled = 1 << 20;
 
   Pages pages_;
   SpinLock lock_;
@@ -77,7 +78,7 @@ void* operator new(std::size_t bytes) { return skelcast::tracer::PrivateHeap::in
 void operator delete(void* memory) noexcept {
   try {
     if (memory != nullptr) skelcast::tracer::PrivateHeap::instance().release(memory);
-  } catch (const std::exception&) {
+  } catch (const skelcast::tracer::LockAbandoned&) {
     // The lock's holder is gone, as after a fork, so the block stays where it is.
   }
 }
