@@ -70,6 +70,11 @@ LapTime LapTimer::lap() {
   return {.wall = Seconds(most[0]), .paced = Seconds(std::max(most[1], most[2])), .now = Seconds(most[3])};
 }
 
+void LapTimer::restart() {
+  MPI_Barrier(MPI_COMM_WORLD);
+  last_ = read();
+}
+
 bool LapTimer::quota_sets_pace() const {
   // Up to a period of the wall time may be one stop, for CPU time that was used before the timing began.
   const Seconds stop = std::min(longest_period_, total_wall_ / 3);

@@ -32,6 +32,9 @@ class LapTimer {
   /// Waits for every rank to arrive, and begins the next lap at once.
   LapTime lap();
 
+  /// Begins the lap again after a rest, which says nothing about what sets the pace.
+  void restart();
+
   /// Whether a quota, rather than some other competition for the CPUs, has set the pace so far.
   [[nodiscard]] bool quota_sets_pace() const;
 

@@ -68,7 +68,7 @@ void run_laps(const skeleton::Skeleton& skeleton, Schedule schedule, Interpreter
     // A window with file accesses is a lap by itself.
     if (const Seconds rest = pacer.rest_before(lap.front(), now); rest > Seconds(0)) {
       std::this_thread::sleep_for(rest);
-      timer.lap();
+      timer.restart();
     }
     for (const std::uint32_t window : lap) interpreter.run(skeleton.windows[window]);
     const LapTime time = timer.lap();
