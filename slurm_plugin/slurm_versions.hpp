@@ -17,6 +17,9 @@
 // 24.05 no longer asks for site_factor_p_reconfig.
 #define SKELCAST_SITE_FACTOR_RECONFIGURES (!SKELCAST_SLURM_SINCE(24, 5))
 
+// libslurm exports it, and slurm.h does not declare it. It leaves the pointer null.
+extern "C" void slurm_xfree(void** allocation);
+
 namespace skelcast::slurm_versions {
 
 /// What a plugin's `fini` returns: nothing since 25.11. `return FiniResult();` means success in both.
@@ -79,5 +82,22 @@ template <class Message>
     return message.step_id.job_id;
   }
 }
+
+template <class... Text>
+void free_strings(Text*&... texts) {
+  (slurm_xfree(reinterpret_cast<void**>(&texts)), ...);
+}
+
+// libslurm unpacks these strings and forgets to free them with their record, which a daemon that lists every
+// marked job in every pass cannot afford. Freeing one that a later release does remember is harmless.
+inline void free_forgotten(slurm_job_info_t& job) {
+  free_strings(job.admin_comment, job.cluster_features, job.cronspec, job.prefer, job.system_comment);
+#if SKELCAST_SLURM_SINCE(24, 11)
+  free_strings(job.resv_ports);
+#endif
+}
+inline void free_forgotten(node_info_t& node) { free_strings(node.bcast_address, node.comment, node.extra); }
+inline void free_forgotten(partition_info_t& partition) { free_strings(partition.nodesets); }
+inline void free_forgotten(reserve_info_t& reservation) { free_strings(reservation.groups); }
 
 }  // namespace skelcast::slurm_versions

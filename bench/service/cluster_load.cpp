@@ -63,15 +63,8 @@ nlohmann::json daemon_status(const test::Cluster& cluster) {
   return nlohmann::json::parse(cluster.ask("skelcast status --json", "root"));
 }
 
-double peak_daemon_mib(const test::Cluster& cluster) {
-  const std::string pid_file = test::shell_word((cluster.path("root") / "skelcastd.pid").string());
-  return std::stod(cluster.control(
-             fmt::format("run --host ctl awk '/VmHWM/ {{ print $2 }}' /proc/$(cat {})/status", pid_file))) /
-         1024;
-}
-
 void watch_passes(const test::Cluster& cluster, int pending) {
-  constexpr std::size_t kPasses = 7;
+  constexpr std::size_t kPasses = 15;
   nlohmann::json status;
   test::wait_until("the daemon sees every job", [&] {
     status = daemon_status(cluster);
@@ -84,6 +77,8 @@ void watch_passes(const test::Cluster& cluster, int pending) {
   while (milliseconds.size() < kPasses) {
     const auto passes = status.at("passes").get<std::uint64_t>();
     test::wait_until("the daemon makes a pass", [&] {
+      // Asking takes a core for a while, which would otherwise slow the pass that it asks about.
+      std::this_thread::sleep_for(2s);
       status = daemon_status(cluster);
       return status.at("passes") > passes;
     });
@@ -96,7 +91,7 @@ void watch_passes(const test::Cluster& cluster, int pending) {
   fmt::print("| {} | {} | {:.0f} | {:.0f} | {:.0f} | {} | {:.0f} | {:.1f} |\n", pending,
              status.at("jobs").at("predicted").get<int>(), percentile(milliseconds, 0.5),
              percentile(milliseconds, 1), percentile(listing_milliseconds, 0.5), squeue_ms,
-             peak_daemon_mib(cluster),
+             cluster.daemon_memory_kib("VmHWM") / 1024.0,
              (status.at("slurm_calls").get<double>() - first_calls) / watched.count());
 }
 
@@ -150,6 +145,17 @@ void load_the_queue() {
     submitted = pending;
     watch_passes(cluster, pending);
   }
+  // At the default rate of calls, reading every script would take a quarter of an hour.
+  cluster.control("set rpc_rate=1000");
+  test::wait_until(
+      "every job is predicted",
+      [&] {
+        std::this_thread::sleep_for(2s);
+        return daemon_status(cluster).at("jobs").at("predicted") >= submitted;
+      },
+      10min);
+  cluster.control("set rpc_rate=");
+  watch_passes(cluster, submitted);
 }
 
 }  // namespace skelcast::bench

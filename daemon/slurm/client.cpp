@@ -30,6 +30,26 @@ constexpr std::chrono::seconds kOwnJobPatience{90};
 template <class Message>
 using SlurmMessage = std::unique_ptr<Message, void (*)(Message*)>;
 
+/// Owns a reply that lists jobs, nodes, partitions or reservations.
+template <class Message, class Record>
+class Listing {
+ public:
+  Listing(Message* message, Record* records, void (*free_message)(Message*))
+      : message_(message, free_message), records_(records, message->record_count) {}
+  Listing(const Listing&) = delete;
+  Listing& operator=(const Listing&) = delete;
+  ~Listing() {
+    for (Record& record : records_) slurm_versions::free_forgotten(record);
+  }
+
+  [[nodiscard]] auto begin() const { return records_.begin(); }
+  [[nodiscard]] auto end() const { return records_.end(); }
+
+ private:
+  SlurmMessage<Message> message_;
+  std::span<Record> records_;
+};
+
 /// libslurm's requests hold `char*`, but it only reads through them.
 char* borrowed(const std::string& text) { return const_cast<char*>(text.c_str()); }
 char* borrowed_unless_empty(const std::string& text) { return text.empty() ? nullptr : borrowed(text); }
@@ -69,8 +89,7 @@ class LibslurmClient final : public SlurmClient {
     const int status = slurm_versions::load_job(&message, core::raw(id), SHOW_ALL | SHOW_LOCAL);
     if (status != SLURM_SUCCESS && errno == ESLURM_INVALID_JOB_ID) return std::nullopt;
     check(status, fmt::format("read job {}", core::raw(id)));
-    const SlurmMessage<job_info_msg_t> owner{message, slurm_free_job_info_msg};
-    for (const auto& record : std::span{message->job_array, message->record_count}) {
+    for (const auto& record : Listing{message, message->job_array, slurm_free_job_info_msg}) {
       if (slurm_versions::job_id_in(record) == core::raw(id)) return from_slurm(record, core::now());
     }
     return std::nullopt;
@@ -183,9 +202,8 @@ class LibslurmClient final : public SlurmClient {
   void load_jobs(ClusterState& state) {
     job_info_msg_t* message = nullptr;
     check(slurm_load_jobs(0, &message, SHOW_ALL | SHOW_LOCAL), "list jobs");
-    const SlurmMessage<job_info_msg_t> owner{message, slurm_free_job_info_msg};
     state.jobs.reserve(message->record_count);
-    for (const auto& record : std::span{message->job_array, message->record_count}) {
+    for (const auto& record : Listing{message, message->job_array, slurm_free_job_info_msg}) {
       state.jobs.push_back(from_slurm(record, state.now));
     }
   }
@@ -193,8 +211,7 @@ class LibslurmClient final : public SlurmClient {
   void load_nodes(ClusterState& state) {
     node_info_msg_t* message = nullptr;
     check(slurm_load_node(0, &message, SHOW_ALL | SHOW_LOCAL), "list nodes");
-    const SlurmMessage<node_info_msg_t> owner{message, slurm_free_node_info_msg};
-    for (const auto& record : std::span{message->node_array, message->record_count}) {
+    for (const auto& record : Listing{message, message->node_array, slurm_free_node_info_msg}) {
       if (record.name != nullptr) state.nodes.push_back(from_slurm(record));
     }
   }
@@ -202,8 +219,7 @@ class LibslurmClient final : public SlurmClient {
   void load_partitions(ClusterState& state) {
     partition_info_msg_t* message = nullptr;
     check(slurm_load_partitions(0, &message, SHOW_ALL | SHOW_LOCAL), "list partitions");
-    const SlurmMessage<partition_info_msg_t> owner{message, slurm_free_partition_info_msg};
-    for (const auto& record : std::span{message->partition_array, message->record_count}) {
+    for (const auto& record : Listing{message, message->partition_array, slurm_free_partition_info_msg}) {
       state.partitions.push_back(from_slurm(record));
     }
   }
@@ -211,8 +227,7 @@ class LibslurmClient final : public SlurmClient {
   void load_reservations(ClusterState& state) {
     reserve_info_msg_t* message = nullptr;
     check(slurm_load_reservations(0, &message), "list reservations");
-    const SlurmMessage<reserve_info_msg_t> owner{message, slurm_free_reservation_info_msg};
-    for (const auto& record : std::span{message->reservation_array, message->record_count}) {
+    for (const auto& record : Listing{message, message->reservation_array, slurm_free_reservation_info_msg}) {
       state.reservations.push_back(from_slurm(record));
     }
   }

@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "slurm_plugin/slurm_versions.hpp"
+
 extern "C" {
 extern slurm_conf_t slurm_conf;
 extern char* default_part_name;
@@ -19,7 +21,6 @@ void slurm_error(const char* format, ...) __attribute__((format(printf, 1, 2)));
 
 // Slurm frees what a plugin gives it, so that must come from Slurm's own allocator.
 char* slurm_xstrdup(const char* text);
-void slurm_xfree(void** allocation);
 void* slurm_xrecalloc(void** allocation, std::size_t count, std::size_t size, bool clear, bool may_fail,
                       const char* file, int line, const char* function);
 
@@ -32,10 +33,8 @@ namespace skelcast::plugin {
 /// Slurm leaves a string that was not given null.
 [[nodiscard]] inline std::string_view text_of(const char* text) { return text != nullptr ? text : ""; }
 
-inline void free_slurm_string(char*& text) { slurm_xfree(reinterpret_cast<void**>(&text)); }
-
 inline void assign_slurm_string(char*& field, const std::string& value) {
-  free_slurm_string(field);
+  slurm_versions::free_strings(field);
   field = slurm_xstrdup(value.c_str());
 }
 

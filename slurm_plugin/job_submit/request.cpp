@@ -152,7 +152,7 @@ std::optional<std::string> merge_hostlists(std::string_view first, std::string_v
   slurm_hostlist_uniq(hosts);
   char* spelt = slurm_hostlist_ranged_string_xmalloc(hosts);
   slurm_hostlist_destroy(hosts);
-  const auto release = [](char* text) { free_slurm_string(text); };
+  const auto release = [](char* text) { slurm_versions::free_strings(text); };
   const std::unique_ptr<char, decltype(release)> owner{spelt};
   return std::string{text_of(spelt)};
 }

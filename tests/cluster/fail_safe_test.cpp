@@ -1,5 +1,7 @@
 // Whatever happens to Skelcast, jobs are accepted and run as on stock Slurm.
 
+#include <fmt/format.h>
+
 #include <catch2/catch.hpp>
 #include <filesystem>
 
@@ -45,6 +47,28 @@ TEST_CASE("a job that uses no MPI runs unchanged and leaves nothing in the spool
   for (const auto& entry : std::filesystem::directory_iterator{cluster.path("spool")}) {
     CHECK_FALSE(entry.path().filename().string().starts_with("trace." + job.at("JobId") + "."));
   }
+}
+
+TEST_CASE("the daemon does not grow by listing the same jobs again and again") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  constexpr int kJobs = 20;
+  constexpr int kCommentKib = 100;
+  constexpr int kPasses = 12;
+  for (int job = 0; job < kJobs; ++job) {
+    cluster.ask(fmt::format("scontrol update job={} AdminComment=$(printf %0{}d 0)",
+                            text(cluster.submit("--hold", "true")), kCommentKib * 1024),
+                "root");
+  }
+  const auto kib_after = [&](int more_passes) {
+    const auto passes = [&] { return std::stoi(cluster.ask("skelcast status --json | jq .passes", "root")); };
+    const int wanted = passes() + more_passes;
+    wait_until("the daemon has made its passes", [&] { return passes() >= wanted; });
+    return cluster.daemon_memory_kib("RssAnon");
+  };
+  const int before = kib_after(3);
+
+  CHECK(kib_after(kPasses) - before < kJobs * kCommentKib * kPasses / 2);
 }
 
 TEST_CASE("with the daemon killed, jobs run at once and are soon left as on stock Slurm") {

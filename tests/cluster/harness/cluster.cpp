@@ -154,6 +154,11 @@ JobFields Cluster::wait_for_end(core::JobId id) const {
   return fields;
 }
 
+int Cluster::daemon_memory_kib(std::string_view field) const {
+  return std::stoi(control(fmt::format("run --host ctl awk '/{}/ {{ print $2 }}' /proc/$(cat {})/status",
+                                       field, shell_word((path("root") / "skelcastd.pid").string()))));
+}
+
 bool Cluster::marks_jobs(std::string_view user) const {
   const std::string shown =
       ask("job=$(sbatch --parsable --hold --wrap true) && scontrol -o show job $job && scancel $job", user);

@@ -83,6 +83,9 @@ class Cluster {
   /// Whether job_submit would now mark a job of `user`, which shows that it has a live snapshot.
   [[nodiscard]] bool marks_jobs(std::string_view user = kUser) const;
 
+  /// A field of skelcastd's /proc/PID/status, such as VmHWM.
+  [[nodiscard]] int daemon_memory_kib(std::string_view field) const;
+
  private:
   enum class Lifetime { shared, own };
 
