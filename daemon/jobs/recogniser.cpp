@@ -79,9 +79,12 @@ bool needs_fingerprint(const TrackedJob& job, core::Instant now) {
 void Recogniser::advance() {
   const core::Instant now = core::now();
   std::map<const estimator::Recognition*, std::vector<core::JobId>> to_fingerprint;
+  std::vector<const SlurmJob*> started;
   // Half of the calls are left for steering.
   const double reserve = context_.calls.left() / 2;
   for (auto& [id, job] : jobs_) {
+    if (job.slurm.state != JobState::pending && job.stage != Stage::done && job.slurm.start)
+      started.push_back(&job.slurm);
     if (job.stage != Stage::unread && job.stage != Stage::known) continue;
     if (job.stage == Stage::unread) {
       Recognised recognition = recognition_of(job.slurm, reserve);
@@ -91,12 +94,14 @@ void Recogniser::advance() {
     job.stage = needs_fingerprint(job, now) ? Stage::fingerprinting : Stage::known;
     if (job.stage == Stage::fingerprinting) to_fingerprint[job.recognition.get()].push_back(id);
   }
-  for (const auto& [recognition, equal_jobs] : to_fingerprint) fingerprint(equal_jobs);
+  for (const auto& [recognition, equal_jobs] : to_fingerprint) fingerprint(equal_jobs, started);
   just_read_.clear();
+  unreadable_.clear();
   std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
 }
 
 Recogniser::Recognised Recogniser::recognition_of(const SlurmJob& job, double reserve) {
+  if (unreadable_.contains(job.id)) return recognise_script("", job);
   const core::Digest key = recognition_key(job);
   if (const auto found = just_read_.find(key); found != just_read_.end()) return found->second;
   if (const auto found = recognised_.find(key); found != recognised_.end()) {
@@ -111,23 +116,23 @@ void Recogniser::read_script(const SlurmJob& job, const core::Digest& key) {
   being_read_.insert(key);
   context_.quick.run(
       [&slurm = context_.slurm, job] { return recognise_script(job.batch ? slurm.script(job.id) : "", job); },
-      [this, key, job](const Attempt<Recognised>& read) {
+      [this, key, id = job.id](const Attempt<Recognised>& read) {
         being_read_.erase(key);
         if (read.value) {
           recognised_[key] = just_read_[key] = *read.value;
         } else {
-          // Later jobs try again.
+          // Only this job goes without. Its equals try again.
           spdlog::warn("{}", read.error);
-          just_read_[key] = recognise_script("", job);
+          unreadable_.insert(id);
         }
       });
 }
 
-void Recogniser::fingerprint(const std::vector<core::JobId>& equal_jobs) {
+void Recogniser::fingerprint(const std::vector<core::JobId>& equal_jobs, Started started) {
   const TrackedJob& first = jobs_.at(equal_jobs.front());
   context_.quick.run(
       [owner = first.slurm.user, recognition = first.recognition,
-       runs = runs_near(first.slurm, first.record.features.work)] {
+       runs = runs_near(first.slurm, first.record.features.work, started)] {
         return worker::fingerprint(owner, recognition->inputs, runs);
       },
       [this, equal_jobs](const Attempt<core::Digest>& inputs) {
@@ -145,18 +150,17 @@ void Recogniser::fingerprint(const std::vector<core::JobId>& equal_jobs) {
       });
 }
 
-std::vector<estimator::RunSpan> Recogniser::runs_near(const SlurmJob& job, const core::Digest& work) const {
+std::vector<estimator::RunSpan> Recogniser::runs_near(const SlurmJob& job, const core::Digest& work,
+                                                      Started started) const {
   std::vector<estimator::RunSpan> spans;
   for (const core::Digest& key : {work, place_of(job.user, job.work_dir)}) {
     const auto found = runs_.find(key);
     if (found != runs_.end()) spans.insert(spans.end(), found->second.begin(), found->second.end());
   }
   const core::Instant far_ahead = core::now() + std::chrono::days{1};
-  for (const auto& [id, tracked] : jobs_) {
-    const SlurmJob& other = tracked.slurm;
-    if (other.state == JobState::pending || tracked.stage == Stage::done || !other.start) continue;
-    if (other.user != job.user || other.work_dir != job.work_dir) continue;
-    spans.push_back({*other.start, other.state == JobState::ended ? other.end : far_ahead});
+  for (const SlurmJob* other : started) {
+    if (other->user != job.user || other->work_dir != job.work_dir) continue;
+    spans.push_back({*other->start, other->state == JobState::ended ? other->end : far_ahead});
   }
   return spans;
 }

@@ -2,6 +2,7 @@
 // fingerprinted as its owner. Scripts are never kept, only what was recognised in them.
 #pragma once
 
+#include <span>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -23,13 +24,15 @@ class Recogniser {
 
  private:
   using Recognised = std::shared_ptr<const estimator::Recognition>;
+  /// The jobs that have started and are not yet among the noted runs.
+  using Started = std::span<const SlurmJob* const>;
 
   /// Null until the script has been read. Asks for it while more calls than `reserve` are left.
   [[nodiscard]] Recognised recognition_of(const SlurmJob& job, double reserve);
   void read_script(const SlurmJob& job, const core::Digest& key);
-  void fingerprint(const std::vector<core::JobId>& equal_jobs);
-  [[nodiscard]] std::vector<estimator::RunSpan> runs_near(const SlurmJob& job,
-                                                          const core::Digest& work) const;
+  void fingerprint(const std::vector<core::JobId>& equal_jobs, Started started);
+  [[nodiscard]] std::vector<estimator::RunSpan> runs_near(const SlurmJob& job, const core::Digest& work,
+                                                          Started started) const;
 
   Context& context_;
   TrackedJobs& jobs_;
@@ -37,6 +40,7 @@ class Recogniser {
   std::unordered_set<core::Digest> being_read_;
   /// Held for the one pass in which jobs adopt them.
   std::unordered_map<core::Digest, Recognised> just_read_;
+  std::unordered_set<core::JobId> unreadable_;
   /// By work, and by owner and directory. Only the first survives a restart.
   std::unordered_map<core::Digest, std::vector<estimator::RunSpan>> runs_;
 };

@@ -11,7 +11,8 @@
 namespace skelcast::daemon {
 namespace {
 
-std::string text_of(const char* text) { return text == nullptr ? "" : text; }
+std::string_view view_of(const char* text) { return text == nullptr ? "" : text; }
+std::string text_of(const char* text) { return std::string{view_of(text)}; }
 
 core::Instant instant_of(time_t time) { return core::Instant{std::chrono::seconds{time}}; }
 
@@ -82,15 +83,16 @@ bool asks_for_gres(const slurm_job_info_t& job) {
   const auto requests = {job.tres_req_str, job.tres_per_job, job.tres_per_node, job.tres_per_socket,
                          job.tres_per_task};
   return std::ranges::any_of(
-      requests, [](const char* tres) { return text_of(tres).find("gres") != std::string::npos; });
+      requests, [](const char* tres) { return view_of(tres).find("gres") != std::string::npos; });
 }
 
 bool is_set(std::uint16_t field) { return field != 0 && field != NO_VAL16; }
 
 /// One count of the requested TRES. The record's own counts turn into the allocation's at the start.
 std::uint32_t requested(const slurm_job_info_t& job, std::string_view key, std::uint32_t count) {
-  for (const std::string& item : comma_separated(text_of(job.tres_req_str))) {
-    if (item.starts_with(key)) std::from_chars(item.data() + key.size(), item.data() + item.size(), count);
+  for (std::string_view rest = view_of(job.tres_req_str); !rest.empty();) {
+    if (rest.starts_with(key)) std::from_chars(rest.data() + key.size(), rest.data() + rest.size(), count);
+    rest.remove_prefix(std::min(rest.find(','), rest.size() - 1) + 1);
   }
   return std::max(count, 1U);
 }

@@ -29,14 +29,23 @@ std::string factor_reason(const PlannedJob* plan, std::int32_t factor) {
 void journal_factor(TrackedJob& job, std::int32_t factor, bool applied, const PlannedJob* plan,
                     core::Instant now) {
   std::int64_t before = 0;
-  if (const core::Action* last = last_move(job, core::ActionKind::site_factor, applied)) {
-    std::from_chars(last->after.data(), last->after.data() + last->after.size(), before);
-  }
-  // A factor that creeps with waiting or with each new outcome would drown the journal.
+  const core::Action* last = last_move(job, core::ActionKind::site_factor, applied);
+  if (last != nullptr) std::from_chars(last->after.data(), last->after.data() + last->after.size(), before);
+  // A factor that creeps with waiting or with each new outcome would drown the journal. So small moves wait
+  // until they add up, and moves in a row for one reason are one entry.
   constexpr std::int64_t kSmallMove = 10;
   if (std::abs(factor - before) * kSmallMove <= std::abs(before)) return;
-  job.journal({now, core::ActionKind::site_factor, applied, fmt::to_string(before), fmt::to_string(factor),
-               factor_reason(plan, factor)});
+  core::Action move{now,
+                    core::ActionKind::site_factor,
+                    applied,
+                    fmt::to_string(before),
+                    fmt::to_string(factor),
+                    factor_reason(plan, factor)};
+  if (last != nullptr && last == &job.record.actions.back() && last->reason == move.reason) {
+    move.before = last->before;
+    job.record.actions.pop_back();
+  }
+  job.journal(std::move(move));
 }
 
 void journal_placement(TrackedJob& job, std::optional<core::NodeClassId> placed_on,
