@@ -9,7 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(SKELCAST_WERROR "Treat compiler warnings as errors" OFF)
 option(SKELCAST_TESTS "Build the tests and benchmarks" ON)
 option(CMAKE_UNITY_BUILD "Compile each target as a few large files: a faster first build" ON)
-set(SKELCAST_EDGE_OPTIMISATION -O1 CACHE STRING "Optimisation of the CLI and the daemon, which mostly wait")
+set(SKELCAST_EDGE_OPTIMISATION -O1 CACHE STRING "Optimisation of the CLI, which mostly waits")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

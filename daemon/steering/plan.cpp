@@ -84,22 +84,29 @@ void Planner::decide(PlannedJob& job) const {
 }
 
 std::vector<PlannedJob> Planner::plan_queue() {
-  std::vector<const SlurmJob*> pending;
+  // Jobs are read in the order in which they lie in memory. In the queue's order nearly every read misses the
+  // cache.
+  std::vector<PlannedJob> listed;
+  std::vector<scheduling::PlacementRequest> listed_requests;
+  std::vector<std::tuple<bool, std::uint32_t, core::JobId, std::size_t>> order;
+  listed.reserve(nodes_.state().jobs.size());
+  listed_requests.reserve(nodes_.state().jobs.size());
   for (const SlurmJob& job : nodes_.state().jobs) {
-    if (job.state == JobState::pending && !job.is_skelcasts_own()) pending.push_back(&job);
+    if (job.state != JobState::pending || job.is_skelcasts_own()) continue;
+    const auto tracked = jobs_.find(job.id);
+    order.emplace_back(!job.eligible, ~job.priority, job.id, listed.size());
+    listed_requests.push_back(request_for(
+        listed.emplace_back(PlannedJob{&job, tracked == jobs_.end() ? nullptr : &tracked->second})));
   }
-  std::ranges::sort(pending, {}, [](const SlurmJob* job) {
-    return std::tuple{!job->eligible, ~job->priority, job->id};
-  });
+  std::ranges::sort(order);
 
   std::vector<PlannedJob> queue;
   std::vector<scheduling::PlacementRequest> requests;
-  queue.reserve(pending.size());
-  requests.reserve(pending.size());
-  for (const SlurmJob* job : pending) {
-    const auto tracked = jobs_.find(job->id);
-    requests.push_back(request_for(
-        queue.emplace_back(PlannedJob{job, tracked == jobs_.end() ? nullptr : &tracked->second})));
+  queue.reserve(listed.size());
+  requests.reserve(listed.size());
+  for (const auto& [held, priority, id, index] : order) {
+    queue.push_back(std::move(listed[index]));
+    requests.push_back(std::move(listed_requests[index]));
   }
   const std::vector<scheduling::Placement> placements = scheduling::place_queue(capacities_, requests);
   for (std::size_t index = 0; index < queue.size(); ++index) {
