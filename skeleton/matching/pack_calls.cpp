@@ -16,16 +16,20 @@ constexpr std::int32_t kNeighbourTag = -2;
 /// Far beyond any real transfer, and small enough that sums of sizes cannot overflow.
 constexpr std::uint64_t kLargestTransfer = std::uint64_t{1} << 44U;
 
-Gap gap_of(const trace::Compute& compute, Duration longest, std::int32_t threads) {
-  // A loop that does less than this between failed polls is only waiting.
+/// A loop that only waits does next to nothing between its polls, both by the clock and beside the polls
+/// themselves. The clock alone would take a fast processor's fine-grained work for waiting.
+bool only_waits(double working, double polling, std::uint64_t failed_polls) {
   constexpr double kIdleNanosecondsAPoll = 60;
+  return working < kIdleNanosecondsAPoll * static_cast<double>(failed_polls) && working < polling / 2;
+}
 
+Gap gap_of(const trace::Compute& compute, Duration longest, std::int32_t threads) {
   Gap gap{.wall = std::clamp(compute.wall, Duration(0), longest)};
   if (gap.wall == Duration(0)) return gap;
   const auto wall = static_cast<double>(compute.wall.count());
   const double polling = std::clamp(static_cast<double>(compute.polling.count()), 0.0, wall);
   const double working = wall - polling;
-  if (working < kIdleNanosecondsAPoll * static_cast<double>(compute.failed_polls)) return gap;
+  if (only_waits(working, polling, compute.failed_polls)) return gap;
 
   const double cpu = std::clamp(static_cast<double>(compute.cpu.count()) - polling, 0.0, working * threads);
   gap.cpu_share = static_cast<float>(cpu / wall);

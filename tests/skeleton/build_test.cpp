@@ -136,6 +136,9 @@ TEST_CASE("a gap is told apart into serial work, parallel work, sleep and busy w
   CHECK(polling.failed_polls == 50);
 
   CHECK(operations_of_gap({.wall = 1ms, .cpu = 1ms, .polling = 800us, .failed_polls = 20'000}, 1).empty());
+  const auto fine_grained =
+      operations_of_gap({.wall = 1ms, .cpu = 1ms, .polling = 550us, .failed_polls = 16'384}, 1);
+  CHECK(std::get<Compute>(fine_grained.at(0)).failed_polls == 16'384);
 }
 
 TEST_CASE("the same work has the same identity, whichever rank read the input") {
