@@ -12,8 +12,8 @@ namespace skelcast::scheduling::simulator {
 namespace {
 
 /// Predicted over real time, at the middle of each twentieth, as `scripts/bench accuracy` prints them.
-constexpr std::array kMeasuredErrors{0.631, 0.930, 0.958, 0.972, 0.988, 1.000, 1.005, 1.009, 1.018, 1.027,
-                                     1.045, 1.058, 1.087, 1.116, 1.141, 1.189, 1.214, 1.246, 1.302, 1.515};
+constexpr std::array kMeasuredErrors{0.855, 0.895, 0.934, 0.954, 0.975, 0.986, 0.994, 1.002, 1.007, 1.016,
+                                     1.024, 1.033, 1.041, 1.050, 1.060, 1.075, 1.091, 1.118, 1.161, 1.255};
 
 struct ModelledProgram {
   std::vector<double> slowdowns;
