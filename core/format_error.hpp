@@ -1,3 +1,4 @@
+// The error that every reader of a stored format throws.
 #pragma once
 
 #include <stdexcept>

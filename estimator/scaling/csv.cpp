@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <boost/tokenizer.hpp>
 #include <stdexcept>
+#include <utility>
 
+#include "core/fields.hpp"
 #include "estimator/scaling/text_lines.hpp"
 
 namespace skelcast::estimator::scaling {
@@ -17,27 +19,10 @@ constexpr std::size_t kMaxColumns = 64;
 using Cells = std::vector<std::string>;
 using Names = std::initializer_list<std::string_view>;
 
-bool is_comment(const TextLine& line) { return line.text[line.text.find_first_not_of(" \t")] == '#'; }
-
-/// The last row is data, whatever titles come before the table.
-char separator_of(std::span<const TextLine> lines) {
-  const auto last = std::find_if_not(lines.rbegin(), lines.rend(), is_comment);
-  if (last == lines.rend()) throw std::runtime_error("it has only comments");
-  for (const char separator : {';', '\t', '|', ','}) {
-    const auto has_it = [&](const TextLine& line) {
-      return line.text.find(separator) != std::string_view::npos;
-    };
-    if (2 * std::ranges::count_if(lines, has_it) > std::ssize(lines) || has_it(*last)) return separator;
-  }
-  return ' ';
-}
-
 Cells cells_of(const TextLine& line, char separator) {
-  using Separator = boost::escaped_list_separator<char>;
-  const std::string_view text = is_comment(line) ? line.text.substr(line.text.find('#') + 1) : line.text;
+  const std::string_view text = line.is_comment() ? line.text.substr(line.text.find('#') + 1) : line.text;
   Cells cells;
-  for (const std::string& cell : boost::tokenizer<Separator, std::string_view::iterator>(
-           text, Separator("", std::string(1, separator), "\""))) {
+  for (const std::string& cell : core::split_fields(text, separator).values) {
     if (separator != ' ' || !cell.empty()) cells.push_back(boost::trim_copy(cell));
     if (cells.size() > kMaxColumns) line.fail(fmt::format("there are more than {} columns", kMaxColumns));
   }
@@ -65,24 +50,20 @@ bool is_named(const std::string& name, Names names) {
   return std::ranges::find(names, stem_of(name)) != names.end();
 }
 
+bool names_a_time(const std::string& name) {
+  return is_named(name, {"time", "runtime", "seconds", "secs", "sec", "elapsed", "elapsedraw", "walltime",
+                         "wall", "wallclock", "duration", "total", "value"}) &&
+         !boost::icontains(name, "step");
+}
+
 class CsvTable {
  public:
-  explicit CsvTable(std::span<const TextLine> lines) : separator_(separator_of(lines)) {
-    const TextLine* above = nullptr;
-    for (const TextLine& line : lines) {
-      const bool before_data = rows_.empty();
-      if (is_comment(line) && (!before_data || (above != nullptr && !is_comment(*above)))) continue;
-      Cells cells = is_comment(line) ? Cells{} : cells_of(line, separator_);
-      const auto numbers = std::ranges::count_if(cells, starts_like_a_number);
-      // A row that starts with a number is data even when the rest of it is broken.
-      const bool data = separator_ == ' '
-                            ? numbers >= std::max<std::ptrdiff_t>(2, std::ssize(cells) - 1)
-                            : numbers >= 2 || (above != nullptr && numbers == 1 && spelt_number(cells[0]));
-      if (before_data && !data) {
-        above = &line;
-        continue;
-      }
-      if (before_data) read_header(above, cells.size());
+  CsvTable(std::span<const TextLine> lines, char separator) : separator_(separator) {
+    const Opening opening = find_opening(lines);
+    read_header(opening.header, cells_of(*opening.first_row, separator_).size());
+    for (const TextLine& line : std::span{opening.first_row, std::to_address(lines.end())}) {
+      if (line.is_comment()) continue;
+      Cells cells = cells_of(line, separator_);
       if (cells.size() > header_.size()) {
         line.fail(fmt::format("there are {} cells under {} names; quote any cell that holds '{}'",
                               cells.size(), header_.size(), separator_));
@@ -91,8 +72,6 @@ class CsvTable {
       cells.resize(header_.size());
       rows_.push_back({&line, std::move(cells)});
     }
-    if (rows_.empty())
-      throw std::runtime_error("it is neither Extra-P text nor a table with two columns of numbers");
     check_decimal_marks();
   }
 
@@ -104,6 +83,10 @@ class CsvTable {
     const bool has_parts = parts[0] && parts[1] && std::ranges::find(parts, measured) == parts.end();
 
     MeasurementFile file{{}, header_[measured], {}};
+    if (selection.metric.empty() && !names_a_time(file.metric)) {
+      file.notes.push_back(
+          fmt::format("column '{:.40}' is taken for the measurement; --metric names another", file.metric));
+    }
     std::vector<std::size_t> parameters;
     for (const std::string& name : selection.parameters) parameters.push_back(column_named(name));
     for (std::size_t column = 0; column < header_.size() && selection.parameters.empty(); ++column) {
@@ -135,11 +118,55 @@ class CsvTable {
     Cells cells;
   };
 
+  struct Opening {
+    const TextLine* header;  ///< Or a title, or null.
+    const TextLine* first_row;
+  };
+
+  [[nodiscard]] Opening find_opening(std::span<const TextLine> lines) const {
+    const TextLine* above = nullptr;
+    const TextLine* two_above = nullptr;
+    for (const TextLine& line : lines) {
+      if (line.is_comment() && above != nullptr && !above->is_comment()) continue;
+      const Cells cells = line.is_comment() ? Cells{} : cells_of(line, separator_);
+      const auto numbers = std::ranges::count_if(cells, starts_like_a_number);
+      // A row that starts with a number is data even when the rest of it is broken.
+      const bool is_data = separator_ == ' '
+                               ? numbers >= std::max<std::ptrdiff_t>(2, std::ssize(cells) - 1)
+                               : numbers >= 2 || (above != nullptr && numbers == 1 && spelt_number(cells[0]));
+      if (is_data)
+        return two_above != nullptr ? choose_header(*two_above, *above, line) : Opening{above, &line};
+      two_above = std::exchange(above, &line);
+    }
+    throw std::runtime_error("it is neither Extra-P text nor a table with two columns of numbers");
+  }
+
+  /// The line just above the data is its header, unless it is a broken row or a row of units.
+  [[nodiscard]] Opening choose_header(const TextLine& upper, const TextLine& lower,
+                                      const TextLine& data) const {
+    const Cells upper_cells = cells_of(upper, separator_);
+    const Cells lower_cells = cells_of(lower, separator_);
+    const bool could_be_header =
+        upper_cells.size() == cells_of(data, separator_).size() && !lower.is_comment();
+    if (could_be_header && std::ranges::any_of(lower_cells, starts_like_a_number)) return {&upper, &lower};
+    const auto is_unit = [](const std::string& cell) {
+      const std::string bare = boost::trim_copy_if(cell, boost::is_any_of("[()]"));
+      return is_named(bare, {"s", "sec", "secs", "seconds", "ms", "min", "h"});
+    };
+    const bool has_units =
+        could_be_header && std::ranges::any_of(upper_cells, names_a_time) &&
+        lower_cells.size() == upper_cells.size() &&
+        std::ranges::equal(upper_cells, lower_cells, [&](const auto& name, const auto& unit) {
+          return !names_a_time(name) || is_unit(unit);
+        });
+    return {has_units ? &upper : &lower, &data};
+  }
+
   /// Without a header, the columns are x, y, z and so on, and the last is the measurement.
   void read_header(const TextLine* above, std::size_t width) {
     if (above != nullptr) header_ = cells_of(*above, separator_);
     const bool title = above != nullptr && header_.size() != width &&
-                       (header_.size() == 1 || is_comment(*above) || separator_ == ' ');
+                       (header_.size() == 1 || above->is_comment() || separator_ == ' ');
     if (above == nullptr || title) {
       header_.clear();
       for (std::size_t i = 0; i + 1 < width; ++i)
@@ -210,10 +237,7 @@ class CsvTable {
     std::optional<std::size_t> last_numeric;
     for (std::size_t column = header_.size(); column-- > 0;) {
       if (!is_numeric(column)) continue;
-      const std::string& name = header_[column];
-      const bool timed = is_named(
-          name, {"time", "runtime", "seconds", "elapsed", "walltime", "wall", "duration", "total", "value"});
-      if (timed && !boost::icontains(name, "step")) return column;
+      if (names_a_time(header_[column])) return column;
       if (!last_numeric) last_numeric = column;
     }
     return last_numeric.value_or(0);
@@ -226,8 +250,25 @@ class CsvTable {
 
 }  // namespace
 
-MeasurementFile read_csv(std::span<const TextLine> lines, const Selection& selection) {
-  return CsvTable(lines).measurements(selection);
+char separator_of(std::span<const TextLine> lines) {
+  if (std::ranges::all_of(lines, &TextLine::is_comment)) throw std::runtime_error("it has only comments");
+  constexpr std::size_t kLinesToTry = 100;
+  const auto numbers_cut_by = [&](char separator) {
+    const auto is_number = [&](const std::string& cell) {
+      return spelt_number(with_decimal_point(boost::trim_copy(cell), separator)).has_value();
+    };
+    std::ptrdiff_t numbers = 0;
+    for (const TextLine& line : lines.last(std::min(lines.size(), kLinesToTry))) {
+      const Cells cells = core::split_fields(line.text, separator).values;
+      if (!line.is_comment() && cells.size() > 1) numbers += std::ranges::count_if(cells, is_number);
+    }
+    return numbers;
+  };
+  return std::ranges::max({';', '\t', '|', ',', ' '}, {}, numbers_cut_by);
+}
+
+MeasurementFile read_csv(std::span<const TextLine> lines, char separator, const Selection& selection) {
+  return CsvTable(lines, separator).measurements(selection);
 }
 
 }  // namespace skelcast::estimator::scaling

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <unordered_set>
 
 #include "scheduling/log/fields.hpp"
 #include "scheduling/log/formats.hpp"
@@ -129,6 +130,12 @@ std::optional<LoggedJob> finished_job(const RowReader& reader, const Row& row) {
   return job;
 }
 
+/// Slurm reuses job ids, and a requeued job keeps its own, so an id alone does not tell one run.
+core::Digest identity_of(const std::string& job_id, const LoggedJob& job) {
+  return core::digest_of(fmt::format("{} {} {} {}", job.user, job.submitted.time_since_epoch().count(),
+                                     job.started.time_since_epoch().count(), job_id));
+}
+
 }  // namespace
 
 JobLog read_accounting(Table& table) {
@@ -136,11 +143,14 @@ JobLog read_accounting(Table& table) {
   require_columns(reader);
   JobLog log;
   UserNumbers users;
+  std::unordered_set<core::Digest> seen;
   while (const std::optional<Row> row = table.next_row()) {
     if (is_step(reader, *row)) continue;
     if (std::optional<LoggedJob> job = finished_job(reader, *row)) {
       job->user = users.number_of(reader.text(*row, Meaning::user), log);
-      log.jobs.push_back(*job);
+      // Joined dumps both hold a job that ran across the end of the first.
+      const std::string id = reader.text(*row, Meaning::job_id);
+      if (id.empty() || seen.insert(identity_of(id, *job)).second) log.jobs.push_back(*job);
     } else {
       ++log.skipped;
     }

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/fields.hpp"
+
 namespace skelcast::scheduling::log {
 namespace {
 
@@ -115,6 +117,8 @@ std::string fold_word(std::string_view text) {
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {
+    // Files that were joined have a byte order mark each.
+    if (text.starts_with(core::kByteOrderMark)) text.remove_prefix(core::kByteOrderMark.size());
     const auto* end = std::ranges::find_if(text, [](char byte) { return byte == '\n' || byte == '\r'; });
     lines.emplace_back(text.begin(), end);
     text.remove_prefix(lines.back().size());

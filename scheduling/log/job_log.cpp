@@ -57,13 +57,11 @@ JobLog read_job_log(const std::filesystem::path& path) {
 }
 
 JobLog parse_job_log(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   constexpr std::string_view kDosEndOfFile = "\x1A";
   if (text.find('\0') != std::string_view::npos) {
     throw std::runtime_error("it is binary or UTF-16; save it as UTF-8 text, plain or gzipped");
   }
   if (text.empty()) throw std::runtime_error(fmt::format("it is empty; make one with: {}", kSacctCommand));
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   if (text.ends_with(kDosEndOfFile)) text.remove_suffix(kDosEndOfFile.size());
 
   JobLog log = parse_lines(log::split_lines(text));

@@ -4,9 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/tokenizer.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <stdexcept>
 
+#include "core/fields.hpp"
 #include "scheduling/log/fields.hpp"
 
 namespace skelcast::scheduling::log {
@@ -62,15 +63,19 @@ class Readings {
 
 std::optional<Table> Table::find(std::span<const std::string_view> lines) {
   constexpr std::ptrdiff_t kFewestKnownTitles = 3;
+  // A title can name columns too. It is taken only for want of a better line, so that its lack is reported.
+  std::optional<Table> doubtful;
   for (std::size_t line = 0; line < std::min(lines.size(), kMaxLinesBeforeHeader); ++line) {
     for (const char separator : {'|', ',', ';', '\t'}) {
       if (static_cast<std::size_t>(std::ranges::count(lines[line], separator)) >= kMaxColumns) continue;
       Table table(lines, line, separator);
       const auto known = [](const Column& column) { return column.meaning != Meaning::unused; };
-      if (std::ranges::count_if(table.columns_, known) >= kFewestKnownTitles) return table;
+      if (std::ranges::count_if(table.columns_, known) < kFewestKnownTitles) continue;
+      if (!positions_of(Meaning::submit, table.columns_).empty()) return table;
+      if (!doubtful) doubtful = std::move(table);
     }
   }
-  return std::nullopt;
+  return doubtful;
 }
 
 Table::Table(std::span<const std::string_view> lines, std::size_t header_line, char separator)
@@ -90,12 +95,13 @@ std::optional<Row> Table::next_row() {
 }
 
 Row Table::split(std::string_view text) const {
-  // No escape character: a doubled quote closes and reopens its field, which keeps the field whole.
-  const boost::escaped_list_separator<char> rule("", std::string(1, separator_), quoted_ ? "\"" : "");
-  using Tokenizer = boost::tokenizer<boost::escaped_list_separator<char>, std::string_view::const_iterator>;
   Row fields;
-  fields.reserve(columns_.size());
-  for (const std::string& field : Tokenizer(text, rule)) fields.emplace_back(trim(field));
+  if (quoted_) {
+    fields = core::split_fields(text, separator_).values;
+  } else {
+    boost::split(fields, text, [this](char byte) { return byte == separator_; });
+  }
+  for (std::string& field : fields) field = std::string(trim(field));
   return fields;
 }
 
@@ -129,8 +135,9 @@ bool Table::starts_a_row(std::string_view line) const {
 
 Row Table::read_quoted_row() {
   std::string text(lines_[next_line_++]);
-  while (std::ranges::count(text, '"') % 2 != 0) {
-    if (next_line_ == lines_.size() || next_line_ - row_line_ == kMaxLinesInRow) {
+  while (core::split_fields(text, separator_).quote_is_open) {
+    if (next_line_ == lines_.size() || next_line_ - row_line_ == kMaxLinesInRow ||
+        text.size() >= kMaxRowBytes || is_job_of_its_own(lines_[next_line_])) {
       throw std::runtime_error(
           fmt::format("line {}: a quote is never closed; close or double it", row_line_ + 1));
     }

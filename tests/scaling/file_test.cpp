@@ -21,7 +21,11 @@ TEST_CASE("the same runs read alike however they were saved") {
       "Scaling study, March\n\nx\ttime\n2\t90.5\n4\t60", "\"x\", \"Time (s)\",\n\"2\", \"90.5\",\n4, 6e1,\n",
       "# x  seconds\n  2  90.5\n# rerun\n  4  60\n", "2,90.5\r4,60\r",
       "host,elapsed,x,rep\nn1,00:01:30.5,2,1\nn2,0-00:01:00,4,2\n", ",x,time\n0,2,90.5\n1,4,60\n",
-      "x|time\n2|90.5\nx|time\n4|60\n",
+      "x|time\n2|90.5\nx|time\n4|60\n", "\xEF\xBB\xBFx,time\n2,90.5\n\xEF\xBB\xBFx,time\n4,60\n",
+      "x,note,time\n2,a|b,90.5\n4,\"c;d\",60\n", "x,time,note\n2,90.5,\"a\n\n\"\n4,60,5\" disk\n",
+      "x,time\ncount,[s]\n2,90.5\n4,60\n", "Study, March\n2;90,5\n4;60,0\n", "ElapsedRaw,x\n90.5,2\n60,4\n",
+      "x,time\n2,1:30.50\n4,1:00\n", "machine,big\nyear,2024\nx,time\n2,90.5\n4,60\n",
+      "Parameter study\nPARAMETER x\nPOINTS 2 4\nDATA 90.5\nDATA 60",
       "PARAMETER x\nPOINTS 2 4\nREGION main\nMETRIC time\nDATA 90.5\nDATA 60",
       "My runs\r\nparameter\tx\r\n# two\r\npoints (2)\r\npoints (4)\r\n\r\ndata 90.5\r\ndata 60\r\n");
   INFO(text);
@@ -41,6 +45,9 @@ TEST_CASE("a broken or ambiguous file is refused with its line and the cause") {
       {"x,time\n1,2\n2,NaN\n", "line 3: 'NaN' is not a finite number"},
       {"x,time\n1,2\n2,\n", "line 3: a value is missing"},
       {"x,time\n1,\n2,3\n", "line 2: a value is missing"},
+      {"x,time\nn/a,9\n2,3\n", "line 2: 'n/a' is not a number"},
+      {"name,x,time\na,1,FAILED\na,2,3\n", "line 2: 'FAILED' is not a number"},
+      {"x,note,time\n1,\"a,9\n2,b,5\n4,\"c,3\n", "line 2: a quote is never closed"},
       {"x,time\n1,2s\n2,3\n", "line 2: '2s' is not a number"},
       {"x,time\n1,2\n2,3,5\n", "line 3: there are 3 cells"},
       {"x,time\n1,2\n\"2,000\",3\n", "line 3: '2,000' is not a number"},
@@ -52,6 +59,11 @@ TEST_CASE("a broken or ambiguous file is refused with its line and the cause") {
       {"PARAMETER x\nPOINTS 1\nREGION a\nDATA 1\nREGION b\nDATA 2\n", "--region"},
   }));
   CHECK_THROWS_WITH(read_measurements(text), Catch::Contains(message));
+}
+
+TEST_CASE("a measurement that is not named like a time is taken with a note") {
+  CHECK(read_measurements("p,time\n1,2\n").notes.empty());
+  CHECK_THAT(read_measurements("p,joules\n1,2\n").notes.at(0), Catch::Contains("'joules' is taken"));
 }
 
 TEST_CASE("a region, a metric and the parameters can be chosen") {

@@ -58,6 +58,8 @@ TEST_CASE("a dump reads the same however it was saved") {
       replaced(kClean, "JobName|User", "job name|USER"),
       replaced(kClean, "2024-03-01T09:01:00", "1709283660"), replaced(kClean, "T09:01:00", "T10:01:00+01:00"),
       replaced(kClean, "00:10:00", "10:00"), "\xEF\xBB\xBF" + kClean, "Jobs of March\n\n" + kClean,
+      "Report by user, partition, state, start\n" + kClean, kHeader + kFirst + kClean,
+      "\xEF\xBB\xBF" + kHeader + kFirst + "\xEF\xBB\xBF" + kHeader + kSecond,
       kHeader + kFirst + kHeader + kSecond, kClean.substr(0, kClean.size() - 1),
       replaced(replaced(kClean, "|", ","), "melt", "\"melt\"") + ",,,,,,,,\n");
   CAPTURE(saved);
@@ -115,6 +117,18 @@ TEST_CASE("a quoted CSV field may hold commas and line breaks") {
   const JobLog log = parse_job_log(replaced(replaced(kClean, "|", ","), "melt", "\"a,b\nc\""));
   CHECK(log.jobs.size() == 2);
   CHECK(log.jobs[0].name == core::digest_of("a,b\nc"));
+}
+
+TEST_CASE("a stray quote in a job name swallows no job") {
+  const std::string inches = replaced(replaced(kClean, "melt", "5\" disk"), "flow", "3\" disk");
+  CHECK(parse_job_log(replaced(inches, "|", ",")) == parse_job_log(inches));
+  const std::string unpaired = replaced(replaced(kClean, "melt", "\"melt"), "flow", "flow\"");
+  CHECK_THROWS_WITH(parse_job_log(replaced(unpaired, "|", "\t")),
+                    Contains("line 2: a quote is never closed"));
+}
+
+TEST_CASE("a job that ran twice under one id counts twice") {
+  CHECK(parse_job_log(kHeader + kFirst + replaced(kFirst, "T09:01:00", "T10:00:00")).jobs.size() == 2);
 }
 
 TEST_CASE("a user between two free texts is told by the other rows, or the ambiguity is named") {
