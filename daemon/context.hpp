@@ -15,8 +15,7 @@ namespace skelcast::daemon {
 class CallAllowance {
  public:
   /// What is not spent within one interval is not saved up.
-  void refill(const core::Settings& settings) {
-    const auto now = std::chrono::steady_clock::now();
+  void refill(const core::Settings& settings, std::chrono::steady_clock::time_point now) {
     const double burst = settings.rpc_rate * std::max(settings.interval.count(), 2.0);
     calls_ = std::min(burst, calls_ + settings.rpc_rate * core::Seconds{now - refilled_}.count());
     refilled_ = now;

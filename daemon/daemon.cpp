@@ -16,8 +16,8 @@ constexpr std::chrono::hours kHousekeepingPeriod{1};
 
 /// The pace while a probe, a survey or a promotion is under way, or a worker has news.
 constexpr core::Seconds kBriskInterval{0.5};
-/// However brisk, passes take up at most a fifth of the time, since slurmctld works for each of them.
-constexpr int kPausePerPassTime = 4;
+/// However brisk, passes take up at most a tenth of the time, since slurmctld works for each of them.
+constexpr int kPausePerPassTime = 10;
 
 void log_problems(const SlurmConfiguration& configuration) {
   for (const std::string& problem : configuration.skelcast.problems) spdlog::error("slurm.conf: {}", problem);
@@ -110,7 +110,7 @@ void Daemon::reconfigure(SlurmConfiguration configuration) {
 void Daemon::pass(const ClusterState& state) {
   std::string& trouble = context_.health.trouble;
   const bool is_on = context_.settings().mode != core::Mode::off;
-  context_.calls.refill(context_.settings());
+  context_.calls.refill(context_.settings(), Steady::now());
   quick_.finish_completed();
   slow_.finish_completed();
 
