@@ -3,7 +3,7 @@
 
 build_packages=(
   g++ gfortran cmake ninja-build make pkg-config dpkg-dev scdoc catch2 librapidcheck-dev
-  libslurm-dev libmunge-dev libopenmpi-dev libpapi-dev libhwloc-dev liblmdb-dev libeigen3-dev
+  libmunge-dev libopenmpi-dev libpapi-dev libhwloc-dev liblmdb-dev libeigen3-dev
   libflatbuffers-dev flatbuffers-compiler libzstd-dev zlib1g-dev libdivsufsort-dev libxxhash-dev
   libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev libboost-dev libsvm-dev libsodium-dev
 )
