@@ -4,14 +4,23 @@
 
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
+#include <thread>
 
-#include "tests/cluster/harness/cluster.hpp"
+#include "core/files.hpp"
+#include "estimator/replay/result.hpp"
+#include "skeleton/format.hpp"
+#include "skeleton/summarise.hpp"
+#include "tests/cluster/harness/explain.hpp"
 
 namespace skelcast::test::security {
 namespace {
 
 using Catch::Contains;
 using nlohmann::json;
+
+/// This cluster gives a point for each second of waiting, and the bonus is worth at most two days.
+constexpr long kLargestBonus = 2 * 24 * 3600;
+constexpr long kLongestTest = 300;
 
 json skelcast_json(const Cluster& cluster, const std::string& arguments, std::string_view user) {
   return json::parse(cluster.ask("skelcast " + arguments + " --json", user));
@@ -27,6 +36,51 @@ std::string await_skeleton_of(const Cluster& cluster, const std::string& program
     return !id.empty();
   });
   return id;
+}
+
+/// Holds the daemon still, so that a test wins a race that a user would only win some of the time.
+class PausedDaemon {
+ public:
+  explicit PausedDaemon(const Cluster& cluster)
+      : kill_(fmt::format("run --host ctl bash -c 'kill $1 $(<\"$0\")' {} ",
+                          shell_word((cluster.path("root") / "skelcastd.pid").string()))),
+        cluster_(cluster) {
+    cluster_.control(kill_ + "-STOP");
+  }
+  PausedDaemon(const PausedDaemon&) = delete;
+  PausedDaemon& operator=(const PausedDaemon&) = delete;
+  ~PausedDaemon() { CHECK_NOTHROW(cluster_.control(kill_ + "-CONT")); }
+
+ private:
+  std::string kill_;
+  const Cluster& cluster_;
+};
+
+/// The folder of a running probe of `program` other than its reference, which only sets the scale.
+std::filesystem::path await_second_probe(const Cluster& cluster, const std::string& program) {
+  using namespace std::chrono_literals;
+  const std::filesystem::path spool = cluster.path("spool");
+  // A probe is gone within seconds, and wait_until looks too seldom.
+  for (auto waited = 0ms; waited < 2min; waited += 20ms) {
+    for (const std::filesystem::path& folder : std::filesystem::directory_iterator{spool}) {
+      if (!exists(folder / "output") || exists(folder / "result")) continue;
+      if (!folder.filename().string().starts_with("probe.")) continue;
+      const auto summary = skeleton::summarise(skeleton::read_skeleton(folder / "skeleton"));
+      if (summary.program == program && summary.has_reference) return folder;
+    }
+    std::this_thread::sleep_for(20ms);
+  }
+  throw std::runtime_error("no probe followed the reference");
+}
+
+void make_result_faster(const Cluster& cluster, const std::filesystem::path& file, std::string_view owner) {
+  namespace replay = estimator::replay;
+  const PausedDaemon paused{cluster};
+  wait_until("the replay ends", [&] { return exists(file); });
+  replay::Result result = replay::decode(core::read_file(file, replay::kMaxResultBytes));
+  for (replay::WindowTime& time : result.times) time.elapsed /= 1000;
+  cluster.directory().write("forged", replay::encode(result));
+  cluster.ask("cp forged " + file.string(), owner);
 }
 
 }  // namespace
@@ -99,11 +153,43 @@ TEST_CASE("a user can neither pass a job off as a probe nor forge its priority")
   const core::JobMark mark = core::find_mark(fields.at("AdminComment")).value();
   CHECK(fields.at("JobState") == "PENDING");
   CHECK(mark.role == core::JobRole::user);
-  // This cluster gives a point for each second of waiting, and the bonus is worth at most two days.
-  constexpr long kLargestBonus = 2 * 24 * 3600;
-  constexpr long kLongestTest = 300;
   CHECK(mark.site_factor <= kLargestBonus);
   CHECK(std::stol(fields.at("Priority")) <= kLargestBonus + kLongestTest);
+}
+
+TEST_CASE("a falsified probe misleads only about its owner's jobs, and within bounds") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(kOtherUser); });
+  const json classes = skelcast_json(cluster, "nodes list", kUser).at("classes");
+  std::filesystem::copy_file(built_path("bench/programs/skelcast-shapes"), cluster.directory() / "falsified");
+  const std::string script = "srun ./falsified solver 2.5";
+  cluster.submit("-n2 -t 30", script, kOtherUser);
+  make_result_faster(cluster, await_second_probe(cluster, "falsified") / "result", kOtherUser);
+
+  const core::JobId own = cluster.submit("--hold -n2 -t 30", script, kOtherUser);
+  const core::JobId others = cluster.submit("--hold -n2 -t 30", script);
+  const json record = wait_for_record(
+      cluster, own, "both probes count",
+      [](const json& job) {
+        return count_with(job.at("evidence"), "source", "probe") == 2 &&
+               count_with(job.at("actions"), "kind", "site_factor") > 0;
+      },
+      kOtherUser);
+  CAPTURE(record.dump(2));
+  std::vector<double> seconds;
+  for (const json& evidence : record.at("evidence")) {
+    if (evidence.at("source") == "probe") seconds.push_back(evidence.at("predicted_seconds"));
+  }
+  // Had the result been honest, the two classes would differ by no more than their speeds.
+  CHECK(std::ranges::max(seconds) > 3 * std::ranges::min(seconds));
+
+  CHECK(cluster.mark(own)->site_factor <= kLargestBonus);
+  CHECK(cluster.job(own).at("TimeLimit") == "00:30:00");
+  CHECK(count_with(skelcast_json(cluster, "explain " + text(others), kUser).at("evidence"), "source",
+                   "probe") == 0);
+  CHECK(skelcast_json(cluster, "nodes list", kUser).at("classes") == classes);
+  cluster.ask("skelcast forget", kOtherUser);
 }
 
 TEST_CASE("doctor finds no failure on a working cluster, from the controller or a login host") {
