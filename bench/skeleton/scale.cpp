@@ -9,10 +9,10 @@
 #include "skeleton/build.hpp"
 #include "skeleton/format.hpp"
 #include "skeleton/trace/reader.hpp"
-#include "skeleton/trace/writer.hpp"
 #include "tests/skeleton/synthetic/programs.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/trace_files.hpp"
 
 namespace skelcast::bench {
 namespace {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "skeleton/trace/reader.hpp"
+#include "tests/support/trace_files.hpp"
 
 namespace skelcast::tracer_bench {
 namespace {

@@ -22,6 +22,5 @@ inline constexpr std::size_t kMaxRanks = std::size_t{1} << 20U;
 inline constexpr std::size_t kMaxFileBytes = std::size_t{256} << 20U;
 inline constexpr std::size_t kMaxFrameBytes = std::size_t{32} << 20U;
 inline constexpr std::size_t kMaxEventsPerRank = std::size_t{1} << 22U;
-inline constexpr std::size_t kMaxEventsPerLaunch = std::size_t{1} << 24U;
 
 }  // namespace skelcast::skeleton::trace

@@ -64,24 +64,6 @@ RankTrace read_rank(const fs::path& launch, Rank rank) {
   return trace;
 }
 
-Trace read_launch(const fs::path& launch) {
-  Trace trace;
-  std::size_t events = 0;
-  for (Rank rank = 0; rank == 0 || rank < trace.ranks.front().header.ranks; ++rank) {
-    const RankTrace& latest = trace.ranks.emplace_back(read_rank(launch, rank));
-    if (latest.header.ranks != trace.ranks.front().header.ranks) {
-      throw core::FormatError{fmt::format("the trace of rank {} in {} is from another launch, of {} ranks",
-                                          rank, launch.string(), latest.header.ranks)};
-    }
-    events += latest.events.size();
-    if (events > kMaxEventsPerLaunch) {
-      throw core::FormatError{fmt::format("{} has over {} events; trace with a lower SKELCAST_TRACE_EVENTS",
-                                          launch.string(), kMaxEventsPerLaunch)};
-    }
-  }
-  return trace;
-}
-
 std::optional<Progress> read_progress(const fs::path& launch) {
   if (!fs::exists(launch / kProgressFileName)) return std::nullopt;
   RankTrace first = read_trace_file(launch, kProgressFileName, (launch / kProgressFileName).string());

@@ -17,10 +17,7 @@ namespace skelcast::skeleton::trace {
 /// The launches under a SKELCAST_TRACE_DIR, earliest first. Empty when the directory does not exist.
 [[nodiscard]] std::vector<std::filesystem::path> list_launches(const std::filesystem::path& trace_directory);
 
-/// Throws, naming the rank, when one is missing, damaged, newer or from another launch.
-[[nodiscard]] Trace read_launch(const std::filesystem::path& launch);
-
-/// One rank, for callers that cannot hold a wide launch at once. Throws like read_launch.
+/// Throws, naming the rank, when its file is missing, damaged or newer.
 [[nodiscard]] RankTrace read_rank(const std::filesystem::path& launch, Rank rank);
 
 /// Rank 0's header and totals, from a small file that is refreshed every few seconds.

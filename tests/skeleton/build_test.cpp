@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 
 #include "skeleton/summarise.hpp"
-#include "skeleton/trace/writer.hpp"
 #include "tests/skeleton/examples.hpp"
 #include "tests/support/places.hpp"
+#include "tests/support/trace_files.hpp"
 
 namespace skelcast::skeleton {
 namespace {

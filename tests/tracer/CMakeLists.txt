@@ -1,2 +1,2 @@
 add_subdirectory(programs)
-skelcast_test(tracer USES tracer_recorder skeleton NEEDS tracer tracer-test-programs)
+skelcast_test(tracer USES tracer_recorder trace_files NEEDS tracer tracer-test-programs)

@@ -8,10 +8,11 @@
 #include "core/files.hpp"
 #include "core/format_error.hpp"
 #include "core/stored_format.hpp"
+#include "skeleton/build.hpp"
 #include "skeleton/trace/layout.hpp"
 #include "skeleton/trace/requests.hpp"
 #include "skeleton/trace/trace_generated.h"
-#include "skeleton/trace/writer.hpp"
+#include "tests/support/trace_files.hpp"
 #include "tests/tracer/traced_run.hpp"
 
 namespace skelcast::test {
@@ -144,7 +145,7 @@ TEST_CASE("a rank from another launch is refused by name") {
   stranger.header.rank = 1;
   stranger.header.ranks = 3;
   trace::write_launch(launch.path(), {{random_rank(1, 0), stranger}});
-  CHECK_THROWS_WITH(trace::read_launch(launch.path()),
+  CHECK_THROWS_WITH(skeleton::build_skeleton(launch.path()),
                     Catch::Contains("rank 1") && Catch::Contains("another launch"));
 }
 

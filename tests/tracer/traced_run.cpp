@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 #include <tuple>
+#include "tests/support/trace_files.hpp"
 
 namespace skelcast::test {
 namespace {

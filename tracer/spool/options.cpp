@@ -53,7 +53,7 @@ std::string name_launch(int ranks) {
 
 std::size_t default_budget(int ranks) {
   constexpr std::size_t kPerRank = std::size_t{160} << 10U;
-  constexpr std::size_t kPerLaunch = trace::kMaxEventsPerLaunch / 2;
+  constexpr std::size_t kPerLaunch = std::size_t{8} << 20U;
   return std::clamp(kPerLaunch / static_cast<std::size_t>(ranks), EventStore::kMinCapacity, kPerRank);
 }
 

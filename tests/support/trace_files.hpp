@@ -1,4 +1,4 @@
-// Writes traces in the tracer's format without MPI, for synthetic launches in tests and benchmarks.
+// Whole launches in the tracer's format, written without MPI and read back into memory.
 #pragma once
 
 #include <filesystem>
@@ -11,5 +11,7 @@ namespace skelcast::skeleton::trace {
 void write_rank(const std::filesystem::path& launch, const RankTrace& rank);
 
 void write_launch(const std::filesystem::path& launch, const Trace& trace);
+
+[[nodiscard]] Trace read_launch(const std::filesystem::path& launch);
 
 }  // namespace skelcast::skeleton::trace

@@ -1,5 +1,4 @@
-// Whole ranks to files.
-#include "skeleton/trace/writer.hpp"
+#include "tests/support/trace_files.hpp"
 
 #include <fmt/core.h>
 
@@ -9,6 +8,7 @@
 
 #include "skeleton/trace/encoder.hpp"
 #include "skeleton/trace/layout.hpp"
+#include "skeleton/trace/reader.hpp"
 
 namespace skelcast::skeleton::trace {
 namespace {
@@ -58,6 +58,13 @@ void write_rank(const std::filesystem::path& launch, const RankTrace& rank) {
 
 void write_launch(const std::filesystem::path& launch, const Trace& trace) {
   for (const RankTrace& rank : trace.ranks) write_rank(launch, rank);
+}
+
+Trace read_launch(const std::filesystem::path& launch) {
+  Trace trace{{read_rank(launch, 0)}};
+  const Rank ranks = trace.ranks.front().header.ranks;
+  for (Rank rank = 1; rank < ranks; ++rank) trace.ranks.push_back(read_rank(launch, rank));
+  return trace;
 }
 
 }  // namespace skelcast::skeleton::trace
