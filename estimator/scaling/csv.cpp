@@ -264,7 +264,8 @@ char separator_of(std::span<const TextLine> lines) {
     }
     return numbers;
   };
-  return std::ranges::max({';', '\t', '|', ',', ' '}, {}, numbers_cut_by);
+  constexpr std::string_view kSeparators = ";\t|, ";
+  return *std::ranges::max_element(kSeparators, {}, numbers_cut_by);
 }
 
 MeasurementFile read_csv(std::span<const TextLine> lines, char separator, const Selection& selection) {
