@@ -133,6 +133,7 @@ skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces,
 void report(const Request& request, const skeleton::Skeleton& skeleton, int status, const Output& output) {
   const double seconds = core::Seconds(skeleton.launch_time).count();
   std::vector<std::string> warnings;
+  warnings.reserve(skeleton.warnings.size());
   for (const skeleton::Warning& warning : skeleton.warnings) warnings.push_back(warning.text);
   if (output.json) {
     print_json({{"file", request.file.string()},

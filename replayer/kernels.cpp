@@ -69,7 +69,7 @@ std::uint64_t run_chase(std::span<const Line> lines, std::uint64_t units, std::u
 
 void Kernels::run(core::Kernel kernel, std::uint64_t units, std::size_t working_set_bytes) {
   const std::size_t bytes = std::clamp(working_set_bytes, kLineBytes, memory_.size());
-  const std::span lines(static_cast<Line*>(static_cast<void*>(memory_.data())), bytes / kLineBytes);
+  const std::span lines(reinterpret_cast<Line*>(memory_.data()), bytes / kLineBytes);
   switch (kernel) {
     case core::Kernel::scalar:
       carried_ = run_scalar(units, carried_);

@@ -60,6 +60,7 @@ bool writes_files(const skeleton::Window& window) {
 void run_laps(const skeleton::Skeleton& skeleton, Schedule schedule, Interpreter& interpreter,
               FilePlayer* files, LapTimer& timer, ResultWriter& writer) {
   std::vector<bool> leaves_data;
+  leaves_data.reserve(skeleton.windows.size());
   for (const skeleton::Window& window : skeleton.windows) leaves_data.push_back(writes_files(window));
 
   FlushPacer pacer(skeleton);

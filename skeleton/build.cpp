@@ -96,6 +96,7 @@ std::vector<Warning> warnings_about_trace(const Run& run) {
   }
   if (!run.unmodelled_calls.empty()) {
     std::vector<std::string> calls;
+    calls.reserve(run.unmodelled_calls.size());
     for (const auto& [name, count] : run.unmodelled_calls) {
       calls.push_back(fmt::format("{} ({})", name, count));
     }

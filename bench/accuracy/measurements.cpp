@@ -9,7 +9,7 @@ namespace skelcast::accuracy {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, program, environment, what, seconds, low, high, probe)
 
 void append(const std::filesystem::path& file, const Measurement& measurement) {
-  if (!(std::ofstream(file, std::ios::app) << nlohmann::json(measurement) << std::endl)) {
+  if (!(std::ofstream(file, std::ios::app) << nlohmann::json(measurement) << '\n' << std::flush)) {
     throw std::runtime_error("cannot append to " + file.string());
   }
 }

@@ -34,6 +34,7 @@ struct Cell {
 
   [[nodiscard]] double median_of(double Measurement::*field) const {
     std::vector<double> values;
+    values.reserve(predictions.size());
     for (const Measurement& prediction : predictions) values.push_back(prediction.*field);
     return median(values);
   }

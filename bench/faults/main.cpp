@@ -9,7 +9,7 @@
 int main(int argc, char** argv) {
   namespace bench = skelcast::bench;
   const std::string wanted = argc > 1 ? argv[1] : "";
-  const int kills = argc > 2 ? std::atoi(argv[2]) : 200;
+  const int kills = argc > 2 ? static_cast<int>(std::strtol(argv[2], nullptr, 10)) : 200;
   std::vector<std::pair<std::string, std::function<std::string(bench::Trial&)>>> trials{
       {"kills", [=](bench::Trial& trial) { return bench::kill_daemon(trial, kills); }},
       {"controller", bench::restart_controller},

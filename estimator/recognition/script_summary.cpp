@@ -54,7 +54,8 @@ bool sets_layout(std::string_view variable) {
 }
 
 bool writes_an_input(const shell::Value& file) {
-  return !named_like_output(file.text) && !(file.origin.job && file.text.find('/') == std::string::npos);
+  const bool named_after_job = file.origin.job && file.text.find('/') == std::string::npos;
+  return !named_like_output(file.text) && !named_after_job;
 }
 
 class Summariser {

@@ -88,6 +88,7 @@ class CsvTable {
           fmt::format("column '{:.40}' is taken for the measurement; --metric names another", file.metric));
     }
     std::vector<std::size_t> parameters;
+    parameters.reserve(header_.size());
     for (const std::string& name : selection.parameters) parameters.push_back(column_named(name));
     for (std::size_t column = 0; column < header_.size() && selection.parameters.empty(); ++column) {
       if (column == measured || (has_parts && std::ranges::find(parts, column) != parts.end())) continue;

@@ -12,7 +12,7 @@ cluster_packages=(
 )
 test_packages=(mpich libmpich-dev python3-mpi4py hwloc-nox)
 bench_packages=(eztrace otf2-tools hpcc quantum-espresso quantum-espresso-data scalapack-mpi-test)
-lint_packages=(git clang clang-format clang-tidy shellcheck)
+lint_packages=(git clang clang-format clang-tidy-22 shellcheck)
 
 install_packages() {
   local package missing=() as_root=()

@@ -74,7 +74,8 @@ std::string size_in_words(double bytes) {
   constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB"};
   if (bytes < 1024) return fmt::format("{:.0f} B", bytes);
   std::size_t unit = 0;
-  for (bytes /= 1024; bytes >= 1024 && unit + 1 < kUnits.size(); bytes /= 1024) ++unit;
+  bytes /= 1024;
+  for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
   return with_unit(bytes, kUnits.at(unit));
 }
 

@@ -19,8 +19,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (model == nullptr) return 0;
   const auto answer = model->predict(measurements.runs.back().at);
   if (const auto* estimate = std::get_if<scaling::Estimate>(&answer)) {
-    if (!(estimate->low <= estimate->predicted && estimate->predicted <= estimate->high)) std::abort();
-    if (!std::isfinite(estimate->high)) std::abort();
+    const bool ordered = estimate->low <= estimate->predicted && estimate->predicted <= estimate->high;
+    if (!ordered || !std::isfinite(estimate->high)) std::abort();
   }
   return 0;
 }

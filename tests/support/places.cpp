@@ -19,7 +19,7 @@ fs::path built_path(std::string_view relative) {
 
 std::optional<fs::path> reference_data(std::string_view relative) {
   const char* chosen = std::getenv("SKELCAST_DATA");
-  const fs::path path = (chosen != nullptr ? fs::path{chosen} : source_path("../shared/data")) / relative;
+  fs::path path = (chosen != nullptr ? fs::path{chosen} : source_path("../shared/data")) / relative;
   if (fs::exists(path)) return path;
   skip(fmt::format("{} is absent; set SKELCAST_DATA to the folder of reference data", path.string()));
   return std::nullopt;

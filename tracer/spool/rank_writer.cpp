@@ -136,6 +136,7 @@ bool RankWriter::write_trace(std::size_t max_entries) {
   if (!write_run(snapshot, trace::EventList::heavy_examples, snapshot.heavy_examples, output)) return false;
 
   std::vector<trace::Group> groups;
+  groups.reserve(output.communicators_named.size());
   for (const auto& [group, communicators] : output.communicators_named) {
     groups.push_back({sources_.recorder.members_of(group), {communicators.begin(), communicators.end()}});
   }

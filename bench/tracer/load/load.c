@@ -54,7 +54,7 @@ int main(int argc, char** argv) {
     fputs("usage: tracer-load ping-pong|allreduce|iprobe|rare COUNT\n", stderr);
     return 2;
   }
-  const long turns = atol(argv[2]);
+  const long turns = strtol(argv[2], NULL, 10);
 
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -141,6 +141,7 @@ Finding backfill(const Setup& setup) {
 
 std::vector<Finding> settings(const Setup& setup) {
   std::vector<Finding> findings;
+  findings.reserve(setup.configuration.problems.size());
   for (const std::string& problem : setup.configuration.problems) {
     findings.push_back(failure(problem, "Correct it in PriorityParameters, and run scontrol reconfigure"));
   }

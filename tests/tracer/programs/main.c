@@ -66,5 +66,5 @@ int main(int argc, char** argv) {
   fflush(stdout);
   MPI_Finalize();
   const char* status = getenv("SCENARIO_STATUS");
-  return status == NULL ? 0 : atoi(status);
+  return status == NULL ? 0 : (int)strtol(status, NULL, 10);
 }

@@ -16,11 +16,12 @@ int MPI_Send(const void* buffer, int count, MPI_Datatype type, int destination, 
   return PMPI_Send(buffer, count, type, destination, tag, comm);
 }
 
-int MPI_Allreduce(const void* from, void* into, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+int MPI_Allreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
   int (*next)(const void*, void*, int, MPI_Datatype, MPI_Op, MPI_Comm) = NULL;
   *(void**)&next = dlsym(RTLD_NEXT, "MPI_Allreduce");
   ++reductions;
-  return next(from, into, count, type, op, comm);
+  return next(sendbuf, recvbuf, count, type, op, comm);
 }
 
 int MPI_Finalize(void) {
