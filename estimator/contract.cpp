@@ -171,7 +171,7 @@ ContractVerdict check_contract(const Contract& contract, const skeleton::trace::
   if (is.pace < kHolds && ratios.pace > 1) {
     return verdict(
         ContractState::changed_input,
-        fmt::format("changed input: {:.2f} x the expected pace, which no node explains", ratios.pace));
+        fmt::format("changed input, or too long a prediction: {:.2f} x the expected pace", ratios.pace));
   }
 
   const std::string symptom = is.pace < kHolds

@@ -64,6 +64,7 @@ TEST_CASE("half the pace blames the node with the old message sizes, and the inp
 TEST_CASE("more steps, a faster pace or other ranks are a changed input") {
   CHECK(judge({150, 1500}).state == ContractState::changed_input);
   CHECK(judge({30, 700}).state == ContractState::changed_input);
+  CHECK(judge({30, 700}).reason == "changed input, or too long a prediction: 2.33 x the expected pace");
   CHECK(judge({.seconds = 30, .operations = 300, .ranks = 4}).state == ContractState::changed_input);
 }
 
