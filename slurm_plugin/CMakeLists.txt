@@ -21,6 +21,8 @@ add_custom_target(plugins)
 # Every sbatch and srun loads this one, so it uses libc alone and adds no library to their start.
 skelcast_plugin(spank spank/plugin.cpp)
 target_compile_options(spank_skelcast PRIVATE -fno-exceptions)
+# Slurm opens and closes a plugin once before it loads it. It then stays mapped, in two segments and not four.
+target_link_options(spank_skelcast PRIVATE LINKER:-z,nodelete LINKER:-z,noseparate-code)
 
 skelcast_plugin(job_submit job_submit/plugin.cpp job_submit/request.cpp controller/live_settings.cpp)
 target_link_libraries(job_submit_skelcast PRIVATE plugin_logic)
