@@ -18,6 +18,9 @@ constexpr std::chrono::hours kHousekeepingPeriod{1};
 constexpr core::Seconds kBriskInterval{0.5};
 /// However brisk, passes take up at most a tenth of the time, since slurmctld works for each of them.
 constexpr int kPausePerPassTime = 10;
+/// A worker's news has no deadline, and a burst of submissions brings a stream of it. Each listing stalls
+/// them.
+constexpr int kPausePerPassTimeForNews = 50;
 
 void log_problems(const SlurmConfiguration& configuration) {
   for (const std::string& problem : configuration.skelcast.problems) spdlog::error("slurm.conf: {}", problem);
@@ -155,19 +158,19 @@ void Daemon::publish_reports() {
   const std::scoped_lock lock{reports_mutex_};
   health_ = context_.health;
   node_report_ = std::move(report);
-  has_news_ = has_news_ || is_brisk;
+  is_brisk_ = is_brisk;
 }
 
 void Daemon::wait_for_next_pass(const std::stop_token& stop, Steady::time_point last_began) {
   std::unique_lock lock{reports_mutex_};
   const core::Seconds interval = health_.configuration.settings.interval;
-  const core::Seconds least =
-      std::max(std::min(kBriskInterval, interval), kPausePerPassTime * health_.last_pass_took);
+  const int pause_per_pass_time = is_brisk_ ? kPausePerPassTime : kPausePerPassTimeForNews;
+  const core::Seconds least = std::max(kBriskInterval, pause_per_pass_time * health_.last_pass_took);
   const auto after = [&](core::Seconds pause) {
     return last_began + std::chrono::duration_cast<Steady::duration>(pause);
   };
   woken_.wait_until(lock, stop, after(std::min(least, interval)), [] { return false; });
-  woken_.wait_until(lock, stop, after(interval), [this] { return has_news_; });
+  woken_.wait_until(lock, stop, after(interval), [this] { return has_news_ || is_brisk_; });
   has_news_ = false;
 }
 

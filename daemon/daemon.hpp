@@ -45,6 +45,7 @@ class Daemon final : public Control {
   Health health_;
   NodeReport node_report_;
   std::condition_variable_any woken_;
+  bool is_brisk_ = false;
   bool has_news_ = false;
 
   Background quick_;
