@@ -65,8 +65,13 @@ std::filesystem::path await_second_probe(const Cluster& cluster, const std::stri
     for (const std::filesystem::path& folder : std::filesystem::directory_iterator{spool}) {
       if (!exists(folder / "output") || exists(folder / "result")) continue;
       if (!folder.filename().string().starts_with("probe.")) continue;
-      const auto summary = skeleton::summarise(skeleton::read_skeleton(folder / "skeleton"));
-      if (summary.program == program && summary.has_reference) return folder;
+      try {
+        const auto summary = skeleton::summarise(skeleton::read_skeleton(folder / "skeleton"));
+        if (summary.program == program && summary.has_reference) return folder;
+      } catch (const std::runtime_error&) {
+        // The daemon may be removing the folder of a probe that has ended.
+        if (exists(folder / "skeleton")) throw;
+      }
     }
     std::this_thread::sleep_for(20ms);
   }
