@@ -51,6 +51,8 @@ struct TrackedJob {
   std::shared_ptr<const SlurmJob> first_seen;
   /// It may have been edited before the daemon first saw it.
   bool seen_late = false;
+  /// It started between its submission and this pass, so only job_submit could have steered it.
+  bool started_at_once = false;
   /// It would be promoted, if its inputs were known to be still the same.
   bool wants_fingerprint = false;
 

@@ -75,6 +75,8 @@ TrackedJob Tracker::start_tracking(const SlurmJob& job) const {
     // Its inputs may have been edited since it started.
     if (job.state != JobState::pending && stored->features.inputs.known())
       tracked.fingerprinted = core::now();
+  } else {
+    tracked.started_at_once = job.state != JobState::pending && job.start && !tracked.seen_late;
   }
   return tracked;
 }

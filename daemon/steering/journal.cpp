@@ -87,12 +87,10 @@ void journal_applied(TrackedJob& job, const PlannedJob* plan, const NodeMap& nod
                     plan, nodes);
 }
 
-void journal_intended(const PlannedJob& plan, const NodeMap& nodes) {
-  TrackedJob& job = *plan.tracked;
-  journal_factor(job, plan.levers.site_factor, false, &plan, nodes.state().now);
-  journal_placement(job, plan.levers.placed_on,
-                    plan.levers.placed_on ? plan.levers.other_nodes : users_exclusions(job.slurm), false,
-                    &plan, nodes);
+void journal_intended(TrackedJob& job, const Levers& levers, const PlannedJob* plan, const NodeMap& nodes) {
+  journal_factor(job, levers.site_factor, false, plan, nodes.state().now);
+  journal_placement(job, levers.placed_on,
+                    levers.placed_on ? levers.other_nodes : users_exclusions(job.slurm), false, plan, nodes);
 }
 
 }  // namespace skelcast::daemon

@@ -9,7 +9,7 @@ namespace skelcast::daemon {
 /// as well as the daemon's. `plan` gives the reasons, and is null for a job that has started.
 void journal_applied(TrackedJob& job, const PlannedJob* plan, const NodeMap& nodes);
 
-/// In shadow mode: journals what the plan would have changed.
-void journal_intended(const PlannedJob& plan, const NodeMap& nodes);
+/// In shadow mode: journals what would have changed. `plan` is null for what job_submit would have done.
+void journal_intended(TrackedJob& job, const Levers& levers, const PlannedJob* plan, const NodeMap& nodes);
 
 }  // namespace skelcast::daemon

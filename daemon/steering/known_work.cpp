@@ -61,12 +61,16 @@ void KnownSubmissions::remember(const TrackedJob& job) {
   const SlurmJob& submitted = job.first_seen ? *job.first_seen : job.slurm;
   if (job.seen_late || !may_narrow(submitted) || submitted.processors != job.slurm.processors) return;
   if (const auto old = retired_by_key_.extract(key)) retired_.erase(old.mapped());
-  if (const auto old = recent_by_key_.extract(key)) recent_.erase(old.mapped());
+  core::KnownWork entry{job.slurm.user, key};
+  if (const auto old = recent_by_key_.extract(key)) {
+    if (old.mapped()->second.user == entry.user) entry = std::move(old.mapped()->second);
+    recent_.erase(old.mapped());
+  }
 
   TrackedJob pattern{.slurm = submitted,
                      .record = {.features = job.record.features, .predictions = job.record.predictions},
                      .recognition = job.recognition};
-  recent_.emplace_front(std::move(pattern), core::KnownWork{job.slurm.user, key});
+  recent_.emplace_front(std::move(pattern), std::move(entry));
   recent_by_key_[key] = recent_.begin();
   if (recent_.size() <= kMaxRecentSubmissions) return;
   recent_by_key_.erase(recent_.back().second.submit_key);
@@ -98,6 +102,20 @@ std::vector<core::KnownWork> KnownSubmissions::entries() const {
     if (entry.site_factor != 0 || !entry.choices.empty()) all.push_back(entry);
   }
   return all;
+}
+
+Levers KnownSubmissions::offer_to(const SlurmJob& job, const Planner& planner) const {
+  const auto found = recent_by_key_.find(job.mark->submit_key);
+  if (found == recent_by_key_.end() || found->second->second.user != job.user) return {};
+  const core::KnownWork& entry = found->second->second;
+  for (const core::ClassChoice& choice : entry.choices) {
+    const auto outside = planner.nodes_outside().find(choice.id);
+    const bool would_overrun =
+        job.time_limit.count() > 0 && job.time_limit.count() < choice.upper_bound_seconds;
+    if (would_overrun || outside == planner.nodes_outside().end()) continue;
+    return {.site_factor = entry.site_factor, .placed_on = choice.id, .other_nodes = outside->second};
+  }
+  return {.site_factor = entry.site_factor};
 }
 
 }  // namespace skelcast::daemon

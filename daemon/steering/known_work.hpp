@@ -27,6 +27,9 @@ class KnownSubmissions {
 
   [[nodiscard]] std::vector<core::KnownWork> entries() const;
 
+  /// What the last decision offers to a submission like this one.
+  [[nodiscard]] Levers offer_to(const SlurmJob& job, const Planner& planner) const;
+
  private:
   void retire(core::KnownWork entry);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/files.hpp"
 #include "daemon/steering/journal.hpp"
@@ -34,6 +35,7 @@ void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
   Planner planner{context_, nodes, tracker_.jobs(), probing, tracker_.forecaster().overruns()};
   std::vector<PlannedJob> queue = planner.plan_queue();
   promoter_.advance(nodes, planner, queue);
+  journal_started_jobs(nodes, planner);
   core::Snapshot snapshot = draw_snapshot(nodes, planner, queue);
 
   std::stable_partition(queue.begin(), queue.end(),
@@ -44,18 +46,26 @@ void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
     journal_applied(job, job.stage == Stage::known ? &plan : nullptr, nodes);
     // Until a job is recognised, what job_submit gave it stands.
     if (context_.active() && job.stage != Stage::known) continue;
-    if (context_.settings().mode == core::Mode::shadow) journal_intended(plan, nodes);
+    if (context_.settings().mode == core::Mode::shadow) journal_intended(job, plan.levers, &plan, nodes);
     const Levers wanted = context_.active() ? plan.levers : Levers{};
     if (!needs_update(job.slurm, wanted, nodes) || !context_.calls.try_spend(2)) continue;
     update(job, wanted);
     journal_applied(job, &plan, nodes);
   }
-  for (auto& [id, job] : tracker_.jobs()) {
-    if (job.slurm.state != JobState::pending && job.stage != Stage::done)
-      journal_applied(job, nullptr, nodes);
-  }
   // Last, so that with a full disk jobs are still widened and put back.
   publish(std::move(snapshot));
+}
+
+/// Before the known submissions are decided afresh: a job that started at once met the last decision.
+void Steering::journal_started_jobs(const NodeMap& nodes, const Planner& planner) {
+  const bool is_shadow = context_.settings().mode == core::Mode::shadow;
+  for (auto& [id, job] : tracker_.jobs()) {
+    if (job.slurm.state == JobState::pending || job.stage == Stage::done) continue;
+    journal_applied(job, nullptr, nodes);
+    if (std::exchange(job.started_at_once, false) && is_shadow && job.in_scope) {
+      journal_intended(job, known_.offer_to(job.slurm, planner), nullptr, nodes);
+    }
+  }
 }
 
 bool Steering::needs_update(const SlurmJob& job, const Levers& wanted, const NodeMap& nodes) const {
@@ -95,12 +105,12 @@ core::Snapshot Steering::draw_snapshot(const NodeMap& nodes, const Planner& plan
   if (context_.settings().mode == core::Mode::off) return snapshot;
   snapshot.expires =
       core::now() + std::chrono::ceil<std::chrono::seconds>(snapshot_life(context_.settings()));
+  known_.decide(nodes, planner, tracker_.forecaster());
   if (!context_.active()) return snapshot;
   for (const auto& [id, other_nodes] : planner.nodes_outside()) {
     const auto idle_nodes = static_cast<std::uint32_t>((nodes.find(id)->members & nodes.idle()).count());
     snapshot.classes.push_back({id, idle_nodes, other_nodes});
   }
-  known_.decide(nodes, planner, tracker_.forecaster());
   snapshot.known = known_.entries();
   for (const PlannedJob& job : queue) {
     // A promotion's boost must reach Slurm in the one update that also narrows the job to the gap.

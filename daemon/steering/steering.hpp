@@ -21,6 +21,7 @@ class Steering {
   void withdraw_snapshot();
 
  private:
+  void journal_started_jobs(const NodeMap& nodes, const Planner& planner);
   [[nodiscard]] core::Snapshot draw_snapshot(const NodeMap& nodes, const Planner& planner,
                                              const std::vector<PlannedJob>& queue);
   void publish(core::Snapshot snapshot);

@@ -81,4 +81,19 @@ TEST_CASE("steering keeps people's own choices, and leaving active mode restores
   CHECK(cluster.job(plain).at("TimeLimit") == "00:10:00");
 }
 
+TEST_CASE("shadow mode records where job_submit would have sent a job that starts at once") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  teach_picky(cluster);
+  cluster.control("set mode=shadow");
+  let_passes_go_by(cluster);
+
+  const core::JobId job = cluster.submit(kPickyOptions, kPicky);
+  const auto actions = wait_for_outcome(cluster, job).at("actions");
+  CAPTURE(actions.dump(2));
+  CHECK(count_with(actions, "after", "ExcNodeList=n[1-2]") == 1);
+  CHECK(count_with(actions, "applied", true) == 0);
+  CHECK(cluster.job(job).at("ExcNodeList") == "(null)");
+}
+
 }  // namespace skelcast::test::steering

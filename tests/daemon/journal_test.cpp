@@ -14,7 +14,7 @@ TEST_CASE("a factor that grows for one reason is one entry, which keeps the firs
   PlannedJob plan{&job.slurm, &job};
   for (const std::int32_t factor : {10, 20, 40, 80}) {
     plan.levers.site_factor = factor;
-    journal_intended(plan, nodes);
+    journal_intended(*plan.tracked, plan.levers, &plan, nodes);
   }
   const std::vector<core::Action>& actions = job.record.actions;
   REQUIRE(actions.size() == 1);
@@ -23,7 +23,7 @@ TEST_CASE("a factor that grows for one reason is one entry, which keeps the firs
 
   plan.standing.penalised = true;
   plan.levers.site_factor = 0;
-  journal_intended(plan, nodes);
+  journal_intended(*plan.tracked, plan.levers, &plan, nodes);
   REQUIRE(actions.size() == 2);
   CHECK(actions[1].before == "80");
   CHECK(actions[1].after == "0");
