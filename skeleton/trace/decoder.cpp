@@ -21,6 +21,15 @@ void require_in_trace(bool holds, std::string_view otherwise) {
   if (!holds) throw core::FormatError{fmt::format("is damaged ({}); record the run again", otherwise)};
 }
 
+/// The verifier checks only that a vector's length is aligned. Builders do not align empty ones.
+void require_aligned(const auto*... vectors) {
+  const auto is_aligned = [](const auto* vector) {
+    return vector->size() == 0 ||
+           reinterpret_cast<std::uintptr_t>(vector->Data()) % sizeof(std::uint64_t) == 0;
+  };
+  require_in_trace((is_aligned(vectors) && ...), "a list is misaligned");
+}
+
 /// The bound, which as a date is in 2116, lets any two values be added without overflow.
 Duration load_difference(std::int64_t nanoseconds) {
   constexpr std::int64_t kBound = std::int64_t{1} << 62U;
@@ -68,6 +77,7 @@ Event load_call(const stored::Call& call, Time previous_end) {
 }
 
 void load_batch(const stored::Batch& batch, std::vector<Event>& events) {
+  require_aligned(batch.calls(), batch.usages(), batch.shares(), batch.files());
   const std::size_t first = events.size();
   Time previous_end;
   for (const stored::Call* call : *batch.calls()) {
@@ -102,6 +112,7 @@ void load_batch(const stored::Batch& batch, std::vector<Event>& events) {
 }
 
 Header load_header(const stored::Header& from) {
+  require_aligned(from.inputs());
   Header header;
   header.identity.program = from.program()->str();
   header.identity.command = from.command()->str();
@@ -151,6 +162,7 @@ std::map<std::string, std::uint64_t> load_call_counts(
 }
 
 Totals load_totals(const stored::Totals& from) {
+  require_aligned(from.working_sets(), from.bins(), from.size_classes());
   Totals totals;
   totals.calls = load_call_counts(*from.calls());
   totals.unmodelled_calls = load_call_counts(*from.unmodelled_calls());
@@ -173,6 +185,7 @@ Totals load_totals(const stored::Totals& from) {
 }
 
 void load_summary(const stored::Summary& summary, RankTrace& rank) {
+  require_aligned(summary.kept());
   rank.header = load_header(*summary.header());
   rank.totals = load_totals(*summary.totals());
   for (const stored::TimeRange* range : *summary.kept()) {
@@ -182,6 +195,7 @@ void load_summary(const stored::Summary& summary, RankTrace& rank) {
 
   std::size_t members = 0;
   for (const stored::Group* group : *summary.groups()) {
+    require_aligned(group->communicators());
     for (const std::uint64_t id : *group->communicators()) {
       members += group->members()->size() + sizeof(Communicator);
       require_in_trace(members <= kMaxCommunicatorMembers, "its communicators have over 2^26 members");

@@ -139,6 +139,11 @@ TEST_CASE("a trace from a newer release is refused") {
   CHECK_THROWS_WITH(decode_text(core::seal(builder)), Catch::Contains("upgrade Skelcast"));
 }
 
+TEST_CASE("a trace whose list passes the verifier but is misaligned is refused") {
+  const auto file = source_path("tests/tracer/fixtures/fuzzed/misaligned-shares");
+  CHECK_THROWS_WITH(decode_text(core::read_file(file, trace::kMaxFileBytes)), Catch::Contains("misaligned"));
+}
+
 TEST_CASE("a rank from another launch is refused by name") {
   const TemporaryDirectory launch;
   trace::RankTrace stranger = random_rank(2, 0);
