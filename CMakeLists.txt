@@ -8,7 +8,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(SKELCAST_WERROR "Treat compiler warnings as errors" OFF)
 option(SKELCAST_TESTS "Build the tests and benchmarks" ON)
-option(CMAKE_UNITY_BUILD "Compile each target as a few large files: a faster first build" ON)
 set(SKELCAST_EDGE_OPTIMISATION -O1 CACHE STRING "Optimisation of the CLI, which mostly waits")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -20,8 +19,10 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 include(cmake/slurm.cmake)
 
-skelcast_add_subdirectories(core skeleton tracer replayer clustering estimator scheduling skeleton_cache
-                            slurm_plugin daemon cli)
+foreach(folder core slurm slurm_plugin trace tracer skeleton replayer clustering recognition scaling estimator
+               scheduling simulator skeleton_cache rpc worker daemon cli)
+  add_subdirectory(${folder})
+endforeach()
 
 if(SKELCAST_TESTS)
   enable_testing()

@@ -1,4 +1,6 @@
+add_subdirectory(doctor)
+
 # Commands register themselves from their own files, so they are linked as objects, not from a library.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-skelcast_program(skelcast SOURCES ${sources} USES daemon CLI11::CLI11)
+skelcast_own_files(sources *.cpp)
+skelcast_program(skelcast SOURCES ${sources} USES doctor clustering recognition simulator skeleton_cache CLI11::CLI11)
 target_compile_options(skelcast PRIVATE ${SKELCAST_EDGE_OPTIMISATION})

@@ -10,7 +10,7 @@
 #include "cli/answer_fields.hpp"
 #include "cli/daemon_client.hpp"
 #include "core/files.hpp"
-#include "daemon/service/transport/admission.hpp"
+#include "rpc/admission.hpp"
 
 namespace skelcast::cli::cache_command {
 namespace {
@@ -23,7 +23,7 @@ constexpr const char* kSkeletonExtension = ".skel";
 
 /// Keeps a long series of requests under the daemon's rate limit.
 void pace(std::size_t done) {
-  const daemon::service::Limits limits;
+  const rpc::Limits limits;
   if (static_cast<double>(done) < limits.burst_per_user / 2) return;
   std::this_thread::sleep_for(std::chrono::duration<double>(1 / limits.requests_per_second_per_user));
 }

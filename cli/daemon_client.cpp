@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/settings.hpp"
-#include "daemon/service/slurm_conf.hpp"
-#include "daemon/service/transport/call.hpp"
+#include "rpc/call.hpp"
+#include "slurm/slurm_conf.hpp"
 
 namespace skelcast::cli {
 namespace {
@@ -16,26 +16,24 @@ constexpr std::chrono::minutes kPatienceWithTheDaemon{10};
 
 DaemonAnswer exchange_with_daemon(std::string_view operation, const nlohmann::json& arguments,
                                   std::string attachment) {
-  namespace service = daemon::service;
-  const auto conf = service::SlurmConf::of_this_host();
-  const std::vector<service::Controller> controllers = conf.controllers();
+  const auto conf = slurm::SlurmConf::of_this_host();
+  const std::vector<slurm::Controller> controllers = conf.controllers();
   if (controllers.empty()) {
     throw std::runtime_error(
         fmt::format("{} names no SlurmctldHost, so skelcastd cannot be found", conf.file().string()));
   }
   const core::Settings settings = core::parse_settings(conf.value("PriorityParameters")).settings;
-  const service::Endpoint endpoint{.host = controllers.front().address,
-                                   .port = static_cast<std::uint16_t>(settings.port),
-                                   .munge_socket = conf.munge_socket(),
-                                   .slurm_user = conf.slurm_user()};
-  const service::Message request{
-      .subject = std::string(operation),
-      .text = arguments.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-      .attachment = std::move(attachment)};
+  const rpc::Endpoint endpoint{.host = controllers.front().address,
+                               .port = static_cast<std::uint16_t>(settings.port),
+                               .munge_socket = conf.munge_socket(),
+                               .slurm_user = conf.slurm_user()};
+  const rpc::Message request{.subject = std::string(operation),
+                             .text = arguments.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                             .attachment = std::move(attachment)};
   try {
-    service::Message reply = service::call(endpoint, request, kPatienceWithTheDaemon);
+    rpc::Message reply = rpc::call(endpoint, request, kPatienceWithTheDaemon);
     return {nlohmann::json::parse(reply.text), std::move(reply.attachment)};
-  } catch (const service::NetworkError& error) {
+  } catch (const rpc::NetworkError& error) {
     throw std::runtime_error(
         fmt::format("skelcastd does not answer at {}:{} ({}). Jobs run as on stock Slurm meanwhile; an "
                     "administrator can start it with: systemctl start skelcastd",

@@ -6,17 +6,16 @@
 #include "cli/answer_fields.hpp"
 #include "cli/command.hpp"
 #include "cli/daemon_client.hpp"
-#include "daemon/service/doctor/diagnosis.hpp"
+#include "cli/doctor/diagnosis.hpp"
 
 namespace skelcast::cli::doctor_command {
 namespace {
 
-namespace service = daemon::service;
+using doctor::Finding;
+using doctor::Verdict;
 using nlohmann::json;
-using service::Finding;
-using service::Verdict;
 
-void add_daemon_facts(service::Setup& setup) {
+void add_daemon_facts(doctor::Setup& setup) {
   try {
     const json status = ask_daemon("status");
     setup.daemon = {.version = field::text(status.at("version")),
@@ -29,15 +28,15 @@ void add_daemon_facts(service::Setup& setup) {
 }
 
 std::vector<Finding> examine() {
-  std::optional<service::SlurmConf> conf;
+  std::optional<slurm::SlurmConf> conf;
   try {
-    conf = service::SlurmConf::of_this_host();
+    conf = slurm::SlurmConf::of_this_host();
   } catch (const std::runtime_error& error) {
     return {{"slurm", Verdict::failure, error.what(), "Install Slurm's client, or set SLURM_CONF"}};
   }
-  service::Setup setup = service::gather_setup(*conf);
+  doctor::Setup setup = doctor::gather_setup(*conf);
   add_daemon_facts(setup);
-  return service::diagnose(setup);
+  return doctor::diagnose(setup);
 }
 
 void print_for_people(const std::vector<Finding>& findings) {

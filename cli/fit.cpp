@@ -10,12 +10,11 @@
 
 #include "cli/command.hpp"
 #include "core/files.hpp"
-#include "estimator/scaling/text_lines.hpp"
+#include "scaling/text_lines.hpp"
 
 namespace skelcast::cli::fit {
 namespace {
 
-namespace scaling = estimator::scaling;
 using GivenText = std::shared_ptr<std::optional<std::string>>;
 
 struct Request {

@@ -7,8 +7,8 @@
 #include "cli/answer_fields.hpp"
 #include "cli/command.hpp"
 #include "cli/daemon_client.hpp"
-#include "daemon/account.hpp"
-#include "scheduling/log/job_log.hpp"
+#include "core/account.hpp"
+#include "simulator/log/job_log.hpp"
 #include "skeleton_cache/records.hpp"
 
 namespace skelcast::cli::history_command {
@@ -48,15 +48,15 @@ std::string some_of(const std::vector<std::string>& names) {
 }
 
 int import_log(const std::string& file, const std::optional<std::string>& only_user, const Output& output) {
-  scheduling::JobLog log = scheduling::read_job_log(file);
-  if (only_user && !daemon::find_user(*only_user)) {
+  simulator::JobLog log = simulator::read_job_log(file);
+  if (only_user && !core::find_user(*only_user)) {
     throw UsageError(fmt::format("there is no user named '{}'", *only_user));
   }
   if (only_user) std::ranges::fill(log.users, *only_user);
   std::vector<std::string> unknown;
   const auto outcomes =
-      scheduling::outcomes_of(log, [&](const std::string& name) -> std::optional<core::UserId> {
-        if (const auto user = daemon::find_user(name)) return user;
+      simulator::outcomes_of(log, [&](const std::string& name) -> std::optional<core::UserId> {
+        if (const auto user = core::find_user(name)) return user;
         unknown.push_back(name);
         return std::nullopt;
       });

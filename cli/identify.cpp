@@ -8,15 +8,15 @@
 
 #include "cli/command.hpp"
 #include "core/files.hpp"
-#include "core/submit_key.hpp"
-#include "estimator/recognition/directives.hpp"
-#include "estimator/recognition/fingerprint.hpp"
+#include "core/job/submit_key.hpp"
+#include "recognition/directives.hpp"
+#include "recognition/fingerprint.hpp"
 
 namespace skelcast::cli::identify {
 namespace {
 
 /// Beyond recognition's own limit, so that a script past that gets its verdict like any other.
-constexpr std::size_t kMaxFileBytes = 4 * estimator::kMaxScriptBytes;
+constexpr std::size_t kMaxFileBytes = 4 * recognition::kMaxScriptBytes;
 
 using Strings = std::vector<std::string>;
 template <class T>
@@ -57,14 +57,14 @@ std::vector<const char*> c_strings(const std::optional<Strings>& strings) {
   return pointers;
 }
 
-estimator::JobContext context_of(const Request& request, const std::string& script) {
-  estimator::JobContext context;
+recognition::JobContext context_of(const Request& request, const std::string& script) {
+  recognition::JobContext context;
   context.user = core::UserId{request.user->value_or(getuid())};
   if (const passwd* account = getpwuid(core::raw(context.user))) {
     context.user_name = account->pw_name;
     context.home_dir = account->pw_dir;
   }
-  const std::string chdir = request.chdir->value_or(estimator::read_directives(script, {}).chdir);
+  const std::string chdir = request.chdir->value_or(recognition::read_directives(script, {}).chdir);
   context.work_dir = (std::filesystem::current_path() / chdir).string();
   context.job_name = request.job_name->value_or("");
   context.parallel = *request.tasks > 1U || *request.nodes > 1U;
@@ -97,7 +97,7 @@ nlohmann::json json_digest(const core::Digest& digest) {
   return digest.known() ? nlohmann::json(digest.hex()) : nlohmann::json();
 }
 
-nlohmann::json as_json(const estimator::Recognition& job, const core::Digest& fingerprint) {
+nlohmann::json as_json(const recognition::Recognition& job, const core::Digest& fingerprint) {
   nlohmann::json document;
   document["work"] = job.work.hex();
   document["application"] = json_digest(job.application);
@@ -115,7 +115,7 @@ nlohmann::json as_json(const estimator::Recognition& job, const core::Digest& fi
   for (const core::Parameter& parameter : job.parameters)
     document["parameters"][parameter.name] = parameter.value;
   document["steps"] = nlohmann::json::array();
-  for (const estimator::LaunchStep& step : job.steps) {
+  for (const recognition::LaunchStep& step : job.steps) {
     document["steps"].push_back({{"program", text_or_null(step.program)},
                                  {"launcher", text_or_null(step.launcher)},
                                  {"ranks", step.ranks ? nlohmann::json(*step.ranks) : nlohmann::json()},
@@ -124,7 +124,7 @@ nlohmann::json as_json(const estimator::Recognition& job, const core::Digest& fi
   return document;
 }
 
-Table as_table(const estimator::Recognition& job, const core::Digest& fingerprint) {
+Table as_table(const recognition::Recognition& job, const core::Digest& fingerprint) {
   Table table{{"Field", "Value"}, {}};
   const auto add = [&](const char* field, std::string_view value) {
     if (!value.empty()) table.rows.push_back({field, printable(value)});
@@ -133,7 +133,7 @@ Table as_table(const estimator::Recognition& job, const core::Digest& fingerprin
   add("Action", to_string(job.action));
   if (job.leave_alone) add("LeftAlone", describe(*job.leave_alone));
   if (job.history_only) add("Evidence", "history alone, because the job asks for GRES");
-  for (const estimator::LaunchStep& step : job.steps) {
+  for (const recognition::LaunchStep& step : job.steps) {
     add("Step", fmt::format("{}{}{}{}", step.program.empty() ? "unknown" : step.program,
                             step.launcher.empty() ? "" : " under " + step.launcher,
                             step.ranks ? fmt::format(" on {} ranks", *step.ranks) : "",
@@ -152,8 +152,8 @@ Table as_table(const estimator::Recognition& job, const core::Digest& fingerprin
 
 int run(const Request& request, const Output& output) {
   const std::string script = script_of(request);
-  const estimator::Recognition job = estimator::recognise(script, context_of(request, script));
-  const core::Digest fingerprint = estimator::fingerprint_inputs(job.inputs, {});
+  const recognition::Recognition job = recognition::recognise(script, context_of(request, script));
+  const core::Digest fingerprint = recognition::fingerprint_inputs(job.inputs, {});
   if (output.json) {
     print_json(as_json(job, fingerprint));
   } else {

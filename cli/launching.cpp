@@ -126,7 +126,7 @@ CommandLine default_launcher(int ranks) {
   return {"mpirun", "--oversubscribe", "-np", std::to_string(ranks)};
 }
 
-estimator::replay::Result run_replay(const ReplayRequest& request) {
+skeleton::replay::Result run_replay(const ReplayRequest& request) {
   const PrivateDirectory directory(request.scratch);
   const fs::path output = directory.path() / "result";
   CommandLine command = request.launcher;
@@ -143,7 +143,7 @@ estimator::replay::Result run_replay(const ReplayRequest& request) {
         fmt::format("the replay under `{}` ended with status {} and left no result in {}",
                     fmt::join(request.launcher, " "), launched.status, directory.path().string()));
   }
-  auto result = estimator::replay::decode(core::read_file(output, estimator::replay::kMaxResultBytes));
+  auto result = skeleton::replay::decode(core::read_file(output, skeleton::replay::kMaxResultBytes));
   result.launch = launched.wall;
   return result;
 }

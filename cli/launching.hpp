@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/time.hpp"
-#include "estimator/replay/result.hpp"
+#include "skeleton/replay/result.hpp"
 
 namespace skelcast::cli {
 
@@ -57,6 +57,6 @@ struct ReplayRequest {
 };
 
 /// Runs skelcast-replay. Throws std::runtime_error when it leaves no result.
-[[nodiscard]] estimator::replay::Result run_replay(const ReplayRequest& request);
+[[nodiscard]] skeleton::replay::Result run_replay(const ReplayRequest& request);
 
 }  // namespace skelcast::cli

@@ -12,7 +12,7 @@ namespace skelcast::cli {
 namespace {
 
 void print_launch_prediction(const core::RuntimeDistribution& runtime, const skeleton::Skeleton& skeleton,
-                             const estimator::replay::Result& probe, const Output& output) {
+                             const skeleton::replay::Result& probe, const Output& output) {
   const core::Seconds traced = skeleton.launch_time;
   if (output.json) {
     print_json({{"predicted_seconds", runtime.median.count()},
@@ -52,7 +52,7 @@ int predict_skeleton(ReplayRequest request, const Output& output) {
   }
   if (request.launcher.empty()) request.launcher = default_launcher(skeleton.ranks);
 
-  const estimator::replay::Result probe = [&] {
+  const skeleton::replay::Result probe = [&] {
     Progress progress;
     progress.show(fmt::format("Replaying {} windows on {} ranks", skeleton.windows.size(), skeleton.ranks));
     return run_replay(request);

@@ -11,17 +11,16 @@
 #include "cli/launching.hpp"
 #include "core/files.hpp"
 #include "core/installation.hpp"
-#include "estimator/replay/reference.hpp"
 #include "skeleton/build.hpp"
 #include "skeleton/format.hpp"
-#include "skeleton/trace/reader.hpp"
+#include "skeleton/replay/reference.hpp"
+#include "trace/reader.hpp"
 
 namespace skelcast::cli {
 namespace recording {
 namespace {
 
 namespace fs = std::filesystem;
-namespace trace = skeleton::trace;
 
 struct Request {
   fs::path file;
@@ -124,7 +123,7 @@ skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces,
   skeleton::write_skeleton(request.file, skeleton);
 
   progress.show("Replaying it for reference");
-  estimator::replay::attach_reference(
+  skeleton::replay::attach_reference(
       skeleton, run_replay({.skeleton = request.file, .launcher = launcher, .scratch = "."}));
   skeleton::write_skeleton(request.file, skeleton);
   return skeleton;

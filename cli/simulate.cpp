@@ -1,18 +1,16 @@
 // `skelcast simulate`: replays a site's own job log under stock backfill and under Skelcast.
-#include "scheduling/simulator/simulate.hpp"
+#include "simulator/simulate.hpp"
 
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "scheduling/simulator/catalogue.hpp"
-#include "scheduling/simulator/class_model.hpp"
+#include "simulator/catalogue.hpp"
+#include "simulator/class_model.hpp"
 
 namespace skelcast::cli::simulation {
 namespace {
-
-namespace simulator = scheduling::simulator;
 
 constexpr std::uint32_t kMaxSeeds = 100;
 constexpr std::uint32_t kMaxProcessors = 1'000'000'000;
@@ -110,7 +108,7 @@ Table table_of(std::span<const PolicyResult> results) {
   return table;
 }
 
-void print_introduction(const Request& request, const scheduling::JobLog& log,
+void print_introduction(const Request& request, const simulator::JobLog& log,
                         const simulator::Workload& workload) {
   const bool size_is_known = request.processors || log.processors;
   fmt::print("{} jobs on {} processors{}.\n", workload.jobs.size(), workload.processors,
@@ -132,7 +130,7 @@ void print_introduction(const Request& request, const scheduling::JobLog& log,
 int simulate_log(const Request& request, const Output& output) {
   check_ranges(request);
   const auto policies = chosen_policies(request);
-  const scheduling::JobLog log = scheduling::read_job_log(request.log);
+  const simulator::JobLog log = simulator::read_job_log(request.log);
   const simulator::Workload workload = simulator::prepare_workload(log, request.processors);
 
   std::vector<PolicyResult> results;
@@ -179,7 +177,7 @@ void declare(Options& options) {
   auto classes = options.option<std::uint32_t>("--classes", "Model this many node classes, with probes");
   auto probe_error = options.option<double>(
       "--probe-error", "Relative error of modelled probes (default: drawn from the accuracy benchmark)");
-  options.examples({std::string(scheduling::kSacctCommand) + " > jobs.txt",
+  options.examples({std::string(simulator::kSacctCommand) + " > jobs.txt",
                     "skelcast simulate jobs.txt --processors 4096",
                     "skelcast simulate site.swf.gz --policy skelcast --seeds 5 --json"});
   options.runs([=](const Output& output) {

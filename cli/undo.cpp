@@ -1,6 +1,6 @@
 // skelcast undo: restores every job that Skelcast changed, with the daemon stopped.
 
-#include "daemon/steering/undo.hpp"
+#include "slurm/undo.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -8,12 +8,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "daemon/state_lock.hpp"
+#include "core/state_lock.hpp"
 
 namespace skelcast::cli {
 namespace {
 
-void print_undone(const daemon::Undone& undone, const Output& output) {
+void print_undone(const slurm::Undone& undone, const Output& output) {
   if (output.json) {
     return print_json({{"restored", undone.restored},
                        {"cancelled", undone.cancelled},
@@ -32,13 +32,13 @@ void print_undone(const daemon::Undone& undone, const Output& output) {
 
 int run_undo(const Output& output) {
   if (::geteuid() != 0) throw std::runtime_error("undo changes other people's jobs, so run it as root");
-  const auto slurm = daemon::connect_to_slurm();
+  const auto slurm = slurm::connect_to_slurm();
   const core::Settings settings = slurm->configuration().skelcast.settings;
-  const core::FileDescriptor lock = daemon::lock_state(settings.state_dir);
+  const core::FileDescriptor lock = core::lock_state(settings.state_dir);
   // A daemon that was killed leaves a snapshot that would put the site factors back.
   std::filesystem::remove(settings.snapshot_file());
 
-  const daemon::Undone undone = daemon::undo(*slurm);
+  const slurm::Undone undone = slurm::undo(*slurm);
   print_undone(undone, output);
   for (const std::string& failure : undone.failures) fmt::print(stderr, "skelcast: {}\n", failure);
   return undone.failures.empty() ? 0 : 1;

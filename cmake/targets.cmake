@@ -25,14 +25,6 @@ target_compile_options(
             $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
             $<$<BOOL:${SKELCAST_WERROR}>:-Werror>)
 
-function(skelcast_add_subdirectories)
-  foreach(folder ${ARGN})
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-      add_subdirectory(${folder})
-    endif()
-  endforeach()
-endfunction()
-
 # Adds every folder below this one that has a CMakeLists.txt.
 function(skelcast_add_all_subdirectories)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
@@ -104,7 +96,7 @@ function(skelcast_test area)
     add_dependencies(test-${area} ${arg_NEEDS})
   endif()
   catch_discover_tests(test-${area} TEST_PREFIX "${area}: " PROPERTIES LABELS ${area} TIMEOUT 300
-                       SKIP_REGULAR_EXPRESSION "SKIPPED:" ${arg_PROPERTIES})
+                       SKIP_RETURN_CODE 77 ${arg_PROPERTIES})
 endfunction()
 
 # skelcast_bench(NAME USES lib... [NEEDS target...]): this folder's *.cpp as build/bench/NAME/bench-NAME,

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/digest.hpp"
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 #include "core/time.hpp"
 
 namespace skelcast::core {

@@ -6,8 +6,8 @@
 
 #include "daemon/background.hpp"
 #include "daemon/control.hpp"
-#include "daemon/slurm/client.hpp"
 #include "skeleton_cache/cache.hpp"
+#include "slurm/client.hpp"
 
 namespace skelcast::daemon {
 
@@ -35,12 +35,12 @@ class CallAllowance {
 };
 
 struct Context {
-  SlurmClient& slurm;
+  slurm::SlurmClient& slurm;
   skeleton_cache::Cache& cache;
   /// Two queues, so that building a wide job's skeleton holds up no fingerprint or probe.
   Background& quick;
   Background& slow;
-  SlurmConfiguration configuration;
+  core::SlurmConfiguration configuration;
   CallAllowance calls;
   Health health;
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 #include "core/node_class.hpp"
 #include "core/settings.hpp"
 #include "core/skeleton_summary.hpp"

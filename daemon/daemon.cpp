@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/spool.hpp"
-#include "daemon/worker/worker.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -22,7 +22,7 @@ constexpr int kPausePerPassTime = 10;
 /// them.
 constexpr int kPausePerPassTimeForNews = 50;
 
-void log_problems(const SlurmConfiguration& configuration) {
+void log_problems(const core::SlurmConfiguration& configuration) {
   for (const std::string& problem : configuration.skelcast.problems) spdlog::error("slurm.conf: {}", problem);
   spdlog::info("mode is {}", name_of(configuration.skelcast.settings.mode));
 }
@@ -44,7 +44,8 @@ skeleton_cache::Limits cache_limits(const core::Settings& settings) {
           settings.retention};
 }
 
-Daemon::Daemon(SlurmClient& slurm, skeleton_cache::Cache& cache, SlurmConfiguration configuration)
+Daemon::Daemon(slurm::SlurmClient& slurm, skeleton_cache::Cache& cache,
+               core::SlurmConfiguration configuration)
     : quick_(kThreadsPerQueue, [this] { wake(); }),
       slow_(kThreadsPerQueue, [this] { wake(); }),
       context_{slurm, cache, quick_, slow_, std::move(configuration)},
@@ -73,8 +74,8 @@ void Daemon::run(const std::stop_token& stop) {
 void Daemon::attempt_pass() {
   const auto began = Steady::now();
   std::string trouble;
-  SlurmConfiguration configuration;
-  ClusterState state;
+  core::SlurmConfiguration configuration;
+  core::ClusterState state;
   try_step(trouble, [&] {
     configuration = context_.slurm.configuration();
     state = context_.slurm.state();
@@ -100,7 +101,7 @@ void Daemon::attempt_pass() {
   publish_reports();
 }
 
-void Daemon::reconfigure(SlurmConfiguration configuration) {
+void Daemon::reconfigure(core::SlurmConfiguration configuration) {
   const core::ParsedSettings& old = context_.configuration.skelcast;
   const bool has_changed =
       configuration.skelcast.settings != old.settings || configuration.skelcast.problems != old.problems;
@@ -110,7 +111,7 @@ void Daemon::reconfigure(SlurmConfiguration configuration) {
   context_.cache.set_limits(cache_limits(context_.settings()));
 }
 
-void Daemon::pass(const ClusterState& state) {
+void Daemon::pass(const core::ClusterState& state) {
   std::string& trouble = context_.health.trouble;
   const bool is_on = context_.settings().mode != core::Mode::off;
   context_.calls.refill(context_.settings(), Steady::now());
@@ -138,7 +139,7 @@ void Daemon::pass(const ClusterState& state) {
   keep_house(state);
 }
 
-void Daemon::keep_house(const ClusterState& state) {
+void Daemon::keep_house(const core::ClusterState& state) {
   if (state.now < next_housekeeping_) return;
   next_housekeeping_ = state.now + kHousekeepingPeriod;
   spool::sweep(context_, state);

@@ -17,7 +17,7 @@ namespace skelcast::daemon {
 
 class Daemon final : public Control {
  public:
-  Daemon(SlurmClient& slurm, skeleton_cache::Cache& cache, SlurmConfiguration configuration);
+  Daemon(slurm::SlurmClient& slurm, skeleton_cache::Cache& cache, core::SlurmConfiguration configuration);
 
   /// Returns when asked to stop, or when slurm.conf names another state directory.
   void run(const std::stop_token& stop);
@@ -33,9 +33,9 @@ class Daemon final : public Control {
 
  private:
   void attempt_pass();
-  void reconfigure(SlurmConfiguration configuration);
-  void pass(const ClusterState& state);
-  void keep_house(const ClusterState& state);
+  void reconfigure(core::SlurmConfiguration configuration);
+  void pass(const core::ClusterState& state);
+  void keep_house(const core::ClusterState& state);
   void publish_reports();
   void wait_for_next_pass(const std::stop_token& stop, std::chrono::steady_clock::time_point last_began);
   void wake();

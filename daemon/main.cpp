@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "core/installation.hpp"
+#include "core/state_lock.hpp"
 #include "daemon/daemon.hpp"
 #include "daemon/service/server.hpp"
-#include "daemon/state_lock.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -33,11 +33,11 @@ bool is_told_to_stop(std::chrono::milliseconds within) {
 }
 
 /// Nothing when the daemon is told to stop before slurmctld answers.
-std::optional<SlurmConfiguration> await_configuration(SlurmClient& slurm) {
+std::optional<core::SlurmConfiguration> await_configuration(slurm::SlurmClient& slurm) {
   do {
     try {
       return slurm.configuration();
-    } catch (const SlurmError& error) {
+    } catch (const slurm::SlurmError& error) {
       spdlog::warn("{}; waiting for slurmctld", error.what());
     }
   } while (!is_told_to_stop(std::chrono::seconds{2}));
@@ -53,9 +53,9 @@ void make_spool(const std::filesystem::path& spool_dir) {
 }
 
 /// Returns whether to start afresh, which a new state directory in slurm.conf calls for.
-bool serve(SlurmClient& slurm, const SlurmConfiguration& configuration) {
+bool serve(slurm::SlurmClient& slurm, const core::SlurmConfiguration& configuration) {
   const core::Settings& settings = configuration.skelcast.settings;
-  const core::FileDescriptor lock = lock_state(settings.state_dir);
+  const core::FileDescriptor lock = core::lock_state(settings.state_dir);
   make_spool(settings.spool_dir);
   skeleton_cache::Cache cache{settings.cache_dir(), cache_limits(settings)};
   if (const auto damaged = cache.set_aside()) {
@@ -82,7 +82,7 @@ void run_daemon() {
   ::umask(022);
 
   spdlog::info("skelcastd {} starting", core::version());
-  const auto slurm = connect_to_slurm();
+  const auto slurm = slurm::connect_to_slurm();
   while (const auto configuration = await_configuration(*slurm)) {
     if (!serve(*slurm, *configuration)) break;
   }

@@ -5,28 +5,30 @@
 #include <algorithm>
 
 #include "daemon/constraint.hpp"
-#include "daemon/slurm/lists.hpp"
-#include "daemon/steering/levers.hpp"
+#include "slurm/levers.hpp"
+#include "slurm/lists.hpp"
 
 namespace skelcast::daemon {
 namespace {
 
 /// The node's CPUs that the job could use, in whole tasks. Zero when the node is too small for it.
-std::uint32_t cpus_offered(const SlurmNode& node, const SlurmJob& job) {
+std::uint32_t cpus_offered(const core::SlurmNode& node, const core::SlurmJob& job) {
   std::uint64_t cpus = node.cpus;
   if (job.memory_per_cpu_mib != 0) cpus = std::min(cpus, node.memory_mib / job.memory_per_cpu_mib);
   if (cpus < job.cpus_per_node || node.memory_mib < job.memory_per_node_mib) return 0;
   return static_cast<std::uint32_t>(cpus - cpus % job.cpus_per_task);
 }
 
-bool has_demands_beyond_the_map(const SlurmJob& job) {
+bool has_demands_beyond_the_map(const core::SlurmJob& job) {
   return job.has_gres || job.has_layout_demands || job.heterogeneous || !job.reservation.empty() ||
          !job.required_nodes.empty();
 }
 
-bool lists_several_partitions(const SlurmJob& job) { return job.partitions.find(',') != std::string::npos; }
+bool lists_several_partitions(const core::SlurmJob& job) {
+  return job.partitions.find(',') != std::string::npos;
+}
 
-bool admits(const SlurmPartition& partition, const SlurmJob& job) {
+bool admits(const core::SlurmPartition& partition, const core::SlurmJob& job) {
   const bool in_time = partition.max_time == core::Seconds{0} || job.time_limit <= partition.max_time;
   const bool too_few = job.max_nodes != 0 && job.max_nodes < partition.min_nodes;
   return in_time && !too_few && (partition.max_nodes == 0 || job.node_count <= partition.max_nodes);
@@ -34,8 +36,9 @@ bool admits(const SlurmPartition& partition, const SlurmJob& job) {
 
 }  // namespace
 
-core::Digest digest_of_demands(const SlurmJob& job) {
-  core::Digest digest = core::digest_of(job.partitions).with(job.constraint).with(users_exclusions(job));
+core::Digest digest_of_demands(const core::SlurmJob& job) {
+  core::Digest digest =
+      core::digest_of(job.partitions).with(job.constraint).with(slurm::users_exclusions(job));
   const auto numbers = std::to_array<std::uint64_t>(
       {job.processors, job.node_count, job.max_nodes, job.cpus_per_task, job.cpus_per_node,
        job.memory_per_cpu_mib, job.memory_per_node_mib, job.exclusive, has_demands_beyond_the_map(job)});
@@ -55,16 +58,16 @@ const ClassFit* Fit::on(core::NodeClassId id) const {
   return found == classes.end() ? nullptr : &*found;
 }
 
-NodeMap::NodeMap(const ClusterState& state, const std::vector<core::NodeClass>& classes)
+NodeMap::NodeMap(const core::ClusterState& state, const std::vector<core::NodeClass>& classes)
     : state_(&state), usable_(none()), idle_(none()) {
   for (std::size_t index = 0; index < state.nodes.size(); ++index) {
-    const SlurmNode& node = state.nodes[index];
+    const core::SlurmNode& node = state.nodes[index];
     index_by_name_[node.name] = index;
     usable_[index] = node.usable;
     idle_[index] = node.idle;
     if (node.usable) usable_processors_ += node.cpus;
   }
-  for (const SlurmPartition& partition : state.partitions) {
+  for (const core::SlurmPartition& partition : state.partitions) {
     if (partition.up) partitions_[partition.name] = {&partition, set_of(partition.nodes)};
   }
   for (const core::NodeClass& node_class : classes) {
@@ -122,7 +125,7 @@ NodeSet NodeMap::set_of(std::span<const std::string> names) const {
 
 const NodeSet& NodeMap::set_of(const std::string& hostlist) const {
   const auto [entry, is_new] = sets_.try_emplace(hostlist);
-  if (is_new) entry->second = set_of(names_in(hostlist));
+  if (is_new) entry->second = set_of(slurm::names_in(hostlist));
   return entry->second;
 }
 
@@ -132,7 +135,7 @@ std::vector<std::string> NodeMap::names_of(const NodeSet& nodes) const {
   return names;
 }
 
-const Fit& NodeMap::fit(const SlurmJob& job) const {
+const Fit& NodeMap::fit(const core::SlurmJob& job) const {
   core::Digest demands = digest_of_demands(job);
   if (lists_several_partitions(job))
     demands = demands.with(static_cast<std::uint64_t>(job.time_limit.count()));
@@ -141,23 +144,23 @@ const Fit& NodeMap::fit(const SlurmJob& job) const {
   return entry->second;
 }
 
-std::vector<const NodeMap::MappedPartition*> NodeMap::partitions_of(const SlurmJob& job) const {
+std::vector<const NodeMap::MappedPartition*> NodeMap::partitions_of(const core::SlurmJob& job) const {
   std::vector<const MappedPartition*> listed;
-  for (const std::string& name : comma_separated(job.partitions)) {
+  for (const std::string& name : slurm::comma_separated(job.partitions)) {
     if (const auto found = partitions_.find(name); found != partitions_.end())
       listed.push_back(&found->second);
   }
   return listed;
 }
 
-bool NodeMap::fit_depends_on_limit(const SlurmJob& job) const {
+bool NodeMap::fit_depends_on_limit(const core::SlurmJob& job) const {
   const std::vector<const MappedPartition*> listed = partitions_of(job);
   return std::ranges::any_of(listed, [&](const MappedPartition* partition) {
     return partition->description->max_time != listed.front()->description->max_time;
   });
 }
 
-std::optional<std::uint32_t> NodeMap::nodes_needed(const SlurmJob& job, const NodeSet& among) const {
+std::optional<std::uint32_t> NodeMap::nodes_needed(const core::SlurmJob& job, const NodeSet& among) const {
   std::uint32_t nodes = 0;
   std::uint64_t processors = 0;
   for (auto index = among.find_first(); index != NodeSet::npos; index = among.find_next(index)) {
@@ -168,11 +171,11 @@ std::optional<std::uint32_t> NodeMap::nodes_needed(const SlurmJob& job, const No
   return std::nullopt;
 }
 
-Fit NodeMap::work_out_fit(const SlurmJob& job) const {
+Fit NodeMap::work_out_fit(const core::SlurmJob& job) const {
   Fit fit{.nodes = none(), .certain = !has_demands_beyond_the_map(job)};
-  NodeSet suitable = usable_ - set_of(users_exclusions(job));
+  NodeSet suitable = usable_ - set_of(slurm::users_exclusions(job));
   for (const std::uint32_t index : indices_of(suitable)) {
-    const SlurmNode& node = state_->nodes[index];
+    const core::SlurmNode& node = state_->nodes[index];
     const std::optional<bool> satisfied = satisfies(node.features, job.constraint);
     fit.certain = fit.certain && satisfied.has_value();
     suitable[index] = satisfied.value_or(true) && cpus_offered(node, job) > 0;

@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/cluster_state.hpp"
 #include "core/node_class.hpp"
-#include "daemon/slurm/cluster_state.hpp"
 
 namespace skelcast::daemon {
 
@@ -23,7 +23,7 @@ using NodeSet = boost::dynamic_bitset<>;
 inline constexpr core::NodeClassId kAcrossClasses{0};
 
 /// Changes with anything that decides which nodes suit the job, but for its time limit.
-[[nodiscard]] core::Digest digest_of_demands(const SlurmJob& job);
+[[nodiscard]] core::Digest digest_of_demands(const core::SlurmJob& job);
 
 struct MappedClass {
   core::NodeClass description;
@@ -51,9 +51,9 @@ struct Fit {
 class NodeMap {
  public:
   /// The state must outlive the map.
-  NodeMap(const ClusterState& state, const std::vector<core::NodeClass>& classes);
+  NodeMap(const core::ClusterState& state, const std::vector<core::NodeClass>& classes);
 
-  [[nodiscard]] const ClusterState& state() const { return *state_; }
+  [[nodiscard]] const core::ClusterState& state() const { return *state_; }
   [[nodiscard]] const std::vector<MappedClass>& classes() const { return classes_; }
   [[nodiscard]] const MappedClass* find(std::optional<core::NodeClassId> id) const;
   [[nodiscard]] std::string name_of(core::NodeClassId id) const;
@@ -77,25 +77,26 @@ class NodeMap {
   [[nodiscard]] std::vector<std::string> names_of(const NodeSet& nodes) const;
 
   /// Jobs with equal demands share one answer, which lasts as long as the map.
-  [[nodiscard]] const Fit& fit(const SlurmJob& job) const;
+  [[nodiscard]] const Fit& fit(const core::SlurmJob& job) const;
 
   /// Whether the same job with another time limit might be admitted by other partitions.
-  [[nodiscard]] bool fit_depends_on_limit(const SlurmJob& job) const;
+  [[nodiscard]] bool fit_depends_on_limit(const core::SlurmJob& job) const;
 
   /// How many of these nodes, taken whole, the job needs. Nothing when they are too few.
-  [[nodiscard]] std::optional<std::uint32_t> nodes_needed(const SlurmJob& job, const NodeSet& among) const;
+  [[nodiscard]] std::optional<std::uint32_t> nodes_needed(const core::SlurmJob& job,
+                                                          const NodeSet& among) const;
 
  private:
   struct MappedPartition {
-    const SlurmPartition* description = nullptr;
+    const core::SlurmPartition* description = nullptr;
     NodeSet members;
   };
 
   /// Those that the job lists and that are up.
-  [[nodiscard]] std::vector<const MappedPartition*> partitions_of(const SlurmJob& job) const;
-  [[nodiscard]] Fit work_out_fit(const SlurmJob& job) const;
+  [[nodiscard]] std::vector<const MappedPartition*> partitions_of(const core::SlurmJob& job) const;
+  [[nodiscard]] Fit work_out_fit(const core::SlurmJob& job) const;
 
-  const ClusterState* state_;
+  const core::ClusterState* state_;
   std::unordered_map<std::string_view, std::size_t> index_by_name_;
   std::map<std::string, MappedPartition, std::less<>> partitions_;
   std::vector<MappedClass> classes_;

@@ -4,9 +4,9 @@
 #include <string>
 #include <unordered_map>
 
+#include "core/account.hpp"
+#include "core/cluster_state.hpp"
 #include "core/settings.hpp"
-#include "daemon/account.hpp"
-#include "daemon/slurm/cluster_state.hpp"
 
 namespace skelcast::daemon {
 
@@ -15,9 +15,9 @@ class Scope {
  public:
   explicit Scope(const core::Settings& settings) : settings_(settings) {}
 
-  [[nodiscard]] bool covers(const SlurmJob& job) {
+  [[nodiscard]] bool covers(const core::SlurmJob& job) {
     const auto [name, is_new] = names_.try_emplace(job.user);
-    if (is_new && !settings_.users.empty()) name->second = user_name(job.user);
+    if (is_new && !settings_.users.empty()) name->second = core::user_name(job.user);
     return settings_.covers(job.partitions, job.account, name->second);
   }
 

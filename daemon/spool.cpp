@@ -7,7 +7,7 @@
 #include <random>
 #include <unordered_set>
 
-#include "daemon/worker/worker.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon::spool {
 namespace {
@@ -70,9 +70,9 @@ void remove_later(Context& context, core::UserId owner, const fs::path& director
                    });
 }
 
-void sweep(Context& context, const ClusterState& state) {
+void sweep(Context& context, const core::ClusterState& state) {
   std::unordered_set<std::string> live_prefixes;
-  for (const SlurmJob& job : state.jobs) live_prefixes.insert(trace_prefix(job.id));
+  for (const core::SlurmJob& job : state.jobs) live_prefixes.insert(trace_prefix(job.id));
   context.slow.run([spool = context.settings().spool_dir,
                     live = std::move(live_prefixes)] { return remove_litter(spool, live); },
                    [](const Attempt<std::size_t>& removed) {

@@ -20,6 +20,6 @@ namespace skelcast::daemon::spool {
 void remove_later(Context& context, core::UserId owner, const std::filesystem::path& directory);
 
 /// Removes, in the background, old directories of jobs that Slurm no longer lists and of lost probes.
-void sweep(Context& context, const ClusterState& state);
+void sweep(Context& context, const core::ClusterState& state);
 
 }  // namespace skelcast::daemon::spool

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 
 namespace skelcast::estimator {
 

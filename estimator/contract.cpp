@@ -84,8 +84,8 @@ struct ContractRatios {
   double cpu = 1;
 };
 
-ContractRatios compare_with_contract(const Contract& contract, const skeleton::trace::Progress& progress) {
-  const skeleton::trace::Activity& activity = progress.totals.activity;
+ContractRatios compare_with_contract(const Contract& contract, const trace::Progress& progress) {
+  const trace::Activity& activity = progress.totals.activity;
   const core::Seconds elapsed = progress.header.end - progress.header.init_end;
   const auto operations = static_cast<double>(activity.operations);
   const auto bytes = static_cast<double>(activity.sent_bytes + activity.collective_bytes);
@@ -125,7 +125,7 @@ Contract draw_contract(const skeleton::Skeleton& skeleton, const core::RuntimeDi
   return contract;
 }
 
-ContractVerdict check_contract(const Contract& contract, const skeleton::trace::Progress& progress) {
+ContractVerdict check_contract(const Contract& contract, const trace::Progress& progress) {
   if (progress.header.ranks != contract.ranks) {
     return {
         ContractState::changed_input,

@@ -11,7 +11,7 @@
 
 #include "core/prediction.hpp"
 #include "skeleton/skeleton.hpp"
-#include "skeleton/trace/trace.hpp"
+#include "trace/trace.hpp"
 
 namespace skelcast::estimator {
 
@@ -58,8 +58,7 @@ struct ContractVerdict {
   [[nodiscard]] bool is_broken() const { return state >= ContractState::changed_input; }
 };
 
-/// `progress` is skeleton::trace::read_progress of the running launch.
-[[nodiscard]] ContractVerdict check_contract(const Contract& contract,
-                                             const skeleton::trace::Progress& progress);
+/// `progress` is trace::read_progress of the running launch.
+[[nodiscard]] ContractVerdict check_contract(const Contract& contract, const trace::Progress& progress);
 
 }  // namespace skelcast::estimator

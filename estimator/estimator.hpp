@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 #include "core/prediction.hpp"
 
 namespace skelcast::estimator {

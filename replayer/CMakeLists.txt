@@ -5,7 +5,7 @@ target_compile_options(replayer_kernels PRIVATE -O2 -ffp-contract=fast)
 
 # What to replay, and as what work. Free of MPI.
 add_library(replayer_plans STATIC file_plan.cpp flush_pacer.cpp kernel_mix.cpp schedule.cpp team.cpp work.cpp)
-target_link_libraries(replayer_plans PUBLIC replayer_kernels estimator_replay Threads::Threads)
+target_link_libraries(replayer_plans PUBLIC replayer_kernels skeleton Threads::Threads)
 
 skelcast_program(
   skelcast-replay
@@ -14,4 +14,4 @@ skelcast_program(
   USES replayer_plans CLI11::CLI11 PkgConfig::openmpi)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
-skelcast_add_subdirectories(survey)
+add_subdirectory(survey)

@@ -19,13 +19,13 @@ void sum_over_ranks(std::span<double> values) {
 
 }  // namespace
 
-std::vector<estimator::replay::KernelSpeeds> measure_speeds(Kernels& kernels,
-                                                            std::span<const std::uint64_t> working_sets,
-                                                            core::Seconds effort) {
+std::vector<skeleton::replay::KernelSpeeds> measure_speeds(Kernels& kernels,
+                                                           std::span<const std::uint64_t> working_sets,
+                                                           core::Seconds effort) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const core::Seconds each = effort / static_cast<double>(working_sets.size() * core::kKernels.size());
-  std::vector<estimator::replay::KernelSpeeds> speeds;
+  std::vector<skeleton::replay::KernelSpeeds> speeds;
   MPI_Barrier(MPI_COMM_WORLD);
   for (const std::uint64_t bytes : working_sets) {
     // One pass brings the set into whichever cache can hold it.
@@ -40,7 +40,7 @@ std::vector<estimator::replay::KernelSpeeds> measure_speeds(Kernels& kernels,
 }
 
 double measure_work_scale(Team& team, const skeleton::Skeleton& skeleton, skeleton::Rank rank,
-                          const estimator::replay::Calibration& calibration, core::Seconds effort) {
+                          const skeleton::replay::Calibration& calibration, core::Seconds effort) {
   // Shorter phases would mostly measure the interpreter, whose cost stands in for the tracer's.
   constexpr std::chrono::microseconds kShortestRehearsed{2};
   const auto longest = std::chrono::duration_cast<std::chrono::nanoseconds>(effort / 8);

@@ -6,20 +6,20 @@
 #include <span>
 #include <vector>
 
-#include "estimator/replay/result.hpp"
 #include "replayer/team.hpp"
+#include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::replayer {
 
 /// Spends about `effort` of CPU time.
-[[nodiscard]] std::vector<estimator::replay::KernelSpeeds> measure_speeds(
+[[nodiscard]] std::vector<skeleton::replay::KernelSpeeds> measure_speeds(
     Kernels& kernels, std::span<const std::uint64_t> working_sets, core::Seconds effort);
 
 /// Runs some of this rank's compute phases, and returns the factor on their work that would make it take the
 /// traced CPU time. Kernels that take turns find colder caches and another clock rate than they did alone.
 [[nodiscard]] double measure_work_scale(Team& team, const skeleton::Skeleton& skeleton, skeleton::Rank rank,
-                                        const estimator::replay::Calibration& calibration,
+                                        const skeleton::replay::Calibration& calibration,
                                         core::Seconds effort);
 
 }  // namespace skelcast::replayer

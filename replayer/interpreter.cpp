@@ -8,7 +8,7 @@
 namespace skelcast::replayer {
 
 Interpreter::Interpreter(const skeleton::Skeleton& skeleton, skeleton::Rank rank,
-                         const estimator::replay::Calibration& reference, Team& team, Messenger& messenger,
+                         const skeleton::replay::Calibration& reference, Team& team, Messenger& messenger,
                          FilePlayer* files)
     : rank_(rank),
       reference_(reference),

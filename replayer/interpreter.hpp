@@ -3,10 +3,10 @@
 
 #include <chrono>
 
-#include "estimator/replay/result.hpp"
 #include "replayer/file_player.hpp"
 #include "replayer/messenger.hpp"
 #include "replayer/team.hpp"
+#include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::replayer {
@@ -15,7 +15,7 @@ class Interpreter {
  public:
   /// `files` may be null for a skeleton that has none.
   Interpreter(const skeleton::Skeleton& skeleton, skeleton::Rank rank,
-              const estimator::replay::Calibration& reference, Team& team, Messenger& messenger,
+              const skeleton::replay::Calibration& reference, Team& team, Messenger& messenger,
               FilePlayer* files);
 
   void run(const skeleton::Window& window);
@@ -26,7 +26,7 @@ class Interpreter {
   void perform(const auto& communication) { messenger_.run(communication); }
 
   skeleton::Rank rank_;
-  const estimator::replay::Calibration& reference_;
+  const skeleton::replay::Calibration& reference_;
   double sleeping_share_;
   Team& team_;
   Messenger& messenger_;

@@ -93,10 +93,10 @@ std::vector<std::uint64_t> choose_working_sets(const skeleton::Skeleton& skeleto
   return sizes;
 }
 
-const estimator::replay::KernelSpeeds& nearest_speeds(std::span<const estimator::replay::KernelSpeeds> speeds,
-                                                      const skeleton::Compute& phase) {
+const skeleton::replay::KernelSpeeds& nearest_speeds(std::span<const skeleton::replay::KernelSpeeds> speeds,
+                                                     const skeleton::Compute& phase) {
   const auto wanted = static_cast<double>(thread_working_set(phase));
-  return *std::ranges::min_element(speeds, {}, [wanted](const estimator::replay::KernelSpeeds& entry) {
+  return *std::ranges::min_element(speeds, {}, [wanted](const skeleton::replay::KernelSpeeds& entry) {
     const auto offered = static_cast<double>(entry.working_set_bytes);
     return std::max(offered / wanted, wanted / offered);
   });

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/rates.hpp"
-#include "estimator/replay/result.hpp"
+#include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::replayer {
@@ -31,7 +31,7 @@ struct KernelMix {
 [[nodiscard]] std::vector<std::uint64_t> choose_working_sets(const skeleton::Skeleton& skeleton);
 
 /// The entry whose size is nearest, by ratio, to what one thread of the phase touches.
-[[nodiscard]] const estimator::replay::KernelSpeeds& nearest_speeds(
-    std::span<const estimator::replay::KernelSpeeds> speeds, const skeleton::Compute& phase);
+[[nodiscard]] const skeleton::replay::KernelSpeeds& nearest_speeds(
+    std::span<const skeleton::replay::KernelSpeeds> speeds, const skeleton::Compute& phase);
 
 }  // namespace skelcast::replayer

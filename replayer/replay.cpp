@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "estimator/replay/reference.hpp"
 #include "replayer/calibration.hpp"
 #include "replayer/flush_pacer.hpp"
 #include "replayer/interpreter.hpp"
@@ -12,12 +11,13 @@
 #include "replayer/schedule.hpp"
 #include "replayer/scratch_directory.hpp"
 #include "skeleton/budget.hpp"
+#include "skeleton/replay/reference.hpp"
 
 namespace skelcast::replayer {
 namespace {
 
 using core::Seconds;
-using estimator::replay::Result;
+using skeleton::replay::Result;
 
 std::uint32_t most_threads(const skeleton::Skeleton& skeleton, skeleton::Rank rank) {
   std::uint32_t threads = 1;
@@ -30,7 +30,7 @@ std::vector<std::uint64_t> working_sets_for(const skeleton::Skeleton& skeleton,
                                             const std::optional<Result>& reference) {
   if (!reference) return choose_working_sets(skeleton);
   return {
-      std::ranges::max(reference->calibration.speeds, {}, &estimator::replay::KernelSpeeds::working_set_bytes)
+      std::ranges::max(reference->calibration.speeds, {}, &skeleton::replay::KernelSpeeds::working_set_bytes)
           .working_set_bytes};
 }
 
@@ -92,7 +92,7 @@ void replay(const skeleton::Skeleton& skeleton, const ReplayOptions& options, Wa
             ResultWriter& writer) {
   skeleton::Rank rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  const std::optional<Result> reference = estimator::replay::reference_of(skeleton);
+  const std::optional<Result> reference = skeleton::replay::reference_of(skeleton);
   const TimeLimits limits = limits_for(skeleton, options, !reference);
   LapTimer timer(options.process_start);
   const Communicators communicators(skeleton, rank);
@@ -109,7 +109,7 @@ void replay(const skeleton::Skeleton& skeleton, const ReplayOptions& options, Wa
   Team team(most_threads(skeleton, rank), working_sets.back());
   // A target's speeds only widen the interval, so they get little of its budget.
   const Seconds effort(reference ? 0.008 : 0.04);
-  Result result{.sample = estimator::replay::sample_digest(skeleton),
+  Result result{.sample = skeleton::replay::sample_digest(skeleton),
                 .calibration = {.speeds = measure_speeds(team.first(), working_sets, effort)},
                 .startup = options.startup};
   if (!reference)

@@ -4,7 +4,7 @@
 
 namespace skelcast::replayer {
 
-void ResultWriter::describe(const estimator::replay::Result& heading) {
+void ResultWriter::describe(const skeleton::replay::Result& heading) {
   const std::scoped_lock lock(mutex_);
   result_ = heading;
 }

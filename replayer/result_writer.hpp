@@ -6,8 +6,8 @@
 #include <mutex>
 #include <vector>
 
-#include "estimator/replay/result.hpp"
 #include "replayer/lap_timer.hpp"
+#include "skeleton/replay/result.hpp"
 
 namespace skelcast::replayer {
 
@@ -17,7 +17,7 @@ class ResultWriter {
       : file_(std::move(file)), process_start_(process_start) {}
 
   /// Everything but the times.
-  void describe(const estimator::replay::Result& heading);
+  void describe(const skeleton::replay::Result& heading);
 
   /// `share` of the lap was this window's. `quota_sets_pace` decides for all laps so far.
   void add(std::uint32_t window, const LapTime& lap, double share, bool quota_sets_pace);
@@ -29,9 +29,9 @@ class ResultWriter {
   std::mutex mutex_;
   std::filesystem::path file_;
   std::chrono::steady_clock::time_point process_start_;
-  estimator::replay::Result result_;
-  std::vector<estimator::replay::WindowTime> wall_times_;
-  std::vector<estimator::replay::WindowTime> paced_times_;
+  skeleton::replay::Result result_;
+  std::vector<skeleton::replay::WindowTime> wall_times_;
+  std::vector<skeleton::replay::WindowTime> paced_times_;
   bool quota_sets_pace_ = false;
   bool complete_ = false;
 };

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "estimator/replay/load.hpp"
 #include "replayer/kernel_mix.hpp"
+#include "skeleton/replay/load.hpp"
 
 namespace skelcast::replayer {
 
-Work work_for(const skeleton::Compute& phase, const estimator::replay::Calibration& reference) {
+Work work_for(const skeleton::Compute& phase, const skeleton::replay::Calibration& reference) {
   // Choosing and starting four kernels would itself take a good part of a phase this short.
   constexpr core::Seconds kShortestMixed{2e-6};
   const core::Seconds each_thread = core::Seconds(phase.cpu_time) / phase.threads;
@@ -25,8 +25,8 @@ Work work_for(const skeleton::Compute& phase, const estimator::replay::Calibrati
 }
 
 double sleeping_share(const skeleton::Skeleton& skeleton, double reference_cpu_share) {
-  using estimator::replay::Demand;
-  const estimator::replay::Load load = estimator::replay::load_of(skeleton);
+  using skeleton::replay::Demand;
+  const skeleton::replay::Load load = skeleton::replay::load_of(skeleton);
   const double running = load[Demand::cpu_seconds] / std::max(1U, skeleton.identity.threads);
   const double off_cpu = load[Demand::off_cpu_seconds];
   const double held_back = running * (1 / reference_cpu_share - 1);

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "core/time.hpp"
-#include "estimator/replay/result.hpp"
 #include "replayer/team.hpp"
+#include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::replayer {
 
-[[nodiscard]] Work work_for(const skeleton::Compute& phase, const estimator::replay::Calibration& reference);
+[[nodiscard]] Work work_for(const skeleton::Compute& phase, const skeleton::replay::Calibration& reference);
 
 /// The share of the traced time off the CPU that the program spent asleep. The rest it was throttled or
 /// preempted, which a replay meets for itself wherever it runs and must not act out as well.

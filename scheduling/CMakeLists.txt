@@ -1,1 +1,1 @@
-skelcast_library(scheduling USES core estimator ZLIB::ZLIB)
+skelcast_library(scheduling USES core)

@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 
 namespace skelcast::scheduling {
 

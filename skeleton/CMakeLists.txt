@@ -1,1 +1,1 @@
-skelcast_library(skeleton USES core PkgConfig::divsufsort nlohmann_json::nlohmann_json)
+skelcast_library(skeleton USES core trace PkgConfig::divsufsort nlohmann_json::nlohmann_json)

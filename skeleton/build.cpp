@@ -14,9 +14,9 @@
 #include "skeleton/matching/match.hpp"
 #include "skeleton/program/from_run.hpp"
 #include "skeleton/sampling/slices.hpp"
-#include "skeleton/trace/reader.hpp"
 #include "skeleton/validate.hpp"
 #include "skeleton/windows/sample_windows.hpp"
+#include "trace/reader.hpp"
 
 namespace skelcast::skeleton {
 namespace {
@@ -41,7 +41,11 @@ RunIdentity identity_of(const Run& run) {
   core::Digest input;
   for (const std::string& build : builds) program = program.with(build);
   for (const std::uint64_t hash : arguments) input = input.with(hash);
-  for (const trace::InputFile& file : inputs) input = input.with(file.size).with(file.fingerprint);
+  std::set<std::uint64_t> fingerprints;
+  for (const trace::InputFile& file : inputs) {
+    input = input.with(file.size).with(file.fingerprint);
+    if (fingerprints.size() < limits::kInputFingerprints) fingerprints.insert(file.fingerprint);
+  }
 
   const trace::RunIdentity& first = run.ranks.front().header.identity;
   return {.program = first.program,
@@ -49,7 +53,9 @@ RunIdentity identity_of(const Run& run) {
           .argument_count = first.argument_count,
           .program_digest = program.hex(),
           .input_digest = input.hex(),
-          .threads = static_cast<std::uint32_t>(threads)};
+          .threads = static_cast<std::uint32_t>(threads),
+          .arguments_hash = first.arguments_hash,
+          .input_fingerprints = {fingerprints.begin(), fingerprints.end()}};
 }
 
 Layout layout_of(const Run& run) {
@@ -65,15 +71,23 @@ Layout layout_of(const Run& run) {
 }
 
 /// From the start of the earliest process until MPI_Init returned.
-std::chrono::nanoseconds start_up_of(const Run& run) {
+void add_start_up(const Run& run, Skeleton& skeleton) {
   using std::chrono::floor;
   using std::chrono::microseconds;
+  const auto since_start = [](const trace::Header& header, trace::Time trace::Header::*moment) {
+    const microseconds span = floor<microseconds>(header.*moment) - floor<microseconds>(header.process_start);
+    return std::clamp(span, microseconds{}, floor<microseconds>(limits::kRunTime / 4));
+  };
   microseconds longest{};
   for (const Process& process : run.ranks) {
-    longest = std::max(longest, floor<microseconds>(process.header.init_end) -
-                                    floor<microseconds>(process.header.process_start));
+    longest = std::max(longest, since_start(process.header, &trace::Header::init_end));
+    const std::chrono::nanoseconds before = since_start(process.header, &trace::Header::init_start);
+    if (before < skeleton.time_before_init) continue;
+    skeleton.time_before_init = before;
+    skeleton.cpu_before_init =
+        std::clamp<std::chrono::nanoseconds>(process.header.cpu_before_tracing, {}, before);
   }
-  return std::min(longest, floor<microseconds>(limits::kRunTime / 4));
+  skeleton.launch_time = longest + skeleton.traced_time;
 }
 
 std::vector<Warning> warnings_about_trace(const Run& run) {
@@ -139,7 +153,7 @@ Skeleton build_from(const matching::RankReader& read, const BuildOptions& option
   skeleton.ranks = run.size();
   skeleton.layout = layout_of(run);
   skeleton.traced_time = sampling::length_of(run);
-  skeleton.launch_time = start_up_of(run) + skeleton.traced_time;
+  add_start_up(run, skeleton);
   skeleton.totals = run.totals;
   skeleton.warnings = warnings_about_trace(run);
   skeleton.pattern = program::pattern_of(run);

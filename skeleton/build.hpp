@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "skeleton/skeleton.hpp"
-#include "skeleton/trace/trace.hpp"
+#include "trace/trace.hpp"
 
 namespace skelcast::skeleton {
 

@@ -16,6 +16,7 @@ inline constexpr std::size_t kOperations = 4'000'000;
 /// All sizes, requests waited for and members of communicators together.
 inline constexpr std::size_t kListEntries = 32'000'000;
 inline constexpr std::size_t kFiles = 4096;
+inline constexpr std::size_t kInputFingerprints = 256;
 inline constexpr std::size_t kStatements = 4096;
 inline constexpr std::uint32_t kLoopDepth = 32;
 /// Names, arguments and warnings together.

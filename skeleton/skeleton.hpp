@@ -5,6 +5,7 @@
 // Each window is closed: it can run alone, in any order, and cannot deadlock even with synchronous sends.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -79,6 +80,10 @@ struct RunIdentity {
   std::string program_digest;  ///< Hexadecimal: of the build id, or of the script.
   std::string input_digest;    ///< Hexadecimal: of the arguments and the inputs' fingerprints.
   std::uint32_t threads = 1;   ///< A rank.
+  /// What `input_digest` was made of, by which a job's script can be matched with it. Those of rank 0's
+  /// arguments, and of the files that any rank read, in rising order.
+  std::uint64_t arguments_hash = 0;
+  std::vector<std::uint64_t> input_fingerprints;
 
   bool operator==(const RunIdentity&) const = default;
 };
@@ -116,6 +121,9 @@ struct Skeleton {
   /// The whole launch, start-up and exit included. The builder sets what the trace shows of it;
   /// `skelcast record` replaces that with the launcher's wall time.
   std::chrono::nanoseconds launch_time{};
+  /// The part of `launch_time` before the last rank called MPI_Init, and the CPU time that it used by then.
+  std::chrono::nanoseconds time_before_init{};
+  std::chrono::nanoseconds cpu_before_init{};
   Totals totals;
 
   std::vector<Communicator> communicators;  ///< The first is the world.
@@ -131,6 +139,11 @@ struct Skeleton {
   std::vector<std::uint8_t> reference_replay;
 
   bool operator==(const Skeleton&) const = default;
+
+  /// The part of the start-up that no faster CPU shortens, where a busy rank got `cpu_share` of a core.
+  [[nodiscard]] std::chrono::duration<double> idle_before_init(double cpu_share) const {
+    return std::max(time_before_init - cpu_before_init / cpu_share, 0.0 * time_before_init);
+  }
 };
 
 }  // namespace skelcast::skeleton

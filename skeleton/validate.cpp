@@ -21,7 +21,8 @@ Fault check_run(const Skeleton& skeleton) {
   if (skeleton.ranks < 1 || skeleton.ranks > limits::kRanks) {
     return fmt::format("it has {} ranks, and 1 to {} are allowed", skeleton.ranks, limits::kRanks);
   }
-  if (!is_run_time(skeleton.traced_time) || !is_run_time(skeleton.launch_time)) {
+  if (!is_run_time(skeleton.traced_time) || !is_run_time(skeleton.launch_time) ||
+      !is_run_time(skeleton.time_before_init) || !is_run_time(skeleton.cpu_before_init)) {
     return "its run time is out of range";
   }
   const Totals& totals = skeleton.totals;
@@ -29,6 +30,8 @@ Fault check_run(const Skeleton& skeleton) {
       0) {
     return "a total time is negative";
   }
+  if (skeleton.identity.input_fingerprints.size() > limits::kInputFingerprints)
+    return "it lists too many inputs";
   if (skeleton.identity.threads < 1 || skeleton.identity.threads > limits::kThreads) {
     return "its thread count is out of range";
   }

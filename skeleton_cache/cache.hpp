@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/job_record.hpp"
+#include "core/job/record.hpp"
 #include "skeleton_cache/entries.hpp"
 
 namespace skelcast::skeleton_cache {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 #include "core/skeleton_summary.hpp"
 
 namespace skelcast::skeleton_cache {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/format_error.hpp"
-#include "core/job_record.hpp"
+#include "core/job/record.hpp"
 #include "skeleton_cache/records_generated.h"
 
 namespace skelcast::skeleton_cache {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/format_error.hpp"
-#include "core/job_record.hpp"
+#include "core/job/record.hpp"
 #include "skeleton_cache/entries.hpp"
 
 namespace skelcast::skeleton_cache {

@@ -22,7 +22,7 @@ target_include_directories(tracer_recorder SYSTEM PRIVATE ${papi_INCLUDE_DIRS})
 # libzstd, once loaded, would stand in for the newer one that a Python environment loads later.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 file(GLOB wrapper_sources CONFIGURE_DEPENDS wrappers/*.cpp)
-set(borrowed_sources core/digest.cpp core/files.cpp skeleton/trace/encoder.cpp skeleton/trace/trace.cpp)
+set(borrowed_sources core/digest.cpp core/files.cpp trace/encoder.cpp trace/fingerprint.cpp trace/trace.cpp)
 list(TRANSFORM borrowed_sources PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(skelcast-tracer-openmpi MODULE ${wrapper_sources} ${borrowed_sources})
 target_link_libraries(skelcast-tracer-openmpi PRIVATE tracer_recorder fmt::fmt-header-only PkgConfig::openmpi
@@ -31,7 +31,7 @@ target_link_libraries(skelcast-tracer-openmpi PRIVATE tracer_recorder fmt::fmt-h
 target_compile_options(skelcast-tracer-openmpi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 target_link_options(skelcast-tracer-openmpi PRIVATE -static-libstdc++ LINKER:--no-undefined LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/wrappers/exports.map)
-add_dependencies(skelcast-tracer-openmpi skeleton_schemas)
+add_dependencies(skelcast-tracer-openmpi trace_schemas)
 
 set_target_properties(skelcast-preload skelcast-tracer-openmpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY
                                                                           ${SKELCAST_LIB_DIR})

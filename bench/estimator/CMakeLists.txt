@@ -1,1 +1,1 @@
-skelcast_bench(estimator USES scheduling)
+skelcast_bench(estimator USES simulator)

@@ -7,13 +7,12 @@
 #include <random>
 
 #include "estimator/estimator.hpp"
-#include "scheduling/simulator/catalogue.hpp"
+#include "simulator/catalogue.hpp"
 #include "tests/support/places.hpp"
 
 namespace skelcast::bench {
 namespace {
 
-namespace simulator = scheduling::simulator;
 using Clock = std::chrono::steady_clock;
 
 void print_accuracy() {
@@ -23,7 +22,7 @@ void print_accuracy() {
                                  "SDSC-BLUE-2000-4.2-cln.swf.gz", "sample_eagle_data.csv"}) {
     const auto path = test::reference_data("job-logs/" + name);
     if (!path) continue;
-    const simulator::Workload workload = simulator::prepare_workload(scheduling::read_job_log(*path));
+    const simulator::Workload workload = simulator::prepare_workload(simulator::read_job_log(*path));
     const double limits = simulator::policy_named("easy").run(workload).accuracy;
     const double last_two = simulator::policy_named("easy++").run(workload).accuracy;
     const simulator::Metrics ours = simulator::policy_named("skelcast").run(workload);

@@ -1,1 +1,1 @@
-skelcast_bench(scaling USES estimator)
+skelcast_bench(scaling USES estimator recognition)

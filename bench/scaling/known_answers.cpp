@@ -5,13 +5,12 @@
 
 #include "bench/scaling/sections.hpp"
 #include "core/files.hpp"
-#include "estimator/scaling/measurement_file.hpp"
+#include "scaling/measurement_file.hpp"
 #include "tests/support/places.hpp"
 
 namespace skelcast::bench {
 namespace {
 
-namespace scaling = estimator::scaling;
 using Setting = std::vector<double>;
 
 struct KnownAnswer {

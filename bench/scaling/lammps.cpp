@@ -40,7 +40,6 @@ double lammps_seconds(const std::filesystem::path& deck, const std::vector<doubl
 }  // namespace
 
 void print_lammps() {
-  namespace scaling = estimator::scaling;
   const test::TemporaryDirectory directory;
   const std::filesystem::path deck = directory.write("lj.in", kLennardJonesDeck);
   scaling::Measurements grid{{"atoms", "steps"}, {}};

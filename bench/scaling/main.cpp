@@ -7,11 +7,9 @@
 #include <string_view>
 
 #include "bench/scaling/sections.hpp"
-#include "estimator/scaling/power_law.hpp"
+#include "scaling/power_law.hpp"
 
 namespace skelcast::bench {
-
-namespace scaling = estimator::scaling;
 
 double median(std::vector<double> values) {
   if (values.empty()) return NAN;

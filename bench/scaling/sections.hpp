@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "estimator/scaling/scaling.hpp"
+#include "scaling/scaling.hpp"
 
 namespace skelcast::bench {
 
@@ -16,12 +16,11 @@ void print_lammps();
 [[nodiscard]] double median(std::vector<double> values);
 
 /// Nothing when the fit or the prediction is refused.
-[[nodiscard]] std::optional<estimator::scaling::Estimate> fit_and_predict(
-    const estimator::scaling::Measurements& measurements, const std::vector<double>& at,
-    const estimator::scaling::FitOptions& options = {});
+[[nodiscard]] std::optional<scaling::Estimate> fit_and_predict(const scaling::Measurements& measurements,
+                                                               const std::vector<double>& at,
+                                                               const scaling::FitOptions& options = {});
 
 /// The baseline: a straight line on log-log paper, as people extrapolate by eye.
-[[nodiscard]] double power_law_at(const estimator::scaling::Measurements& measurements,
-                                  const std::vector<double>& at);
+[[nodiscard]] double power_law_at(const scaling::Measurements& measurements, const std::vector<double>& at);
 
 }  // namespace skelcast::bench

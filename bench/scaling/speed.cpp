@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "bench/scaling/sections.hpp"
-#include "estimator/recognition/recognition.hpp"
+#include "recognition/recognition.hpp"
 #include "tests/scaling/measuring.hpp"
 
 namespace skelcast::bench {
@@ -36,7 +36,7 @@ void print_recognition_speed() {
   environment.reserve(variables.size());
   for (const std::string& variable : variables) environment.push_back(variable.c_str());
   std::string huge = script;
-  while (huge.size() + script.size() < estimator::kMaxScriptBytes) huge += script;
+  while (huge.size() + script.size() < recognition::kMaxScriptBytes) huge += script;
 
   const auto key = [&](const std::string& text) {
     (void)core::key_submission({.script = text, .environment = environment});
@@ -44,12 +44,11 @@ void print_recognition_speed() {
   print_timing("Submit key: 41 lines, 100 variables", 1001, [&] { key(script); });
   print_timing("Submit key: 4 MiB", 101, [&] { key(huge); });
   print_timing("Baseline: one plain hash of those 4 MiB", 101, [&] { (void)core::digest_of(huge); });
-  print_timing("Recognition: 41 lines", 101, [&] { (void)estimator::recognise(script, {}); });
-  print_timing("Recognition: 4 MiB, refused", 5, [&] { (void)estimator::recognise(huge, {}); });
+  print_timing("Recognition: 41 lines", 101, [&] { (void)recognition::recognise(script, {}); });
+  print_timing("Recognition: 4 MiB, refused", 5, [&] { (void)recognition::recognise(huge, {}); });
 }
 
 void print_fitting_speed() {
-  namespace scaling = estimator::scaling;
   const scaling::Law law = [](double x, double y) { return 2 + x * y / 10; };
   const scaling::Measurements line =
       scaling::measured(law, {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64}, {}, 0.05);

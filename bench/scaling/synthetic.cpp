@@ -10,8 +10,6 @@
 namespace skelcast::bench {
 namespace {
 
-namespace scaling = estimator::scaling;
-
 constexpr unsigned kSeeds = 40;
 constexpr double kRunNoise = 0.05;
 

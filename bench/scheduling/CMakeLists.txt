@@ -1,1 +1,1 @@
-skelcast_bench(scheduling USES scheduling)
+skelcast_bench(scheduling USES simulator)

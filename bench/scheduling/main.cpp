@@ -6,14 +6,14 @@
 #include <random>
 
 #include "scheduling/placement.hpp"
-#include "scheduling/simulator/catalogue.hpp"
-#include "scheduling/simulator/class_model.hpp"
+#include "simulator/catalogue.hpp"
+#include "simulator/class_model.hpp"
 #include "tests/support/places.hpp"
 
 namespace skelcast::bench {
 namespace {
 
-using namespace scheduling::simulator;
+using namespace simulator;
 
 constexpr std::uint64_t kSeeds = 5;
 
@@ -66,7 +66,7 @@ Workload repeated(const Workload& workload, int times) {
   const Duration span = workload.jobs.back().submitted - workload.jobs.front().submitted + Duration{1};
   Workload longer{.processors = workload.processors};
   for (int round = 0; round < times; ++round) {
-    for (scheduling::LoggedJob job : workload.jobs) {
+    for (simulator::LoggedJob job : workload.jobs) {
       job.submitted += round * span;
       longer.jobs.push_back(job);
     }
@@ -76,7 +76,7 @@ Workload repeated(const Workload& workload, int times) {
 
 void print_simulator_speed(const std::filesystem::path& path) {
   Workload workload;
-  const core::Seconds reading = time_of([&] { workload = prepare_workload(scheduling::read_job_log(path)); });
+  const core::Seconds reading = time_of([&] { workload = prepare_workload(simulator::read_job_log(path)); });
   const Workload tenfold = repeated(workload, 10);
   fmt::print("Reading {} jobs takes {:.2f} s.\n\n", workload.jobs.size(), reading.count());
   fmt::print("| Policy | The log | Ten times its jobs | Ratio |\n| --- | --- | --- | --- |\n");
@@ -128,7 +128,7 @@ int run_parts(std::string_view part, std::string_view only_log) {
     if (!path) continue;
     const auto print_part = [&](std::string_view name, auto print) {
       if (!wanted(part, name)) return;
-      print(log.name, prepare_workload(scheduling::read_job_log(*path)));
+      print(log.name, prepare_workload(simulator::read_job_log(*path)));
       fmt::print("\n");
     };
     print_part("waits", print_waits);

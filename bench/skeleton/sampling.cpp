@@ -42,7 +42,7 @@ void transposes(Launch& launch) {
   launch.compute(0, 2s);
   for (int step = 0; step < 8; ++step) {
     launch.compute_everywhere(200ms);
-    launch.collective({.operation = skeleton::trace::Operation::alltoall, .bytes = 1500 << 20});
+    launch.collective({.operation = trace::Operation::alltoall, .bytes = 1500 << 20});
   }
 }
 
@@ -75,7 +75,7 @@ void measure_sampling() {
     Launch launch(workload.ranks);
     workload.program(launch);
     const std::chrono::duration<double> traced = launch.elapsed();
-    skeleton::trace::Trace trace = std::move(launch).finish();
+    trace::Trace trace = std::move(launch).finish();
     if (workload.kept_share < 1) synthetic::keep_stretches(trace, 32, workload.kept_share);
 
     std::array<double, kTargets.size()> worst{};

@@ -8,11 +8,11 @@
 #include "bench/skeleton/parts.hpp"
 #include "skeleton/build.hpp"
 #include "skeleton/format.hpp"
-#include "skeleton/trace/reader.hpp"
 #include "tests/skeleton/synthetic/programs.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
 #include "tests/support/trace_files.hpp"
+#include "trace/reader.hpp"
 
 namespace skelcast::bench {
 namespace {
@@ -42,7 +42,7 @@ void write_stencil_trace(const std::filesystem::path& directory, Rank ranks,
     synthetic::Launch launch(ranks, {}, in_part);
     run_stencil(launch, stencil);
     for (const auto& rank : std::move(launch).finish().ranks) {
-      if (in_part(rank.header.rank)) skeleton::trace::write_rank(directory, rank);
+      if (in_part(rank.header.rank)) trace::write_rank(directory, rank);
     }
   }
 }
@@ -122,7 +122,7 @@ void measure_lammps() {
                   test::shell_word((directory / "traces").string()),
                   test::shell_word(directory.write("in.lj", kLennardJones).string())));
   print_build_heading();
-  measure_build("LAMMPS, 32,000 atoms, 400 steps", skeleton::trace::list_launches(directory / "traces").at(0),
+  measure_build("LAMMPS, 32,000 atoms, 400 steps", trace::list_launches(directory / "traces").at(0),
                 directory / "skeleton");
 }
 

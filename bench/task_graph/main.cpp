@@ -13,8 +13,8 @@
 #include "estimator/contract.hpp"
 #include "estimator/task_graph/task_graph.hpp"
 #include "skeleton/build.hpp"
-#include "skeleton/trace/reader.hpp"
 #include "tests/cluster/harness/cluster.hpp"
+#include "trace/reader.hpp"
 
 namespace {
 
@@ -83,7 +83,7 @@ class Site {
     const double seconds = launch(place, fmt::format("env LD_PRELOAD={} SKELCAST_TRACE_DIR={} {}",
                                                      built("lib/skelcast/libskelcast-preload.so"),
                                                      test::shell_word(directory.string()), program.command));
-    return {skeleton::trace::list_launches(directory).at(0), seconds};
+    return {trace::list_launches(directory).at(0), seconds};
   }
 
   skeleton::Skeleton record(const Place& place, const Program& program) {
@@ -169,7 +169,7 @@ void check_contracts(Site& site, const Place& usual, const Place& slow_cpu, cons
   const estimator::Contract contract =
       estimator::draw_contract(recorded, std::get<core::RuntimeDistribution>(predicted));
   const auto judge = [&](std::string_view what, const Place& place, const Program& program) {
-    const auto progress = skeleton::trace::read_progress(site.trace(place, program).launch);
+    const auto progress = trace::read_progress(site.trace(place, program).launch);
     fmt::print("| {} | {} |\n", what, estimator::check_contract(contract, progress.value()).reason);
   };
   fmt::print("\n| LAMMPS run | Verdict |\n| --- | --- |\n");

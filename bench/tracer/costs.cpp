@@ -75,7 +75,7 @@ static void print_budget_at(std::initializer_list<std::int64_t> call_counts) {
       "|\n|---|---|---|---|---|\n");
   for (const std::int64_t calls : call_counts) {
     const Launch launch{Tool::skelcast, load("allreduce", calls), "true", 1};
-    const skeleton::trace::RankTrace rank = launch.trace().ranks.at(0);
+    const trace::RankTrace rank = launch.trace().ranks.at(0);
     fmt::print("| {} | {} | {} | {:.1f} | {:.1f} |\n", rank.totals.calls.at("MPI_Allreduce"),
                rank.events.size(), rank.kept.size(), launch.peak_resident_mebibytes() - untraced,
                launch.trace_mebibytes());

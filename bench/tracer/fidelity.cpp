@@ -40,7 +40,7 @@ void print_corpus() {
   for (const accuracy::Workload& workload : accuracy::all_workloads()) {
     if (workload.kind == accuracy::Kind::long_run) continue;
     const Launch launch{Tool::skelcast, workload.command, workload.preparation};
-    const skeleton::trace::RankTrace rank = launch.trace().ranks.at(0);
+    const trace::RankTrace rank = launch.trace().ranks.at(0);
     fmt::print("| {} | {} | {} | {} | {} | {:.0f} |\n", workload.name,
                launch.run(workload.check).status == 0 ? "passed" : "FAILED", sum_of(rank.totals.calls),
                sum_of(rank.totals.unmodelled_calls), rank.events.size(), launch.trace_mebibytes() * 1024);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "skeleton/trace/reader.hpp"
 #include "tests/support/trace_files.hpp"
+#include "trace/reader.hpp"
 
 namespace skelcast::tracer_bench {
 namespace {
@@ -54,8 +54,8 @@ double Launch::peak_resident_mebibytes() const {
 
 double Launch::trace_mebibytes() const { return std::stod(run("du -sb traces").out) / (1 << 20); }
 
-skeleton::trace::Trace Launch::trace() const {
-  return skeleton::trace::read_launch(skeleton::trace::list_launches(directory_ / "traces").at(0));
+trace::Trace Launch::trace() const {
+  return trace::read_launch(trace::list_launches(directory_ / "traces").at(0));
 }
 
 }  // namespace skelcast::tracer_bench

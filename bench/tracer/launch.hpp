@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "skeleton/trace/trace.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
+#include "trace/trace.hpp"
 
 namespace skelcast::tracer_bench {
 
@@ -39,7 +39,7 @@ class Launch {
   /// Of all ranks, by either tool.
   [[nodiscard]] double trace_mebibytes() const;
 
-  [[nodiscard]] skeleton::trace::Trace trace() const;
+  [[nodiscard]] trace::Trace trace() const;
 
  private:
   test::TemporaryDirectory directory_;

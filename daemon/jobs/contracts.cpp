@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/spool.hpp"
-#include "daemon/worker/worker.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -55,7 +55,8 @@ void check_contracts(Context& context, TrackedJobs& jobs, const Forecaster& fore
   const core::Instant now = nodes.state().now;
   int started = 0;
   for (auto& [id, job] : jobs) {
-    if (job.slurm.state != JobState::running || job.stage != Stage::known || job.next_contract_check > now)
+    if (job.slurm.state != core::JobState::running || job.stage != Stage::known ||
+        job.next_contract_check > now)
       continue;
     const auto runtime = job.runtime(job.record.ran_on);
     if (!runtime) continue;

@@ -33,7 +33,7 @@ bool is_predictable(const TrackedJob& job) {
   return job.recognition->teaches_runtime || job.recognition->only_warned;
 }
 
-std::string why_only_observed(const estimator::Recognition& recognition) {
+std::string why_only_observed(const recognition::Recognition& recognition) {
   if (recognition.leave_alone) return std::string{describe(*recognition.leave_alone)};
   return "it is recorded and not changed: it is an array, repeats its launches an unknown number of times, "
          "or has a preload of its own";

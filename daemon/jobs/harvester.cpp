@@ -21,7 +21,7 @@ struct Crop {
   worker::Built built;
 };
 
-Crop build_from_trace(const std::filesystem::path& spool_dir, const SlurmJob& job) {
+Crop build_from_trace(const std::filesystem::path& spool_dir, const core::SlurmJob& job) {
   Crop crop{.directory = spool::find_trace(spool_dir, job.id, job.user)};
   const bool ran_its_course = job.ending == core::Ending::completed || job.ending == core::Ending::timed_out;
   if (!crop.directory || !ran_its_course) return crop;

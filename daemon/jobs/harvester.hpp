@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "daemon/jobs/forecaster.hpp"
-#include "daemon/worker/worker.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon {
 

@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "daemon/account.hpp"
-#include "daemon/worker/worker.hpp"
+#include "core/account.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -15,7 +15,7 @@ core::Digest place_of(core::UserId user, const std::string& work_dir) {
   return core::digest_of(work_dir).with(core::raw(user));
 }
 
-estimator::JobContext context_of(const SlurmJob& job) {
+recognition::JobContext context_of(const core::SlurmJob& job) {
   return {.user = job.user,
           .work_dir = job.work_dir,
           .arguments_and_variables = job.mark->context,
@@ -31,18 +31,18 @@ estimator::JobContext context_of(const SlurmJob& job) {
           .container = job.has_container};
 }
 
-std::shared_ptr<const estimator::Recognition> recognise_script(const std::string& script,
-                                                               const SlurmJob& job) {
-  estimator::JobContext context = context_of(job);
-  if (const auto account = find_account(job.user)) {
+std::shared_ptr<const recognition::Recognition> recognise_script(const std::string& script,
+                                                                 const core::SlurmJob& job) {
+  recognition::JobContext context = context_of(job);
+  if (const auto account = core::find_account(job.user)) {
     context.user_name = account->name;
     context.home_dir = account->home;
   }
-  return std::make_shared<const estimator::Recognition>(estimator::recognise(script, context));
+  return std::make_shared<const recognition::Recognition>(recognition::recognise(script, context));
 }
 
 /// Equal for jobs whose recognition must come out the same, so that one script is fetched for them all.
-core::Digest recognition_key(const SlurmJob& job) {
+core::Digest recognition_key(const core::SlurmJob& job) {
   const auto facts =
       std::to_array<std::uint64_t>({job.array.has_value(), job.array_task.value_or(~0U), job.heterogeneous,
                                     job.mark->signalled, job.has_time_min, job.has_container, job.batch});
@@ -50,7 +50,7 @@ core::Digest recognition_key(const SlurmJob& job) {
       {reinterpret_cast<const char*>(facts.data()), sizeof(facts)});
 }
 
-void adopt(TrackedJob& job, std::shared_ptr<const estimator::Recognition> recognition) {
+void adopt(TrackedJob& job, std::shared_ptr<const recognition::Recognition> recognition) {
   core::JobFeatures& features = job.record.features;
   // A script that fixes its own rank count does other work than its twin with another count.
   features.work =
@@ -66,11 +66,11 @@ void adopt(TrackedJob& job, std::shared_ptr<const estimator::Recognition> recogn
 }
 
 bool needs_fingerprint(const TrackedJob& job, core::Instant now) {
-  if (job.slurm.state == JobState::pending) {
+  if (job.slurm.state == core::JobState::pending) {
     return (job.stage == Stage::unread || job.wants_fingerprint) && job.fingerprint_is_stale(now);
   }
   // A job that has waited is fingerprinted again as it starts. After that its inputs are what they were.
-  const bool may_be_due = job.stage == Stage::unread || job.slurm.state == JobState::running;
+  const bool may_be_due = job.stage == Stage::unread || job.slurm.state == core::JobState::running;
   return may_be_due && job.fingerprint_is_stale(job.slurm.start.value_or(now));
 }
 
@@ -78,12 +78,12 @@ bool needs_fingerprint(const TrackedJob& job, core::Instant now) {
 
 void Recogniser::advance() {
   const core::Instant now = core::now();
-  std::map<const estimator::Recognition*, std::vector<core::JobId>> to_fingerprint;
-  std::vector<const SlurmJob*> started;
+  std::map<const recognition::Recognition*, std::vector<core::JobId>> to_fingerprint;
+  std::vector<const core::SlurmJob*> started;
   // Half of the calls are left for steering.
   const double reserve = context_.calls.left() / 2;
   for (auto& [id, job] : jobs_) {
-    if (job.slurm.state != JobState::pending && job.stage != Stage::done && job.slurm.start)
+    if (job.slurm.state != core::JobState::pending && job.stage != Stage::done && job.slurm.start)
       started.push_back(&job.slurm);
     if (job.stage != Stage::unread && job.stage != Stage::known) continue;
     if (job.stage == Stage::unread) {
@@ -100,7 +100,7 @@ void Recogniser::advance() {
   std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
 }
 
-Recogniser::Recognised Recogniser::recognition_of(const SlurmJob& job, double reserve) {
+Recogniser::Recognised Recogniser::recognition_of(const core::SlurmJob& job, double reserve) {
   if (unreadable_.contains(job.id)) return recognise_script("", job);
   const core::Digest key = recognition_key(job);
   if (const auto found = just_read_.find(key); found != just_read_.end()) return found->second;
@@ -112,7 +112,7 @@ Recogniser::Recognised Recogniser::recognition_of(const SlurmJob& job, double re
   return nullptr;
 }
 
-void Recogniser::read_script(const SlurmJob& job, const core::Digest& key) {
+void Recogniser::read_script(const core::SlurmJob& job, const core::Digest& key) {
   being_read_.insert(key);
   context_.quick.run(
       [&slurm = context_.slurm, job] { return recognise_script(job.batch ? slurm.script(job.id) : "", job); },
@@ -150,25 +150,25 @@ void Recogniser::fingerprint(const std::vector<core::JobId>& equal_jobs, Started
       });
 }
 
-std::vector<estimator::RunSpan> Recogniser::runs_near(const SlurmJob& job, const core::Digest& work,
-                                                      Started started) const {
-  std::vector<estimator::RunSpan> spans;
+std::vector<recognition::RunSpan> Recogniser::runs_near(const core::SlurmJob& job, const core::Digest& work,
+                                                        Started started) const {
+  std::vector<recognition::RunSpan> spans;
   for (const core::Digest& key : {work, place_of(job.user, job.work_dir)}) {
     const auto found = runs_.find(key);
     if (found != runs_.end()) spans.insert(spans.end(), found->second.begin(), found->second.end());
   }
   const core::Instant far_ahead = core::now() + std::chrono::days{1};
-  for (const SlurmJob* other : started) {
+  for (const core::SlurmJob* other : started) {
     if (other->user != job.user || other->work_dir != job.work_dir) continue;
-    spans.push_back({*other->start, other->state == JobState::ended ? other->end : far_ahead});
+    spans.push_back({*other->start, other->state == core::JobState::ended ? other->end : far_ahead});
   }
   return spans;
 }
 
 void Recogniser::note_run(const core::Outcome& outcome, const std::string& work_dir) {
   if (runs_.size() > kMaxPlaces) runs_.clear();
-  const estimator::RunSpan span{outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed),
-                                outcome.ended};
+  const recognition::RunSpan span{outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed),
+                                  outcome.ended};
   const auto remember = [&](const core::Digest& key) {
     auto& spans = runs_[key];
     if (spans.size() >= kMaxRunsPerPlace) spans.erase(spans.begin());

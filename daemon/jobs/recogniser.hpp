@@ -8,7 +8,7 @@
 
 #include "daemon/context.hpp"
 #include "daemon/jobs/tracked_job.hpp"
-#include "estimator/recognition/fingerprint.hpp"
+#include "recognition/fingerprint.hpp"
 
 namespace skelcast::daemon {
 
@@ -23,26 +23,26 @@ class Recogniser {
   void note_run(const core::Outcome& outcome, const std::string& work_dir = "");
 
  private:
-  using Recognised = std::shared_ptr<const estimator::Recognition>;
+  using Recognised = std::shared_ptr<const recognition::Recognition>;
   /// The jobs that have started and are not yet among the noted runs.
-  using Started = std::span<const SlurmJob* const>;
+  using Started = std::span<const core::SlurmJob* const>;
 
   /// Null until the script has been read. Asks for it while more calls than `reserve` are left.
-  [[nodiscard]] Recognised recognition_of(const SlurmJob& job, double reserve);
-  void read_script(const SlurmJob& job, const core::Digest& key);
+  [[nodiscard]] Recognised recognition_of(const core::SlurmJob& job, double reserve);
+  void read_script(const core::SlurmJob& job, const core::Digest& key);
   void fingerprint(const std::vector<core::JobId>& equal_jobs, Started started);
-  [[nodiscard]] std::vector<estimator::RunSpan> runs_near(const SlurmJob& job, const core::Digest& work,
-                                                          Started started) const;
+  [[nodiscard]] std::vector<recognition::RunSpan> runs_near(const core::SlurmJob& job,
+                                                            const core::Digest& work, Started started) const;
 
   Context& context_;
   TrackedJobs& jobs_;
-  std::unordered_map<core::Digest, std::weak_ptr<const estimator::Recognition>> recognised_;
+  std::unordered_map<core::Digest, std::weak_ptr<const recognition::Recognition>> recognised_;
   std::unordered_set<core::Digest> being_read_;
   /// Held for the one pass in which jobs adopt them.
   std::unordered_map<core::Digest, Recognised> just_read_;
   std::unordered_set<core::JobId> unreadable_;
   /// By work, and by owner and directory. Only the first survives a restart.
-  std::unordered_map<core::Digest, std::vector<estimator::RunSpan>> runs_;
+  std::unordered_map<core::Digest, std::vector<recognition::RunSpan>> runs_;
 };
 
 }  // namespace skelcast::daemon

@@ -32,8 +32,8 @@ bool TrackedJob::steerable() const {
     const auto slowest = runtime(std::nullopt);
     return slowest && ends_before_warning(*this, slowest->high());
   }
-  return recognition->action != estimator::Action::observe &&
-         recognition->action != estimator::Action::observe_no_preload;
+  return recognition->action != recognition::Action::observe &&
+         recognition->action != recognition::Action::observe_no_preload;
 }
 
 bool TrackedJob::teaches_runtime() const {
@@ -41,7 +41,7 @@ bool TrackedJob::teaches_runtime() const {
 }
 
 bool TrackedJob::fingerprint_is_stale(core::Instant moment) const {
-  const estimator::InputPaths& inputs = recognition->inputs;
+  const recognition::InputPaths& inputs = recognition->inputs;
   const bool has_none = inputs.files.empty() && inputs.executables.empty() && inputs.candidates.empty() &&
                         inputs.directories.empty();
   return !has_none && moment > fingerprinted + kFingerprintLife;

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "core/job_record.hpp"
-#include "daemon/slurm/cluster_state.hpp"
-#include "estimator/recognition/recognition.hpp"
+#include "core/cluster_state.hpp"
+#include "core/job/record.hpp"
+#include "recognition/recognition.hpp"
 
 namespace skelcast::daemon {
 
@@ -31,11 +31,11 @@ struct Forecast {
 };
 
 struct TrackedJob {
-  SlurmJob slurm;
+  core::SlurmJob slurm;
   core::JobRecord record;
   Stage stage = Stage::unread;
   /// Shared by equal submissions. Set once the job is past `unread`.
-  std::shared_ptr<const estimator::Recognition> recognition;
+  std::shared_ptr<const recognition::Recognition> recognition;
   /// The state of the evidence when the record's predictions were made.
   core::Digest predicted_from;
   /// What was believed when the job started, which is what its outcome is scored against.
@@ -48,7 +48,7 @@ struct TrackedJob {
   /// False once an update of the job, or of slurm.conf, has put it outside the site's scope.
   bool in_scope = true;
   /// Set when its demands on nodes have changed since the daemon first saw it.
-  std::shared_ptr<const SlurmJob> first_seen;
+  std::shared_ptr<const core::SlurmJob> first_seen;
   /// It may have been edited before the daemon first saw it.
   bool seen_late = false;
   /// It started between its submission and this pass, so only job_submit could have steered it.

@@ -15,7 +15,7 @@ constexpr std::size_t kMaxRecordsPerPass = 500;
 /// A job is normally seen within a pass. One that is older than this was submitted before a restart.
 constexpr int kPassesToSeeAJob = 10;
 
-void describe_request(const SlurmJob& job, core::JobFeatures& features) {
+void describe_request(const core::SlurmJob& job, core::JobFeatures& features) {
   features.user = job.user;
   features.submit_key = job.mark->submit_key;
   features.name = core::digest_of(job.name);
@@ -26,7 +26,7 @@ void describe_request(const SlurmJob& job, core::JobFeatures& features) {
   features.submitted = job.submitted;
 }
 
-void update(TrackedJob& job, const SlurmJob& seen, const NodeMap& nodes) {
+void update(TrackedJob& job, const core::SlurmJob& seen, const NodeMap& nodes) {
   const bool requeued = seen.restarts != job.slurm.restarts;
   const bool became_array_task = seen.array_task != job.slurm.array_task;
   if (requeued || became_array_task) {
@@ -35,12 +35,12 @@ void update(TrackedJob& job, const SlurmJob& seen, const NodeMap& nodes) {
     job.record.ran_on.reset();
   }
   if (!job.first_seen && digest_of_demands(seen) != digest_of_demands(job.slurm)) {
-    job.first_seen = std::make_shared<const SlurmJob>(std::move(job.slurm));
+    job.first_seen = std::make_shared<const core::SlurmJob>(std::move(job.slurm));
   }
   job.slurm = seen;
   if (job.stage == Stage::done) return;
   describe_request(seen, job.record.features);
-  if (seen.state == JobState::pending || job.record.ran_on) return;
+  if (seen.state == core::JobState::pending || job.record.ran_on) return;
   // A run on an outlier says nothing of its class.
   const NodeSet& held = nodes.set_of(seen.nodes);
   if (const MappedClass* mapped = nodes.class_of(held);
@@ -63,7 +63,7 @@ Tracker::Tracker(Context& context)
   });
 }
 
-TrackedJob Tracker::start_tracking(const SlurmJob& job) const {
+TrackedJob Tracker::start_tracking(const core::SlurmJob& job) const {
   TrackedJob tracked{.slurm = job, .record = {.job = job.id}, .unsaved = true};
   tracked.seen_late = core::now() - job.submitted > kPassesToSeeAJob * context_.settings().interval;
   // Job ids come round again, and a requeue gives a job a new time of submission.
@@ -73,10 +73,10 @@ TrackedJob Tracker::start_tracking(const SlurmJob& job) const {
     tracked.unsaved = false;
     if (stored->elapsed) tracked.stage = Stage::done;
     // Its inputs may have been edited since it started.
-    if (job.state != JobState::pending && stored->features.inputs.known())
+    if (job.state != core::JobState::pending && stored->features.inputs.known())
       tracked.fingerprinted = core::now();
   } else {
-    tracked.started_at_once = job.state != JobState::pending && job.start && !tracked.seen_late;
+    tracked.started_at_once = job.state != core::JobState::pending && job.start && !tracked.seen_late;
   }
   return tracked;
 }
@@ -85,7 +85,7 @@ void Tracker::synchronise(const NodeMap& nodes) {
   std::unordered_set<core::JobId> listed;
   listed.reserve(nodes.state().jobs.size());
   Scope scope{context_.settings()};
-  for (const SlurmJob& job : nodes.state().jobs) {
+  for (const core::SlurmJob& job : nodes.state().jobs) {
     if (!job.mark || job.mark->role != core::JobRole::user) continue;
     listed.insert(job.id);
     auto found = jobs_.find(job.id);
@@ -95,7 +95,7 @@ void Tracker::synchronise(const NodeMap& nodes) {
   }
   std::erase_if(jobs_, [&](const auto& entry) {
     const TrackedJob& job = entry.second;
-    const bool awaits_harvest = job.slurm.state == JobState::ended && job.stage != Stage::done &&
+    const bool awaits_harvest = job.slurm.state == core::JobState::ended && job.stage != Stage::done &&
                                 context_.settings().mode != core::Mode::off;
     return !listed.contains(entry.first) && !awaits_harvest;
   });
@@ -112,14 +112,14 @@ std::vector<core::JobId> Tracker::follow(const NodeMap& nodes) {
   bool has_time = true;
   for (auto& [id, job] : jobs_) {
     if (job.stage != Stage::known) continue;
-    const bool just_started = job.slurm.state != JobState::pending && !job.at_start;
-    const bool is_due = just_started || (job.slurm.state != JobState::ended && has_time);
+    const bool just_started = job.slurm.state != core::JobState::pending && !job.at_start;
+    const bool is_due = just_started || (job.slurm.state != core::JobState::ended && has_time);
     if (is_due && forecaster_.refresh(job, nodes)) {
       renewed.push_back(id);
       has_time = std::chrono::steady_clock::now() < stop;
     }
     if (just_started) job.at_start = Forecast{job.record.predictions, job.record.evidence};
-    if (job.slurm.state != JobState::ended) continue;
+    if (job.slurm.state != core::JobState::ended) continue;
     harvester_.harvest(job, nodes, [this](const TrackedJob& ended, const core::Outcome& outcome) {
       recogniser_.note_run(outcome, ended.slurm.work_dir);
       harvested_.push_back(outcome.job);
@@ -135,8 +135,8 @@ void Tracker::count_jobs() const {
   Health& health = context_.health;
   health.pending_jobs = health.running_jobs = health.predicted_jobs = 0;
   for (const auto& [id, job] : jobs_) {
-    if (job.slurm.state == JobState::ended) continue;
-    ++(job.slurm.state == JobState::pending ? health.pending_jobs : health.running_jobs);
+    if (job.slurm.state == core::JobState::ended) continue;
+    ++(job.slurm.state == core::JobState::pending ? health.pending_jobs : health.running_jobs);
     if (!job.record.predictions.empty()) ++health.predicted_jobs;
   }
 }
@@ -157,7 +157,7 @@ void Tracker::save() {
 void Tracker::forget(core::UserId user) {
   forecaster_.forget(user);
   for (auto& [id, job] : jobs_) {
-    if (job.slurm.user != user || job.slurm.state != JobState::ended) continue;
+    if (job.slurm.user != user || job.slurm.state != core::JobState::ended) continue;
     job.stage = Stage::done;
     job.unsaved = false;
   }

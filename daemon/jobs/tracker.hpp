@@ -27,7 +27,7 @@ class Tracker {
 
  private:
   void synchronise(const NodeMap& nodes);
-  [[nodiscard]] TrackedJob start_tracking(const SlurmJob& job) const;
+  [[nodiscard]] TrackedJob start_tracking(const core::SlurmJob& job) const;
   void count_jobs() const;
 
   Context& context_;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/installation.hpp"
-#include "daemon/worker/worker.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -24,7 +24,7 @@ constexpr std::chrono::minutes kStillConsidered{2};
 bool would_delay_a_job(const NodeMap& nodes, const NodeSet& free, const NodeSet& taken) {
   const core::Instant now = nodes.state().now;
   const NodeSet both = free | taken;
-  for (const SlurmJob& job : nodes.state().jobs) {
+  for (const core::SlurmJob& job : nodes.state().jobs) {
     if (!job.eligible || job.is_skelcasts_own()) continue;
     const NodeSet allowed = nodes.fit(job).nodes - nodes.set_of(job.excluded_nodes);
     if (!allowed.intersects(taken)) continue;
@@ -37,14 +37,14 @@ bool would_delay_a_job(const NodeMap& nodes, const NodeSet& free, const NodeSet&
   return false;
 }
 
-bool would_use_up_a_limit(const ClusterState& state, core::UserId user, const std::string& account) {
-  return std::ranges::any_of(state.jobs, [&](const SlurmJob& job) {
+bool would_use_up_a_limit(const core::ClusterState& state, core::UserId user, const std::string& account) {
+  return std::ranges::any_of(state.jobs, [&](const core::SlurmJob& job) {
     return job.at_limit && !job.is_skelcasts_own() && (job.user == user || job.account == account);
   });
 }
 
 std::optional<NodeSet> choose_probe_nodes(const NodeMap& nodes, const NodeSet& free,
-                                          const MappedClass& node_class, const SlurmJob& job,
+                                          const MappedClass& node_class, const core::SlurmJob& job,
                                           const core::SkeletonSummary& skeleton) {
   const NodeSet candidates = (free & node_class.members & nodes.fit(job).nodes) - node_class.outliers;
   if (candidates.count() < skeleton.nodes || would_use_up_a_limit(nodes.state(), job.user, job.account)) {
@@ -59,9 +59,9 @@ std::optional<NodeSet> choose_probe_nodes(const NodeMap& nodes, const NodeSet& f
   return chosen;
 }
 
-OwnJob probe_job(const SlurmJob& job, const core::SkeletonSummary& skeleton, const NodeMap& nodes,
-                 const NodeSet& chosen, const std::filesystem::path& directory,
-                 const core::Settings& settings) {
+slurm::OwnJob probe_job(const core::SlurmJob& job, const core::SkeletonSummary& skeleton,
+                        const NodeMap& nodes, const NodeSet& chosen, const std::filesystem::path& directory,
+                        const core::Settings& settings) {
   const std::uint32_t ranks_per_node = (skeleton.ranks + skeleton.nodes - 1) / skeleton.nodes;
   const std::uint32_t node_cpus = nodes.state().nodes[chosen.find_first()].cpus;
   const bool fits = std::uint64_t{ranks_per_node} * skeleton.threads <= node_cpus;

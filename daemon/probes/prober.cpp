@@ -11,7 +11,7 @@
 #include "daemon/probes/stored_budget.hpp"
 #include "daemon/scope.hpp"
 #include "daemon/spool.hpp"
-#include "daemon/worker/worker.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -81,9 +81,9 @@ void Prober::advance(const NodeMap& nodes, bool may_start) {
   context_.health.probe_budget_left = budget_->balance(now);
 }
 
-void Prober::cancel_strays(const ClusterState& state) {
-  for (const SlurmJob& job : state.jobs) {
-    if (!job.mark || job.mark->role != core::JobRole::probe || job.state == JobState::ended) continue;
+void Prober::cancel_strays(const core::ClusterState& state) {
+  for (const core::SlurmJob& job : state.jobs) {
+    if (!job.mark || job.mark->role != core::JobRole::probe || job.state == core::JobState::ended) continue;
     const bool is_followed = std::ranges::find(probes_, job.id, &Probe::job) != probes_.end();
     if (!is_followed && job.ending != core::Ending::cancelled) context_.slurm.cancel(job.id);
   }
@@ -188,11 +188,11 @@ void Prober::start(const Wish& wish, const skeleton_cache::SkeletonEntry& skelet
 
 void Prober::follow(Probe& probe, const NodeMap& nodes) {
   if (probe.step != Step::staged && probe.step != Step::submitted) return;
-  const ClusterState& state = nodes.state();
-  const auto job = std::ranges::find(state.jobs, probe.job, &SlurmJob::id);
+  const core::ClusterState& state = nodes.state();
+  const auto job = std::ranges::find(state.jobs, probe.job, &core::SlurmJob::id);
   if (probe.step == Step::submitted && job != state.jobs.end()) {
     probe.cost = std::max(job->elapsed, core::Seconds{1}) * probe.skeleton.summary.nodes;
-    if (job->state == JobState::ended)
+    if (job->state == core::JobState::ended)
       return job->ending == core::Ending::cancelled ? close(probe) : collect(probe);
   }
   const NodeSet held = nodes.set_of(probe.request.nodes);
@@ -204,7 +204,7 @@ void Prober::follow(Probe& probe, const NodeMap& nodes) {
     return submit(probe);
   }
   if (job == state.jobs.end()) return close(probe);
-  if (job->state == JobState::pending && state.now > probe.submitted + kLongestProbeWait) {
+  if (job->state == core::JobState::pending && state.now > probe.submitted + kLongestProbeWait) {
     context_.slurm.cancel(probe.job);
     return conclude(probe, core::Abstention{"Slurm did not start the probe on idle nodes"});
   }
@@ -221,7 +221,7 @@ void Prober::submit(Probe& probe) {
     probe.job = context_.slurm.submit(probe.request);
     probe.submitted = core::now();
     probe.step = Step::submitted;
-  } catch (const SlurmError& error) {
+  } catch (const slurm::SlurmError& error) {
     conclude(probe, core::Abstention{error.what()});
   }
 }

@@ -5,8 +5,8 @@
 #include <list>
 
 #include "daemon/probes/wishes.hpp"
-#include "daemon/worker/worker.hpp"
 #include "scheduling/probe_budget.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon {
 
@@ -31,7 +31,7 @@ class Prober {
     core::NodeClass node_class;
     core::JobId wanted_by{};
     std::filesystem::path directory;
-    OwnJob request;
+    slurm::OwnJob request;
     core::Seconds reserved{0};
     Step step = Step::staging;
     core::JobId job{};
@@ -54,7 +54,7 @@ class Prober {
   /// With no answer stored, the probe is tried again.
   void close(Probe& probe);
   [[nodiscard]] bool is_still_cached(const skeleton_cache::SkeletonEntry& skeleton) const;
-  void cancel_strays(const ClusterState& state);
+  void cancel_strays(const core::ClusterState& state);
 
   Context& context_;
   TrackedJobs& jobs_;

@@ -11,7 +11,7 @@ constexpr std::chrono::minutes kRetryFailureAfter{30};
 
 }  // namespace
 
-void Wishes::add(const Anatomy& anatomy, const SlurmJob& job, core::Instant now) {
+void Wishes::add(const Anatomy& anatomy, const core::SlurmJob& job, core::Instant now) {
   for (const Launch& launch : anatomy.launches) {
     Wish& wish = wishes_[{launch.skeleton.id, launch.ranks}];
     wish = {launch.skeleton.id, launch.ranks, job, now, now, wish.being_modelled};

@@ -13,7 +13,7 @@ struct Wish {
   core::Digest skeleton;
   std::uint32_t ranks = 0;
   /// The latest job that wanted it. A probe borrows its owner, account, partitions and demands on nodes.
-  SlurmJob job;
+  core::SlurmJob job;
   core::Instant made;
   /// Nothing can be done for it until then, or until a job wants it again.
   core::Instant rests_until;
@@ -22,7 +22,7 @@ struct Wish {
 
 class Wishes {
  public:
-  void add(const Anatomy& anatomy, const SlurmJob& job, core::Instant now);
+  void add(const Anatomy& anatomy, const core::SlurmJob& job, core::Instant now);
   void forget(core::UserId user);
 
   /// Drops old wishes, and gives those that are not resting, the latest first.

@@ -49,27 +49,28 @@ constexpr auto kOperations = std::to_array<Operation>({
 
 Json parse_arguments(const std::string& text) {
   if (text.size() > kMaxArgumentBytes) {
-    throw Refusal(fmt::format("the request's arguments are over {} bytes", kMaxArgumentBytes));
+    throw rpc::Refusal(fmt::format("the request's arguments are over {} bytes", kMaxArgumentBytes));
   }
   const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > kMaxArgumentDepth) throw Refusal("the request's arguments are nested too deeply");
+    if (depth > kMaxArgumentDepth) throw rpc::Refusal("the request's arguments are nested too deeply");
     return true;
   };
   Json arguments = Json::parse(text, limit_depth, false);
-  if (!arguments.is_object()) throw Refusal("the request's arguments are not a JSON object");
+  if (!arguments.is_object()) throw rpc::Refusal("the request's arguments are not a JSON object");
   return arguments;
 }
 
 }  // namespace
 
-Message Dispatcher::answer(core::UserId user, const Message& message) {
+rpc::Message Dispatcher::answer(core::UserId user, const rpc::Message& message) {
   const auto* operation = std::ranges::find(kOperations, message.subject, &Operation::name);
   if (operation == kOperations.end()) {
-    throw Refusal("skelcastd does not know this operation; install one version of Skelcast on all hosts");
+    throw rpc::Refusal(
+        "skelcastd does not know this operation; install one version of Skelcast on all hosts");
   }
   const Caller caller{.user = user, .administrator = user == core::UserId{0} || user == slurm_user_};
   if ((operation->traits & kAdministratorsOnly) != 0 && !caller.administrator) {
-    throw Refusal("permission denied: only root and SlurmUser may do this");
+    throw rpc::Refusal("permission denied: only root and SlurmUser may do this");
   }
   const Request request{caller, parse_arguments(message.text), message.attachment};
 

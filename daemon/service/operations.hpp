@@ -36,7 +36,7 @@ class Dispatcher {
  public:
   Dispatcher(Context context, core::UserId slurm_user) : context_(context), slurm_user_(slurm_user) {}
 
-  [[nodiscard]] Message answer(core::UserId user, const Message& message);
+  [[nodiscard]] rpc::Message answer(core::UserId user, const rpc::Message& message);
 
  private:
   Context context_;

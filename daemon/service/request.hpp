@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include "daemon/control.hpp"
-#include "daemon/service/transport/call.hpp"
-#include "daemon/service/transport/listener.hpp"
+#include "rpc/call.hpp"
+#include "rpc/listener.hpp"
 #include "skeleton_cache/cache.hpp"
 
 namespace skelcast::daemon::service {
@@ -21,7 +21,7 @@ using Json = nlohmann::json;
 struct Context {
   skeleton_cache::Cache& cache;
   Control& control;
-  const Traffic& traffic;
+  const rpc::Traffic& traffic;
 };
 
 struct Caller {
@@ -47,14 +47,14 @@ struct Request {
     try {
       return found->get<Value>();
     } catch (const Json::type_error&) {
-      throw Refusal(fmt::format("the request's '{}' has the wrong type", name));
+      throw rpc::Refusal(fmt::format("the request's '{}' has the wrong type", name));
     }
   }
 
   template <class Value>
   [[nodiscard]] Value required(const char* name) const {
     std::optional<Value> value = given<Value>(name);
-    if (!value) throw Refusal(fmt::format("the request lacks '{}'", name));
+    if (!value) throw rpc::Refusal(fmt::format("the request lacks '{}'", name));
     return std::move(*value);
   }
 

@@ -8,14 +8,14 @@
 #include "core/files.hpp"
 #include "daemon/service/metrics.hpp"
 #include "daemon/service/operations.hpp"
-#include "daemon/service/slurm_conf.hpp"
+#include "slurm/slurm_conf.hpp"
 
 namespace skelcast::daemon::service {
 
 class Server::Running {
  public:
   Running(const core::Settings& settings, skeleton_cache::Cache& cache, Control& control,
-          const SlurmConf& conf)
+          const slurm::SlurmConf& conf)
       : context_{cache, control, traffic_},
         dispatcher_(context_, core::UserId{conf.slurm_user()}),
         munge_(conf.munge_socket()),
@@ -23,11 +23,11 @@ class Server::Running {
         upkeep_([this](const std::stop_token& stop) { keep_up_until(stop); }) {}
 
  private:
-  std::unique_ptr<Listener> listen_on(std::uint32_t port) {
-    const auto answer = [this](uid_t user, const Message& message) {
+  std::unique_ptr<rpc::Listener> listen_on(std::uint32_t port) {
+    const auto answer = [this](uid_t user, const rpc::Message& message) {
       return dispatcher_.answer(core::UserId{user}, message);
     };
-    return std::make_unique<Listener>(static_cast<std::uint16_t>(port), munge_, answer, traffic_);
+    return std::make_unique<rpc::Listener>(static_cast<std::uint16_t>(port), munge_, answer, traffic_);
   }
 
   void keep_up_until(const std::stop_token& stop) {
@@ -60,16 +60,16 @@ class Server::Running {
     }
   }
 
-  Traffic traffic_;
+  rpc::Traffic traffic_;
   Context context_;
   Dispatcher dispatcher_;
-  Munge munge_;
-  std::unique_ptr<Listener> listener_;
+  rpc::Munge munge_;
+  std::unique_ptr<rpc::Listener> listener_;
   std::jthread upkeep_;
 };
 
 Server::Server(const core::Settings& settings, skeleton_cache::Cache& cache, Control& control)
-    : running_(std::make_unique<Running>(settings, cache, control, SlurmConf::of_this_host())) {}
+    : running_(std::make_unique<Running>(settings, cache, control, slurm::SlurmConf::of_this_host())) {}
 
 Server::~Server() = default;
 

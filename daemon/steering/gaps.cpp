@@ -11,7 +11,7 @@ std::vector<const PlannedJob*> blocked_jobs(const std::vector<PlannedJob>& queue
   std::vector<const PlannedJob*> blocked;
   std::set<std::string_view> partitions_seen;
   for (const PlannedJob& job : queue) {
-    const SlurmJob& slurm = *job.slurm;
+    const core::SlurmJob& slurm = *job.slurm;
     if (!slurm.eligible) break;
     if ((slurm.mark && slurm.mark->promoted) || !partitions_seen.insert(slurm.partitions).second) continue;
     if (slurm.start && !slurm.nodes.empty()) blocked.push_back(&job);
@@ -24,8 +24,8 @@ std::optional<core::Instant> expected_start(const NodeSet& planned, core::Instan
                                             const TrackedJobs& jobs) {
   const NodeSet awaited = planned - lent;
   std::optional<core::Seconds> longest;
-  for (const SlurmJob& job : nodes.state().jobs) {
-    if (job.state != JobState::running || (job.mark && job.mark->promoted)) continue;
+  for (const core::SlurmJob& job : nodes.state().jobs) {
+    if (job.state != core::JobState::running || (job.mark && job.mark->promoted)) continue;
     if (!nodes.set_of(job.nodes).intersects(awaited)) continue;
     longest = std::max(longest.value_or(core::Seconds{0}), time_left(job, jobs));
   }
@@ -34,15 +34,15 @@ std::optional<core::Instant> expected_start(const NodeSet& planned, core::Instan
 }
 
 scheduling::Gap gap_on(const NodeSet& room, core::Instant until, const NodeMap& nodes) {
-  const ClusterState& state = nodes.state();
+  const core::ClusterState& state = nodes.state();
   scheduling::Gap gap{.length = until - state.now};
   for (const std::uint32_t index : indices_of(room)) {
-    const SlurmNode& node = state.nodes[index];
+    const core::SlurmNode& node = state.nodes[index];
     if (node.allocated_cpus >= node.cpus) continue;
     gap.nodes.push_back({index, node.cpus - node.allocated_cpus,
                          node.memory_mib - std::min(node.memory_mib, node.allocated_memory_mib), node.idle});
   }
-  for (const SlurmReservation& reservation : state.reservations) {
+  for (const core::SlurmReservation& reservation : state.reservations) {
     if (is_guard(reservation) || reservation.end <= state.now ||
         !nodes.set_of(reservation.nodes).intersects(room)) {
       continue;
@@ -55,7 +55,7 @@ scheduling::Gap gap_on(const NodeSet& room, core::Instant until, const NodeMap& 
 
 std::optional<scheduling::PromotionCandidate> candidate_on(const MappedClass& node_class, const NodeSet& room,
                                                            const PlannedJob& job, const NodeMap& nodes) {
-  const SlurmJob& slurm = *job.slurm;
+  const core::SlurmJob& slurm = *job.slurm;
   const core::NodeClassId id = node_class.description.id;
   const Fit& fit = nodes.fit(slurm);
   const ClassFit* on_class = fit.on(id);

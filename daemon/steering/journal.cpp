@@ -54,11 +54,12 @@ void journal_placement(TrackedJob& job, std::optional<core::NodeClassId> placed_
   const core::Action* last = last_move(job, core::ActionKind::placement, applied);
   if (last == nullptr && !placed_on) return;
   const std::string after = "ExcNodeList=" + excluded;
-  const std::string before = last != nullptr ? last->after : "ExcNodeList=" + users_exclusions(job.slurm);
+  const std::string before =
+      last != nullptr ? last->after : "ExcNodeList=" + slurm::users_exclusions(job.slurm);
   if (before == after) return;
 
   std::string reason = kSetAtSubmission;
-  if (!may_narrow(job.slurm)) {
+  if (!slurm::may_narrow(job.slurm)) {
     reason = "its user changed the list, and that wins";
   } else if (plan != nullptr && plan->levers.placed_on == placed_on) {
     reason = plan->levers.promoted ? "the nodes of the gap" : describe(plan->placement.reason);
@@ -71,26 +72,28 @@ void journal_placement(TrackedJob& job, std::optional<core::NodeClassId> placed_
 }  // namespace
 
 void journal_applied(TrackedJob& job, const PlannedJob* plan, const NodeMap& nodes) {
-  const SlurmJob& slurm = job.slurm;
+  const core::SlurmJob& slurm = job.slurm;
   const core::Instant now = nodes.state().now;
   const core::Action* promotion = last_move(job, core::ActionKind::promotion, true);
   const bool was_promoted = promotion != nullptr && promotion->after != "queued";
   if (slurm.mark->promoted && !was_promoted) {
     job.journal({now, core::ActionKind::promotion, true, "queued", "promoted",
                  plan != nullptr ? plan->promotion_reason : ""});
-  } else if (!slurm.mark->promoted && was_promoted && slurm.state == JobState::pending) {
+  } else if (!slurm.mark->promoted && was_promoted && slurm.state == core::JobState::pending) {
     job.journal(
         {now, core::ActionKind::promotion, true, "promoted", "queued", "Slurm did not start it in the gap"});
   }
   journal_factor(job, slurm.mark->site_factor, true, plan, now);
-  journal_placement(job, narrowed(slurm) ? slurm.mark->placed_on : std::nullopt, slurm.excluded_nodes, true,
-                    plan, nodes);
+  journal_placement(job, slurm::narrowed(slurm) ? slurm.mark->placed_on : std::nullopt, slurm.excluded_nodes,
+                    true, plan, nodes);
 }
 
-void journal_intended(TrackedJob& job, const Levers& levers, const PlannedJob* plan, const NodeMap& nodes) {
+void journal_intended(TrackedJob& job, const slurm::Levers& levers, const PlannedJob* plan,
+                      const NodeMap& nodes) {
   journal_factor(job, levers.site_factor, false, plan, nodes.state().now);
   journal_placement(job, levers.placed_on,
-                    levers.placed_on ? levers.other_nodes : users_exclusions(job.slurm), false, plan, nodes);
+                    levers.placed_on ? levers.other_nodes : slurm::users_exclusions(job.slurm), false, plan,
+                    nodes);
 }
 
 }  // namespace skelcast::daemon

@@ -10,6 +10,7 @@ namespace skelcast::daemon {
 void journal_applied(TrackedJob& job, const PlannedJob* plan, const NodeMap& nodes);
 
 /// In shadow mode: journals what would have changed. `plan` is null for what job_submit would have done.
-void journal_intended(TrackedJob& job, const Levers& levers, const PlannedJob* plan, const NodeMap& nodes);
+void journal_intended(TrackedJob& job, const slurm::Levers& levers, const PlannedJob* plan,
+                      const NodeMap& nodes);
 
 }  // namespace skelcast::daemon

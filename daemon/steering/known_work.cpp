@@ -58,8 +58,8 @@ void KnownSubmissions::remember(const TrackedJob& job) {
   if (!job.in_scope || !job.steerable() || !job.slurm.batch || job.slurm.array || !key.known()) return;
   // The key is that of the job as it was submitted. Advice for what its owner has made of it since could
   // exclude every node that the next submission may use.
-  const SlurmJob& submitted = job.first_seen ? *job.first_seen : job.slurm;
-  if (job.seen_late || !may_narrow(submitted) || submitted.processors != job.slurm.processors) return;
+  const core::SlurmJob& submitted = job.first_seen ? *job.first_seen : job.slurm;
+  if (job.seen_late || !slurm::may_narrow(submitted) || submitted.processors != job.slurm.processors) return;
   if (const auto old = retired_by_key_.extract(key)) retired_.erase(old.mapped());
   core::KnownWork entry{job.slurm.user, key};
   if (const auto old = recent_by_key_.extract(key)) {
@@ -104,7 +104,7 @@ std::vector<core::KnownWork> KnownSubmissions::entries() const {
   return all;
 }
 
-Levers KnownSubmissions::offer_to(const SlurmJob& job, const Planner& planner) const {
+slurm::Levers KnownSubmissions::offer_to(const core::SlurmJob& job, const Planner& planner) const {
   const auto found = recent_by_key_.find(job.mark->submit_key);
   if (found == recent_by_key_.end() || found->second->second.user != job.user) return {};
   const core::KnownWork& entry = found->second->second;

@@ -28,7 +28,7 @@ class KnownSubmissions {
   [[nodiscard]] std::vector<core::KnownWork> entries() const;
 
   /// What the last decision offers to a submission like this one.
-  [[nodiscard]] Levers offer_to(const SlurmJob& job, const Planner& planner) const;
+  [[nodiscard]] slurm::Levers offer_to(const core::SlurmJob& job, const Planner& planner) const;
 
  private:
   void retire(core::KnownWork entry);

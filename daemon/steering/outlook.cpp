@@ -6,7 +6,7 @@
 
 namespace skelcast::daemon {
 
-core::Seconds time_left(const SlurmJob& job, const TrackedJobs& jobs) {
+core::Seconds time_left(const core::SlurmJob& job, const TrackedJobs& jobs) {
   const auto tracked = jobs.find(job.id);
   const auto runtime =
       tracked == jobs.end() ? std::nullopt : tracked->second.runtime(tracked->second.record.ran_on);
@@ -15,14 +15,14 @@ core::Seconds time_left(const SlurmJob& job, const TrackedJobs& jobs) {
 
 Outlook::Outlook(const NodeMap& nodes, const TrackedJobs& jobs, NodeSet probing)
     : nodes_(nodes), probing_(std::move(probing)) {
-  const ClusterState& state = nodes.state();
-  for (const SlurmJob& job : state.jobs) {
-    if (job.state != JobState::running || job.is_skelcasts_own()) continue;
+  const core::ClusterState& state = nodes.state();
+  for (const core::SlurmJob& job : state.jobs) {
+    if (job.state != core::JobState::running || job.is_skelcasts_own()) continue;
     running_.push_back({.nodes = nodes.set_of(job.nodes),
                         .until = time_left(job, jobs),
                         .processors = job.allocated_processors});
   }
-  for (const SlurmReservation& reservation : state.reservations) {
+  for (const core::SlurmReservation& reservation : state.reservations) {
     if (is_guard(reservation) || reservation.end <= state.now) continue;
     reservations_.push_back(
         {nodes.set_of(reservation.nodes), reservation.start - state.now, reservation.end - state.now});
@@ -47,7 +47,7 @@ scheduling::ClassCapacity Outlook::capacity_of(NodeSet among, std::size_t reserv
     among -= reservation.nodes;
   }
   for (const std::uint32_t index : indices_of(among)) {
-    const SlurmNode& node = nodes_.state().nodes[index];
+    const core::SlurmNode& node = nodes_.state().nodes[index];
     capacity.free_processors +=
         probing_[index] ? node.cpus : node.cpus - std::min(node.cpus, node.allocated_cpus);
   }
@@ -66,7 +66,7 @@ scheduling::ClassCapacity Outlook::capacity_of(const MappedClass& mapped) const 
   return capacity;
 }
 
-const std::vector<core::Seconds>& Outlook::least_waits(const SlurmJob& job) const {
+const std::vector<core::Seconds>& Outlook::least_waits(const core::SlurmJob& job) const {
   const Fit& fit = nodes_.fit(job);
   const bool is_limited = job.time_limit > core::Seconds{0};
   const std::size_t met = is_limited ? reservations_within(job.time_limit) : reservations_.size();

@@ -12,7 +12,7 @@
 namespace skelcast::daemon {
 
 /// How much longer a running job is expected to take.
-[[nodiscard]] core::Seconds time_left(const SlurmJob& job, const TrackedJobs& jobs);
+[[nodiscard]] core::Seconds time_left(const core::SlurmJob& job, const TrackedJobs& jobs);
 
 class Outlook {
  public:
@@ -23,7 +23,7 @@ class Outlook {
 
   /// For each class of the job's fit, how long it would wait even at the head of the queue. That differs from
   /// the wait for the class where its partitions, its constraints or a reservation leave it only a part.
-  [[nodiscard]] const std::vector<core::Seconds>& least_waits(const SlurmJob& job) const;
+  [[nodiscard]] const std::vector<core::Seconds>& least_waits(const core::SlurmJob& job) const;
 
  private:
   /// Nodes that are taken until some time from now.

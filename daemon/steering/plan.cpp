@@ -42,10 +42,10 @@ Planner::Planner(const Context& context, const NodeMap& nodes, TrackedJobs& jobs
 }
 
 scheduling::PlacementRequest Planner::request_for(const PlannedJob& job) const {
-  const SlurmJob& slurm = *job.slurm;
+  const core::SlurmJob& slurm = *job.slurm;
   const Fit& fit = nodes_.fit(slurm);
   scheduling::PlacementRequest request{.job = slurm.id, .time_limit = slurm.time_limit};
-  if (narrowed(slurm)) request.current = slurm.mark->placed_on;
+  if (slurm::narrowed(slurm)) request.current = slurm.mark->placed_on;
   const std::vector<core::Seconds>& least_waits = outlook_.least_waits(slurm);
   for (const ClassFit& on : fit.classes) {
     scheduling::ClassOption& option = request.options.emplace_back(
@@ -59,17 +59,17 @@ scheduling::PlacementRequest Planner::request_for(const PlannedJob& job) const {
 }
 
 std::int32_t Planner::site_factor(const scheduling::JobStanding& standing) const {
-  const SlurmConfiguration& site = context_.configuration;
+  const core::SlurmConfiguration& site = context_.configuration;
   return scheduling::decide_site_factor(standing, {site.age_weight, site.max_age, site.largest_other_weight},
                                         {.max_bonus = context_.settings().max_bonus});
 }
 
 void Planner::decide(PlannedJob& job) const {
   if (job.tracked == nullptr || !job.tracked->in_scope) return;
-  const SlurmJob& slurm = *job.slurm;
+  const core::SlurmJob& slurm = *job.slurm;
   // A pending array is one record for all its tasks, which cannot be placed one by one.
   const bool may_place = context_.settings().placement && job.steerable() && nodes_.fit(slurm).certain &&
-                         may_narrow(slurm) && (!slurm.array || slurm.array_task);
+                         slurm::may_narrow(slurm) && (!slurm.array || slurm.array_task);
   if (may_place && job.placement.node_class) {
     job.levers.placed_on = job.placement.node_class;
     job.levers.other_nodes = nodes_outside_.at(*job.placement.node_class);
@@ -91,8 +91,8 @@ std::vector<PlannedJob> Planner::plan_queue() {
   std::vector<std::tuple<bool, std::uint32_t, core::JobId, std::size_t>> order;
   listed.reserve(nodes_.state().jobs.size());
   listed_requests.reserve(nodes_.state().jobs.size());
-  for (const SlurmJob& job : nodes_.state().jobs) {
-    if (job.state != JobState::pending || job.is_skelcasts_own()) continue;
+  for (const core::SlurmJob& job : nodes_.state().jobs) {
+    if (job.state != core::JobState::pending || job.is_skelcasts_own()) continue;
     const auto tracked = jobs_.find(job.id);
     order.emplace_back(!job.eligible, ~job.priority, job.id, listed.size());
     listed_requests.push_back(request_for(

@@ -7,21 +7,21 @@
 #include "daemon/context.hpp"
 #include "daemon/jobs/tracked_job.hpp"
 #include "daemon/node_map.hpp"
-#include "daemon/steering/levers.hpp"
 #include "daemon/steering/outlook.hpp"
 #include "scheduling/overrun_ledger.hpp"
 #include "scheduling/placement.hpp"
 #include "scheduling/priority.hpp"
+#include "slurm/levers.hpp"
 
 namespace skelcast::daemon {
 
 struct PlannedJob {
-  const SlurmJob* slurm = nullptr;
+  const core::SlurmJob* slurm = nullptr;
   /// Null for a job that Skelcast does not follow. Such a job still takes up nodes.
   TrackedJob* tracked = nullptr;
   scheduling::JobStanding standing;
   scheduling::Placement placement;
-  Levers levers;
+  slurm::Levers levers;
   /// Set in the pass that promotes the job.
   std::string promotion_reason;
 

@@ -34,14 +34,12 @@ std::optional<core::JobId> guarded_job(std::string_view name) {
   return core::JobId{id};
 }
 
-const SlurmJob* find_job(const ClusterState& state, core::JobId id) {
-  const auto found = std::ranges::find(state.jobs, id, &SlurmJob::id);
+const core::SlurmJob* find_job(const core::ClusterState& state, core::JobId id) {
+  const auto found = std::ranges::find(state.jobs, id, &core::SlurmJob::id);
   return found == state.jobs.end() ? nullptr : &*found;
 }
 
 }  // namespace
-
-bool is_guard(const SlurmReservation& reservation) { return guarded_job(reservation.name).has_value(); }
 
 Promoter::Promoter(Context& context, TrackedJobs& jobs, scheduling::OverrunLedger& overruns)
     : context_(context), jobs_(jobs), overruns_(overruns) {
@@ -72,12 +70,12 @@ void Promoter::advance(const NodeMap& nodes, const Planner& planner, std::vector
 }
 
 void Promoter::adopt_reservations(const NodeMap& nodes) {
-  for (const SlurmReservation& reservation : nodes.state().reservations) {
+  for (const core::SlurmReservation& reservation : nodes.state().reservations) {
     const auto blocked = guarded_job(reservation.name);
     if (!blocked) continue;
     Guard& guard = guards_[*blocked] = {reservation.start, reservation.nodes};
-    for (const SlurmJob& job : nodes.state().jobs) {
-      if (job.state != JobState::running || !job.mark || !job.mark->promoted) continue;
+    for (const core::SlurmJob& job : nodes.state().jobs) {
+      if (job.state != core::JobState::running || !job.mark || !job.mark->promoted) continue;
       guard.promoted.push_back(
           {job.id, nodes.names_of(nodes.set_of(job.nodes)), job.start.value_or(nodes.state().now)});
       guard.nodes = nodes.names_of(nodes.set_of(guard.nodes) | nodes.set_of(job.nodes));
@@ -89,14 +87,14 @@ void Promoter::retire_finished(const NodeMap& nodes) {
   const core::Instant now = nodes.state().now;
   std::erase_if(resting_, [&](const auto& entry) { return entry.second < now; });
   for (auto& [blocked_id, guard] : guards_) {
-    const SlurmJob* blocked = find_job(nodes.state(), blocked_id);
-    const bool is_blocked = blocked != nullptr && blocked->state == JobState::pending;
+    const core::SlurmJob* blocked = find_job(nodes.state(), blocked_id);
+    const bool is_blocked = blocked != nullptr && blocked->state == core::JobState::pending;
     // Lifted ahead of time, so that the guard itself never stands in the blocked job's way.
     const bool is_due = now + context_.settings().interval >= guard.start;
     std::erase_if(guard.promoted, [&, start = guard.start](const Promoted& promoted) {
-      const SlurmJob* job = find_job(nodes.state(), promoted.job);
-      if (job == nullptr || job->state == JobState::ended || !is_blocked) return true;
-      if (job->state == JobState::pending) {
+      const core::SlurmJob* job = find_job(nodes.state(), promoted.job);
+      if (job == nullptr || job->state == core::JobState::ended || !is_blocked) return true;
+      if (job->state == core::JobState::pending) {
         if (now <= promoted.since + kPromotionPatience && !is_due) return false;
         resting_[job->id] = now + kRestAfterFailedPromotion;
         return true;
@@ -115,21 +113,21 @@ void Promoter::retire_finished(const NodeMap& nodes) {
   std::erase_if(guards_, [](const auto& entry) { return entry.second.promoted.empty(); });
 }
 
-bool Promoter::may_promote(const PlannedJob& job, const SlurmJob& blocked, const NodeMap& nodes) const {
-  const SlurmJob& slurm = *job.slurm;
+bool Promoter::may_promote(const PlannedJob& job, const core::SlurmJob& blocked, const NodeMap& nodes) const {
+  const core::SlurmJob& slurm = *job.slurm;
   const auto is_promoted = [&](const auto& entry) {
     return std::ranges::find(entry.second.promoted, slurm.id, &Promoted::job) != entry.second.promoted.end();
   };
   // The same partitions mean the same priority tier, which no site factor can cross.
   return job.steerable() && slurm.id != blocked.id && slurm.partitions == blocked.partitions &&
          !job.standing.penalised && job.standing.runtime && (!slurm.array || slurm.array_task) &&
-         !resting_.contains(slurm.id) && may_narrow(slurm) && !factor_set_by_hand(slurm) &&
+         !resting_.contains(slurm.id) && slurm::may_narrow(slurm) && !slurm::factor_set_by_hand(slurm) &&
          nodes.fit(slurm).certain && std::ranges::none_of(guards_, is_promoted);
 }
 
 void Promoter::fill_gap(const PlannedJob& blocked_job, const NodeSet& claimed_by_others, const NodeMap& nodes,
                         std::vector<PlannedJob>& queue) {
-  const SlurmJob& blocked = *blocked_job.slurm;
+  const core::SlurmJob& blocked = *blocked_job.slurm;
   const core::Instant now = nodes.state().now;
   const auto existing = guards_.find(blocked.id);
   Guard guard = existing != guards_.end()
@@ -185,9 +183,9 @@ void Promoter::fill_gap(const PlannedJob& blocked_job, const NodeSet& claimed_by
 }
 
 void Promoter::match_reservations(const NodeMap& nodes) {
-  const ClusterState& state = nodes.state();
-  std::map<std::string, const SlurmReservation*> unwanted;
-  for (const SlurmReservation& reservation : state.reservations) {
+  const core::ClusterState& state = nodes.state();
+  std::map<std::string, const core::SlurmReservation*> unwanted;
+  for (const core::SlurmReservation& reservation : state.reservations) {
     if (is_guard(reservation)) unwanted[reservation.name] = &reservation;
   }
   for (auto& [blocked, guard] : guards_) {
@@ -195,21 +193,21 @@ void Promoter::match_reservations(const NodeMap& nodes) {
     // A node is open only until its promoted job starts. Were it left open, any job could have it as that
     // ends.
     for (const Promoted& promoted : guard.promoted) {
-      const SlurmJob* job = find_job(state, promoted.job);
-      if (job != nullptr && job->state == JobState::pending) guarded -= nodes.set_of(promoted.nodes);
+      const core::SlurmJob* job = find_job(state, promoted.job);
+      if (job != nullptr && job->state == core::JobState::pending) guarded -= nodes.set_of(promoted.nodes);
     }
     if (guarded.none() || state.now + context_.settings().interval >= guard.start) continue;
-    const SlurmReservation wanted{guard_name(blocked), nodes.names_of(guarded), guard.start,
-                                  guard.start + kGuardLength};
+    const core::SlurmReservation wanted{guard_name(blocked), nodes.names_of(guarded), guard.start,
+                                        guard.start + kGuardLength};
     const auto present = unwanted.extract(wanted.name);
     if (present && nodes.set_of(present.mapped()->nodes) == guarded) continue;
     try {
       context_.slurm.reserve(wanted);
-    } catch (const SlurmError& error) {
+    } catch (const slurm::SlurmError& error) {
       spdlog::warn("{}; promoting nothing ahead of job {}", error.what(), core::raw(blocked));
       std::erase_if(guard.promoted, [&](const Promoted& promoted) {
-        const SlurmJob* job = find_job(state, promoted.job);
-        if (job != nullptr && job->state != JobState::pending) return false;
+        const core::SlurmJob* job = find_job(state, promoted.job);
+        if (job != nullptr && job->state != core::JobState::pending) return false;
         resting_[promoted.job] = state.now + kRestAfterFailedPromotion;
         return true;
       });

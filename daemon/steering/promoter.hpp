@@ -13,9 +13,6 @@
 
 namespace skelcast::daemon {
 
-/// Whether Skelcast made this reservation.
-[[nodiscard]] bool is_guard(const SlurmReservation& reservation);
-
 class Promoter {
  public:
   Promoter(Context& context, TrackedJobs& jobs, scheduling::OverrunLedger& overruns);
@@ -44,7 +41,8 @@ class Promoter {
   void retire_finished(const NodeMap& nodes);
   void fill_gap(const PlannedJob& blocked, const NodeSet& claimed_by_others, const NodeMap& nodes,
                 std::vector<PlannedJob>& queue);
-  [[nodiscard]] bool may_promote(const PlannedJob& job, const SlurmJob& blocked, const NodeMap& nodes) const;
+  [[nodiscard]] bool may_promote(const PlannedJob& job, const core::SlurmJob& blocked,
+                                 const NodeMap& nodes) const;
   void match_reservations(const NodeMap& nodes);
   void set_levers(const NodeMap& nodes, const Planner& planner, std::vector<PlannedJob>& queue) const;
 

@@ -47,7 +47,7 @@ void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
     // Until a job is recognised, what job_submit gave it stands.
     if (context_.active() && job.stage != Stage::known) continue;
     if (context_.settings().mode == core::Mode::shadow) journal_intended(job, plan.levers, &plan, nodes);
-    const Levers wanted = context_.active() ? plan.levers : Levers{};
+    const slurm::Levers wanted = context_.active() ? plan.levers : slurm::Levers{};
     if (!needs_update(job.slurm, wanted, nodes) || !context_.calls.try_spend(2)) continue;
     update(job, wanted);
     journal_applied(job, &plan, nodes);
@@ -60,7 +60,7 @@ void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
 void Steering::journal_started_jobs(const NodeMap& nodes, const Planner& planner) {
   const bool is_shadow = context_.settings().mode == core::Mode::shadow;
   for (auto& [id, job] : tracker_.jobs()) {
-    if (job.slurm.state == JobState::pending || job.stage == Stage::done) continue;
+    if (job.slurm.state == core::JobState::pending || job.stage == Stage::done) continue;
     journal_applied(job, nullptr, nodes);
     if (std::exchange(job.started_at_once, false) && is_shadow && job.in_scope) {
       journal_intended(job, known_.offer_to(job.slurm, planner), nullptr, nodes);
@@ -68,32 +68,34 @@ void Steering::journal_started_jobs(const NodeMap& nodes, const Planner& planner
   }
 }
 
-bool Steering::needs_update(const SlurmJob& job, const Levers& wanted, const NodeMap& nodes) const {
+bool Steering::needs_update(const core::SlurmJob& job, const slurm::Levers& wanted,
+                            const NodeMap& nodes) const {
   const core::JobMark& mark = *job.mark;
   if (mark.promoted != wanted.promoted) return true;
   // The plugin moves the factors of the whole queue with no call at all.
   const bool plugin_sets_factors =
       context_.active() && context_.configuration.site_factor_plugin.ends_with("skelcast");
-  if (!plugin_sets_factors && !factor_set_by_hand(job) && mark.site_factor != wanted.site_factor) return true;
-  if (!may_narrow(job) || mark.promoted) return false;
+  if (!plugin_sets_factors && !slurm::factor_set_by_hand(job) && mark.site_factor != wanted.site_factor)
+    return true;
+  if (!slurm::may_narrow(job) || mark.promoted) return false;
   if (mark.placed_on != wanted.placed_on) return true;
   return wanted.placed_on && nodes.set_of(job.excluded_nodes) !=
                                  (nodes.set_of(wanted.other_nodes) | nodes.set_of(mark.user_exclusions));
 }
 
-void Steering::update(TrackedJob& job, const Levers& wanted) {
+void Steering::update(TrackedJob& job, const slurm::Levers& wanted) {
   try {
     // Read again, so that a change that somebody made since the pass began is seen and kept.
-    const std::optional<SlurmJob> current = context_.slurm.job(job.slurm.id);
-    if (!current || !current->mark || current->state != JobState::pending) return;
-    const std::optional<JobChange> change = change_for(*current, wanted);
+    const std::optional<core::SlurmJob> current = context_.slurm.job(job.slurm.id);
+    if (!current || !current->mark || current->state != core::JobState::pending) return;
+    const std::optional<slurm::JobChange> change = slurm::change_for(*current, wanted);
     if (!change) return;
     context_.slurm.change(job.slurm.id, *change);
     job.slurm = *current;
     apply(*change, job.slurm);
     if (wanted.promoted) ++context_.health.promotions;
     if (!wanted.promoted && wanted.placed_on && change->excluded_nodes) ++context_.health.placements;
-  } catch (const SlurmError& error) {
+  } catch (const slurm::SlurmError& error) {
     // Most often the job has just started.
     spdlog::debug("{}", error.what());
   }

@@ -25,8 +25,9 @@ class Steering {
   [[nodiscard]] core::Snapshot draw_snapshot(const NodeMap& nodes, const Planner& planner,
                                              const std::vector<PlannedJob>& queue);
   void publish(core::Snapshot snapshot);
-  [[nodiscard]] bool needs_update(const SlurmJob& job, const Levers& wanted, const NodeMap& nodes) const;
-  void update(TrackedJob& job, const Levers& wanted);
+  [[nodiscard]] bool needs_update(const core::SlurmJob& job, const slurm::Levers& wanted,
+                                  const NodeMap& nodes) const;
+  void update(TrackedJob& job, const slurm::Levers& wanted);
 
   Context& context_;
   Tracker& tracker_;

@@ -19,11 +19,11 @@ constexpr std::chrono::minutes kPlanningHorizon{3};
 /// Enough to spread the cost of a launch, and few enough that a node that dies loses little.
 constexpr std::size_t kPairsPerJob = 8;
 
-bool is_waiting_user_job(const SlurmJob& job) {
-  return job.state == JobState::pending && job.eligible && !job.is_skelcasts_own();
+bool is_waiting_user_job(const core::SlurmJob& job) {
+  return job.state == core::JobState::pending && job.eligible && !job.is_skelcasts_own();
 }
 
-bool may_run_in(const SlurmJob& job, const std::string& partition) {
+bool may_run_in(const core::SlurmJob& job, const std::string& partition) {
   return (',' + job.partitions + ',').find(',' + partition + ',') != std::string::npos;
 }
 
@@ -89,18 +89,18 @@ bool Setbacks::is_paused(const std::string& node, core::Instant now) const {
   return record != by_node_.end() && now < record->second.retry;
 }
 
-FreeNodes find_free_nodes(const ClusterState& cluster, const core::Settings& settings) {
+FreeNodes find_free_nodes(const core::ClusterState& cluster, const core::Settings& settings) {
   std::unordered_set<std::string> idle;
-  for (const SlurmNode& node : cluster.nodes) {
+  for (const core::SlurmNode& node : cluster.nodes) {
     if (node.idle) idle.insert(node.name);
   }
-  for (const SlurmJob& job : cluster.jobs) {
+  for (const core::SlurmJob& job : cluster.jobs) {
     if (!is_waiting_user_job(job) || !job.start || *job.start > cluster.now + kPlanningHorizon) continue;
     for (const std::string& node : core::expand_hostlist(job.nodes)) idle.erase(node);
   }
 
   FreeNodes free;
-  for (const SlurmPartition& partition : cluster.partitions) {
+  for (const core::SlurmPartition& partition : cluster.partitions) {
     const bool covered =
         settings.partitions.empty() || std::ranges::count(settings.partitions, partition.name) > 0;
     if (!partition.up || !covered) continue;
@@ -111,10 +111,10 @@ FreeNodes find_free_nodes(const ClusterState& cluster, const core::Settings& set
   return free;
 }
 
-bool is_in_the_way(const Errand& errand, core::Instant submitted, const ClusterState& cluster) {
-  for (const SlurmJob& job : cluster.jobs) {
+bool is_in_the_way(const Errand& errand, core::Instant submitted, const core::ClusterState& cluster) {
+  for (const core::SlurmJob& job : cluster.jobs) {
     if (!is_waiting_user_job(job) || job.submitted < submitted) continue;
-    for (const SlurmPartition& partition : cluster.partitions) {
+    for (const core::SlurmPartition& partition : cluster.partitions) {
       if (may_run_in(job, partition.name) &&
           std::ranges::find_first_of(partition.nodes, errand.nodes) != partition.nodes.end()) {
         return true;

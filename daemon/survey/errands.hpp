@@ -36,10 +36,11 @@ class Setbacks {
 using FreeNodes = std::map<std::string, std::unordered_set<std::string>>;
 
 /// Those that are idle, powered up, within Skelcast's partitions, and not about to be used by a waiting job.
-[[nodiscard]] FreeNodes find_free_nodes(const ClusterState& cluster, const core::Settings& settings);
+[[nodiscard]] FreeNodes find_free_nodes(const core::ClusterState& cluster, const core::Settings& settings);
 
 /// Whether a job has come, since the survey job was submitted, that could be waiting for its nodes.
-[[nodiscard]] bool is_in_the_way(const Errand& errand, core::Instant submitted, const ClusterState& cluster);
+[[nodiscard]] bool is_in_the_way(const Errand& errand, core::Instant submitted,
+                                 const core::ClusterState& cluster);
 
 /// The next round. Nodes never measured or stale come first, then second looks at doubtful ones, and links
 /// only once it is settled which nodes are twins.

@@ -53,7 +53,7 @@ Job::Directory::~Directory() {
   std::filesystem::remove_all(path_, left_for_the_next_daemon);
 }
 
-Job::Job(SlurmClient& slurm, Errand errand, const core::Settings& settings, core::Instant now)
+Job::Job(slurm::SlurmClient& slurm, Errand errand, const core::Settings& settings, core::Instant now)
     : errand_(std::move(errand)), directory_(settings.spool_dir), submitted_(now) {
   id_ = slurm.submit({
       .role = core::JobRole::survey,
@@ -98,9 +98,10 @@ std::string Job::last_words() const {
   }
 }
 
-void clear_abandoned_jobs(SlurmClient& slurm, const ClusterState& cluster, const core::Settings& settings) {
-  for (const SlurmJob& job : cluster.jobs) {
-    if (job.state != JobState::ended && job.mark && job.mark->role == core::JobRole::survey)
+void clear_abandoned_jobs(slurm::SlurmClient& slurm, const core::ClusterState& cluster,
+                          const core::Settings& settings) {
+  for (const core::SlurmJob& job : cluster.jobs) {
+    if (job.state != core::JobState::ended && job.mark && job.mark->role == core::JobRole::survey)
       slurm.cancel(job.id);
   }
   std::error_code ignored;

@@ -10,7 +10,7 @@
 
 #include "clustering/measurements.hpp"
 #include "core/survey_report.hpp"
-#include "daemon/slurm/client.hpp"
+#include "slurm/client.hpp"
 
 namespace skelcast::daemon::survey {
 
@@ -25,7 +25,7 @@ struct Errand {
 class Job {
  public:
   /// Submits it. Throws SlurmError, or std::system_error when the spool cannot be written.
-  Job(SlurmClient& slurm, Errand errand, const core::Settings& settings, core::Instant now);
+  Job(slurm::SlurmClient& slurm, Errand errand, const core::Settings& settings, core::Instant now);
 
   [[nodiscard]] core::JobId id() const { return id_; }
   [[nodiscard]] const Errand& errand() const { return errand_; }
@@ -60,6 +60,7 @@ class Job {
 };
 
 /// Cancels the survey jobs, and removes the directories, that an earlier daemon left behind.
-void clear_abandoned_jobs(SlurmClient& slurm, const ClusterState& cluster, const core::Settings& settings);
+void clear_abandoned_jobs(slurm::SlurmClient& slurm, const core::ClusterState& cluster,
+                          const core::Settings& settings);
 
 }  // namespace skelcast::daemon::survey

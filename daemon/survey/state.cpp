@@ -11,7 +11,7 @@ constexpr std::chrono::days kMeasurementLifetime{7};
 /// slurmctld works a boot time out from an uptime, so it wanders a little without any reboot.
 constexpr std::chrono::seconds kBootTimeSlack{30};
 
-bool is_outdated(const Registration& then, const SlurmNode& node, core::Instant now) {
+bool is_outdated(const Registration& then, const core::SlurmNode& node, core::Instant now) {
   if (!node.usable) return false;
   return node.booted > then.booted + kBootTimeSlack || node.cpus != then.cpus ||
          node.memory_mib != then.memory_mib || now > then.measured + kMeasurementLifetime;
@@ -19,9 +19,9 @@ bool is_outdated(const Registration& then, const SlurmNode& node, core::Instant 
 
 }  // namespace
 
-bool reconcile(State& state, const ClusterState& cluster) {
-  std::unordered_map<std::string_view, const SlurmNode*> listed;
-  for (const SlurmNode& node : cluster.nodes) listed.emplace(node.name, &node);
+bool reconcile(State& state, const core::ClusterState& cluster) {
+  std::unordered_map<std::string_view, const core::SlurmNode*> listed;
+  for (const core::SlurmNode& node : cluster.nodes) listed.emplace(node.name, &node);
 
   const auto is_gone = [&](const auto& entry) { return !listed.contains(entry.first); };
   const bool lost_nodes = std::erase_if(state.measurements.nodes, is_gone) > 0;

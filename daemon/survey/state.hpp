@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "clustering/catalogue.hpp"
-#include "daemon/slurm/cluster_state.hpp"
+#include "core/cluster_state.hpp"
 
 namespace skelcast::daemon::survey {
 
@@ -32,7 +32,7 @@ struct State {
 
 /// Forgets the nodes that Slurm no longer has, and marks stale those that have rebooted, changed, or gone
 /// unmeasured for a week. Returns whether anything changed.
-bool reconcile(State& state, const ClusterState& cluster);
+bool reconcile(State& state, const core::ClusterState& cluster);
 
 [[nodiscard]] std::string encode_state(const State& state);
 

@@ -23,14 +23,14 @@ constexpr std::chrono::seconds kSurveyReplanPeriod{10};
 /// A survey that takes longer than this publishes what it has so far.
 constexpr std::chrono::minutes kSurveyPublishPeriod{15};
 
-const SlurmNode* find_surveyed_node(const ClusterState& cluster, const std::string& name) {
-  const auto node = std::ranges::find(cluster.nodes, name, &SlurmNode::name);
+const core::SlurmNode* find_surveyed_node(const core::ClusterState& cluster, const std::string& name) {
+  const auto node = std::ranges::find(cluster.nodes, name, &core::SlurmNode::name);
   return node == cluster.nodes.end() ? nullptr : &*node;
 }
 
 }  // namespace
 
-Surveyor::Surveyor(SlurmClient& slurm, const std::optional<std::string>& saved) : slurm_(slurm) {
+Surveyor::Surveyor(slurm::SlurmClient& slurm, const std::optional<std::string>& saved) : slurm_(slurm) {
   try {
     if (saved) state_ = survey::decode_state(*saved);
   } catch (const std::exception& error) {
@@ -39,14 +39,14 @@ Surveyor::Surveyor(SlurmClient& slurm, const std::optional<std::string>& saved) 
   classes_ = state_.catalogue.published();
 }
 
-void Surveyor::tick(const ClusterState& cluster, const core::Settings& settings) {
+void Surveyor::tick(const core::ClusterState& cluster, const core::Settings& settings) {
   if (!has_ticked_) {
     survey::clear_abandoned_jobs(slurm_, cluster, settings);
     last_settled_ = cluster.now;
     has_ticked_ = true;
   }
   slurm_nodes_.clear();
-  for (const SlurmNode& node : cluster.nodes) slurm_nodes_.insert(node.name);
+  for (const core::SlurmNode& node : cluster.nodes) slurm_nodes_.insert(node.name);
   if (survey::reconcile(state_, cluster)) unpublished_ = under_way_ = true;
   collect_jobs(cluster);
 
@@ -68,18 +68,18 @@ void Surveyor::tick(const ClusterState& cluster, const core::Settings& settings)
 }
 
 /// A node is not idle for a moment after a survey job. That must not pass for the end of the survey.
-bool Surveyor::nodes_are_completing(const ClusterState& cluster) const {
+bool Surveyor::nodes_are_completing(const core::ClusterState& cluster) const {
   return cluster.now < last_job_seen_ + kSurveyListingLag &&
-         std::ranges::any_of(cluster.nodes, [this](const SlurmNode& node) {
+         std::ranges::any_of(cluster.nodes, [this](const core::SlurmNode& node) {
            return node.usable && !node.idle && released_.contains(node.name);
          });
 }
 
-void Surveyor::collect_jobs(const ClusterState& cluster) {
+void Surveyor::collect_jobs(const core::ClusterState& cluster) {
   if (jobs_.empty()) return;
   last_job_seen_ = cluster.now;
   jobs_.remove_if([&](const survey::Job& job) {
-    const auto record = std::ranges::find(cluster.jobs, job.id(), &SlurmJob::id);
+    const auto record = std::ranges::find(cluster.jobs, job.id(), &core::SlurmJob::id);
     if (!collect(job, record == cluster.jobs.end() ? nullptr : &*record, cluster)) return false;
     released_.insert(job.errand().nodes.begin(), job.errand().nodes.end());
     return true;
@@ -88,19 +88,20 @@ void Surveyor::collect_jobs(const ClusterState& cluster) {
 }
 
 /// Returns whether the job is done with.
-bool Surveyor::collect(const survey::Job& job, const SlurmJob* record, const ClusterState& cluster) {
+bool Surveyor::collect(const survey::Job& job, const core::SlurmJob* record,
+                       const core::ClusterState& cluster) {
   const auto age = cluster.now - job.submitted();
-  const bool ended = record == nullptr ? age > kSurveyListingLag : record->state == JobState::ended;
+  const bool ended = record == nullptr ? age > kSurveyListingLag : record->state == core::JobState::ended;
   if (ended || job.has_reported()) {
     take_report(job, cluster);
     return true;
   }
 
   const auto is_lost = [&](const std::string& name) {
-    const SlurmNode* node = find_surveyed_node(cluster, name);
+    const core::SlurmNode* node = find_surveyed_node(cluster, name);
     return node == nullptr || !node->usable;
   };
-  const bool pending = record != nullptr && record->state == JobState::pending;
+  const bool pending = record != nullptr && record->state == core::JobState::pending;
   const bool overdue = age > (pending ? kSurveyWaitLimit : kSurveyOverdue);
   if (!overdue && std::ranges::none_of(job.errand().nodes, is_lost) &&
       (pending || !survey::is_in_the_way(job.errand(), job.submitted(), cluster))) {
@@ -108,14 +109,14 @@ bool Surveyor::collect(const survey::Job& job, const SlurmJob* record, const Clu
   }
   try {
     slurm_.cancel(job.id());
-  } catch (const SlurmError& error) {
+  } catch (const slurm::SlurmError& error) {
     spdlog::warn("leaving survey job {} to its time limit: {}", core::raw(job.id()), error.what());
   }
   if (overdue) record_failure(job.errand(), pending ? "it did not start" : "it did not end", cluster.now);
   return true;
 }
 
-void Surveyor::take_report(const survey::Job& job, const ClusterState& cluster) {
+void Surveyor::take_report(const survey::Job& job, const core::ClusterState& cluster) {
   const survey::Errand& errand = job.errand();
   try {
     const core::SurveyReport report = job.read_report();
@@ -123,7 +124,7 @@ void Surveyor::take_report(const survey::Job& job, const ClusterState& cluster) 
     for (const core::SurveyedLink& link : report.links) {
       state_.measurements.add_link({link.from, link.to}, link.rates);
     }
-    const SlurmNode* node =
+    const core::SlurmNode* node =
         errand.measures_links() ? nullptr : find_surveyed_node(cluster, errand.nodes.front());
     if (node != nullptr) {
       state_.measurements.add_node(node->name, clustering::hardware_from_xml(report.topology),

@@ -22,11 +22,11 @@ class Surveyor {
  public:
   /// `saved` is what take_unsaved_state() last gave. If it cannot be read, that is logged and the survey
   /// starts afresh.
-  Surveyor(SlurmClient& slurm, const std::optional<std::string>& saved);
+  Surveyor(slurm::SlurmClient& slurm, const std::optional<std::string>& saved);
 
   /// Collects finished jobs and submits new ones. Failed jobs and refused submissions are logged and tried
   /// again later. Worth calling every second while under_way().
-  void tick(const ClusterState& cluster, const core::Settings& settings);
+  void tick(const core::ClusterState& cluster, const core::Settings& settings);
 
   /// By id. Empty until the first survey has settled.
   [[nodiscard]] const std::vector<core::NodeClass>& classes() const { return classes_; }
@@ -48,16 +48,17 @@ class Surveyor {
   [[nodiscard]] std::optional<std::string> take_unsaved_state();
 
  private:
-  void collect_jobs(const ClusterState& cluster);
-  [[nodiscard]] bool collect(const survey::Job& job, const SlurmJob* record, const ClusterState& cluster);
-  void take_report(const survey::Job& job, const ClusterState& cluster);
+  void collect_jobs(const core::ClusterState& cluster);
+  [[nodiscard]] bool collect(const survey::Job& job, const core::SlurmJob* record,
+                             const core::ClusterState& cluster);
+  void take_report(const survey::Job& job, const core::ClusterState& cluster);
   void record_failure(const survey::Errand& errand, std::string_view cause, core::Instant now);
   void submit_errands(const survey::FreeNodes& free, const core::Settings& settings, core::Instant now);
-  [[nodiscard]] bool nodes_are_completing(const ClusterState& cluster) const;
+  [[nodiscard]] bool nodes_are_completing(const core::ClusterState& cluster) const;
   void check_known(const std::vector<std::string>& nodes) const;
   void publish();
 
-  SlurmClient& slurm_;
+  slurm::SlurmClient& slurm_;
   survey::State state_;
   std::vector<core::NodeClass> classes_;
   std::set<std::string> slurm_nodes_;

@@ -1,7 +1,7 @@
 // One source's record of error for one user, as a stretch of each side of its intervals.
 #pragma once
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 
 namespace skelcast::estimator::history {
 

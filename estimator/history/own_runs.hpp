@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 
 namespace skelcast::estimator::history {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 
 namespace skelcast::estimator::history {
 

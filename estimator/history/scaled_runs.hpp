@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "estimator/history/own_runs.hpp"
-#include "estimator/scaling/scaling.hpp"
+#include "scaling/scaling.hpp"
 
 namespace skelcast::estimator::history {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/job.hpp"
+#include "core/job/outcome.hpp"
 
 namespace skelcast::estimator::history {
 

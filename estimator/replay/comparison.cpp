@@ -13,7 +13,7 @@ namespace {
 using TimeByWindow = std::map<std::uint32_t, core::Seconds>;
 
 /// The mean, not the median or the least: a slow repeat may be real throttling, which the run would meet too.
-TimeByWindow mean_times(const Result& result) {
+TimeByWindow mean_times(const skeleton::replay::Result& result) {
   TimeByWindow times;
   std::map<std::uint32_t, int> repeats;
   for (const auto& [window, elapsed] : result.times) {
@@ -49,7 +49,8 @@ core::Seconds standard_error(std::span<const Observation> observations, const Ex
 
 }  // namespace
 
-Comparison compare(const skeleton::Skeleton& skeleton, const Result& reference, const Result& target) {
+Comparison compare(const skeleton::Skeleton& skeleton, const skeleton::replay::Result& reference,
+                   const skeleton::replay::Result& target) {
   const TimeByWindow reference_times = mean_times(reference);
   const TimeByWindow target_times = mean_times(target);
   const auto in_both = [&](std::uint32_t window) {
@@ -65,7 +66,7 @@ Comparison compare(const skeleton::Skeleton& skeleton, const Result& reference, 
     const skeleton::Window& window = skeleton.windows[index];
     // The windows that were timed also stand for those of their stratum that were not.
     const double weight = window.weight * drawn[window.stratum] / timed[window.stratum];
-    const Load load = load_of(window, skeleton);
+    const skeleton::replay::Load load = skeleton::replay::load_of(window, skeleton);
     on_reference.push_back({load, weight, reference_times.at(index)});
     on_target.push_back({load, weight, elapsed});
   }
@@ -76,7 +77,7 @@ Comparison compare(const skeleton::Skeleton& skeleton, const Result& reference, 
   }
   const double whole = std::accumulate(drawn.begin(), drawn.end(), 0.0);
 
-  const Load whole_run = load_of(skeleton);
+  const skeleton::replay::Load whole_run = skeleton::replay::load_of(skeleton);
   const Extrapolation reference_run = extrapolate(on_reference, whole_run);
   const Extrapolation target_run = extrapolate(on_target, whole_run);
   return {.reference = reference_run.total,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/time.hpp"
-#include "estimator/replay/result.hpp"
+#include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::estimator::replay {
@@ -18,7 +18,8 @@ struct Comparison {
 };
 
 /// Both results must belong to the skeleton.
-[[nodiscard]] Comparison compare(const skeleton::Skeleton& skeleton, const Result& reference,
-                                 const Result& target);
+[[nodiscard]] Comparison compare(const skeleton::Skeleton& skeleton,
+                                 const skeleton::replay::Result& reference,
+                                 const skeleton::replay::Result& target);
 
 }  // namespace skelcast::estimator::replay

@@ -6,11 +6,12 @@ namespace skelcast::estimator::replay {
 namespace {
 
 /// Seconds for a unit of each demand.
-using UnitCosts = std::array<double, kDemands>;
+using UnitCosts = std::array<double, skeleton::replay::kDemands>;
 
-core::Seconds cost_of(const Load& load, const UnitCosts& costs) {
+core::Seconds cost_of(const skeleton::replay::Load& load, const UnitCosts& costs) {
   double seconds = 0;
-  for (std::size_t demand = 0; demand < kDemands; ++demand) seconds += costs[demand] * load.amounts[demand];
+  for (std::size_t demand = 0; demand < skeleton::replay::kDemands; ++demand)
+    seconds += costs[demand] * load.amounts[demand];
   return core::Seconds(seconds);
 }
 
@@ -20,7 +21,7 @@ UnitCosts fit_unit_costs(std::span<const Observation> observations) {
   constexpr int kSweeps = 200;
   UnitCosts costs{};
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
-    for (std::size_t demand = 0; demand < kDemands; ++demand) {
+    for (std::size_t demand = 0; demand < skeleton::replay::kDemands; ++demand) {
       double slope = 0;
       double curvature = 0;
       for (const auto& [load, weight, elapsed] : observations) {
@@ -36,7 +37,8 @@ UnitCosts fit_unit_costs(std::span<const Observation> observations) {
 
 }  // namespace
 
-Extrapolation extrapolate(std::span<const Observation> observations, const Load& whole_run) {
+Extrapolation extrapolate(std::span<const Observation> observations,
+                          const skeleton::replay::Load& whole_run) {
   const UnitCosts costs = fit_unit_costs(observations);
   Extrapolation result{.total = cost_of(whole_run, costs)};
   for (const auto& [load, weight, elapsed] : observations) {

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "core/time.hpp"
-#include "estimator/replay/load.hpp"
+#include "skeleton/replay/load.hpp"
 
 namespace skelcast::estimator::replay {
 
 struct Observation {
-  Load load;
+  skeleton::replay::Load load;
   double weight = 1;
   core::Seconds elapsed{0};
 };
@@ -24,6 +24,7 @@ struct Extrapolation {
   std::vector<core::Seconds> residuals;
 };
 
-[[nodiscard]] Extrapolation extrapolate(std::span<const Observation> observations, const Load& whole_run);
+[[nodiscard]] Extrapolation extrapolate(std::span<const Observation> observations,
+                                        const skeleton::replay::Load& whole_run);
 
 }  // namespace skelcast::estimator::replay

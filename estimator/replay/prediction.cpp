@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "estimator/replay/comparison.hpp"
-#include "estimator/replay/load.hpp"
-#include "estimator/replay/reference.hpp"
+#include "skeleton/replay/load.hpp"
+#include "skeleton/replay/reference.hpp"
 
 namespace skelcast::estimator::replay {
 namespace {
@@ -26,7 +26,8 @@ constexpr double kChangeError = 0.04;    ///< What the windows miss of the chang
 constexpr double kDoubtedChange = 0.15;  ///< The same, for each warning that the skeleton carries.
 constexpr double kUnfinishedRun = 0.5;   ///< A killed run would have gone on for an unknown time.
 
-core::ComputeChange compute_change(const Calibration& reference, const Calibration& target) {
+core::ComputeChange compute_change(const skeleton::replay::Calibration& reference,
+                                   const skeleton::replay::Calibration& target) {
   const auto [slowdown, sigma] =
       core::compare_kernels(reference.speeds.back().rates, target.speeds.back().rates);
   // The few milliseconds for which a target times each kernel are this uncertain by themselves.
@@ -36,13 +37,14 @@ core::ComputeChange compute_change(const Calibration& reference, const Calibrati
 }
 
 /// The replayer's own start and end change as the program's do. What the program needs beyond them, mostly
-/// to load its libraries, is computing.
-Seconds change_around_mpi(Seconds traced, const Result& reference, const Result& target, double slowdown) {
+/// to load its libraries, is computing, unless it was seen to be `idle`.
+Seconds change_around_mpi(Seconds traced, Seconds idle, const skeleton::replay::Result& reference,
+                          const skeleton::replay::Result& target, double slowdown) {
   const bool launches_timed = reference.launch > Seconds(0) && target.launch > Seconds(0);
-  const auto overhead = [&](const Result& result) {
+  const auto overhead = [&](const skeleton::replay::Result& result) {
     return launches_timed ? result.launch - result.elapsed + result.startup : result.startup;
   };
-  const Seconds loading = std::max(traced - overhead(reference), Seconds(0));
+  const Seconds loading = std::max(traced - idle - overhead(reference), Seconds(0));
   return std::max(overhead(target) - overhead(reference) + loading * (slowdown - 1), -traced);
 }
 
@@ -75,10 +77,11 @@ double doubts_about(const skeleton::Skeleton& skeleton) {
 }  // namespace
 
 core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Skeleton& skeleton,
-                                                             const Result& target) {
-  const std::optional<Result> reference = reference_of(skeleton);
+                                                             const skeleton::replay::Result& target) {
+  const std::optional<skeleton::replay::Result> reference = skeleton::replay::reference_of(skeleton);
   if (!reference) return core::Abstention{"the skeleton has no reference replay yet"};
-  if (!belongs_to(target, skeleton) || !belongs_to(*reference, skeleton)) {
+  if (!skeleton::replay::belongs_to(target, skeleton) ||
+      !skeleton::replay::belongs_to(*reference, skeleton)) {
     return core::Abstention{"the replay is of another skeleton"};
   }
   const Comparison replays = compare(skeleton, *reference, target);
@@ -98,16 +101,18 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
 
   const core::ComputeChange cpu = compute_change(reference->calibration, target.calibration);
   const double threads = static_cast<double>(skeleton.ranks) * std::max(1U, skeleton.identity.threads);
-  const Seconds traced_compute(load_of(skeleton)[Demand::cpu_seconds] / threads /
-                               reference->calibration.cpu_share);
+  const Seconds traced_compute(skeleton::replay::load_of(skeleton)[skeleton::replay::Demand::cpu_seconds] /
+                               threads / reference->calibration.cpu_share);
   const Seconds compute = std::min(traced_compute * cpu.slowdown, replays.target);
   const Seconds drift = kComputeDrift * compute;
   const Seconds launch_noise = kLaunchNoise * around_mpi;
 
   // Where the replay was slower than the run, subtracting all of a gain could leave less than nothing.
   const double gain_scale = replays.target < replays.reference ? std::min(1.0, 1 / reproduction) : 1;
-  const Seconds measured_change = gain_scale * (replays.target - replays.reference) +
-                                  change_around_mpi(around_mpi, *reference, target, cpu.slowdown);
+  const Seconds measured_change =
+      gain_scale * (replays.target - replays.reference) +
+      change_around_mpi(around_mpi, skeleton.idle_before_init(reference->calibration.cpu_share), *reference,
+                        target, cpu.slowdown);
   const Seconds change = shrink_toward_none(measured_change, combined({replays.error, drift, launch_noise}));
   const Seconds median = std::max(traced + change, traced / 100);
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/prediction.hpp"
-#include "estimator/replay/result.hpp"
+#include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::estimator::replay {
@@ -14,7 +14,7 @@ namespace skelcast::estimator::replay {
 /// Abstains when the skeleton has no reference, the result is another skeleton's, the replay reached too
 /// little of the run, or the reference is far from the traced time. Throws core::FormatError on a damaged
 /// reference.
-[[nodiscard]] core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Skeleton& skeleton,
-                                                                           const Result& target);
+[[nodiscard]] core::OrAbstention<core::RuntimeDistribution> predict_launch(
+    const skeleton::Skeleton& skeleton, const skeleton::replay::Result& target);
 
 }  // namespace skelcast::estimator::replay

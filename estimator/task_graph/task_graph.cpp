@@ -121,8 +121,9 @@ core::RuntimeDistribution compare_machines(const skeleton::Skeleton& skeleton, c
   // A gain is applied as a ratio, so that it can never take more than there is.
   const Seconds projected = modelled_after < modelled_before ? measured * (modelled_after / modelled_before)
                                                              : measured + modelled_after - modelled_before;
-  const Seconds median =
-      std::max(around_mpi * std::sqrt(compute.slowdown) + in_files + projected, Seconds{1e-3});
+  const Seconds idle = std::min(skeleton.idle_before_init(1), around_mpi);
+  const Seconds median = std::max(
+      idle + (around_mpi - idle) * std::sqrt(compute.slowdown) + in_files + projected, Seconds{1e-3});
 
   Machine slower_cpu = target;
   slower_cpu.slowdown *= std::exp(std::hypot(kSpeedSigma, compute.sigma / 2));

@@ -11,20 +11,20 @@ readonly default_settings=(
   SlurmdSpoolDir=/run/slurmd TmpFS=/run/tmp
   SlurmctldPidFile=/run/tmp/slurmctld.pid SlurmdPidFile=/run/slurmd.pid
   ProctrackType=proctrack/linuxproc TaskPlugin=task/none SlurmdParameters=config_overrides
-  MpiDefault=pmix MailProg=/bin/true
+  GresTypes=gpu MpiDefault=pmix MailProg=/bin/true
   SelectType=select/cons_tres SelectTypeParameters=CR_CPU
   SchedulerType=sched/backfill
   "SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0,sched_min_interval=0"
   PriorityType=priority/multifactor PriorityCalcPeriod=1
   PriorityMaxAge=7-0 PriorityWeightAge=604800
   ReturnToService=2 SlurmdTimeout=60 MessageTimeout=30 KillWait=5 MinJobAge=3600 MaxJobCount=50000
-  mode=active interval=1 survey_parallel=1
+  mode=active interval=1s survey_parallel=1
   "state_dir=$cluster/controller/skelcast" "spool_dir=$cluster/spool"
 )
 
 require_programs() {
   local flavour=$1 prefix=$2 program
-  for program in munged slurmctld slurmd sbatch ip tc jq unshare nsenter setpriv; do
+  for program in munged slurmctld slurmd sbatch ip tc jq unshare nsenter setpriv "${@:3}"; do
     command -v "$program" >/dev/null || fail "$program is not installed; run scripts/setup"
   done
   [[ $flavour == stock || -d $prefix ]] || fail "$prefix is missing; run scripts/setup"
@@ -39,10 +39,21 @@ slurm_user() {
   id --user --name slurm 2>/dev/null || echo root
 }
 
+# The user of probes and surveys exists on the cluster's hosts only, unless the machine has it already.
+add_service_user() {
+  local id=64000
+  cp /etc/passwd /etc/group "$cluster/etc"
+  id skelcast &>/dev/null && return
+  while getent passwd "$id" >/dev/null || getent group "$id" >/dev/null; do ((++id)); done
+  echo "skelcast:x:$id:$id::/nonexistent:/usr/sbin/nologin" >>"$cluster/etc/passwd"
+  echo "skelcast:x:$id:" >>"$cluster/etc/group"
+}
+
 create_directories() {
   local flavour=$1 prefix=$2
   mkdir -p "$cluster"/{etc,logs,munge,prefix,controller/skelcast,hosts/ctl,hosts/login}
   install -d -o "$(slurm_user)" -m 700 "$cluster/controller/slurm"
+  add_service_user
   install -d -m 1777 "$cluster/spool"
   (umask 077 && head -c 128 /dev/urandom >"$cluster/munge/key")
   cp "$checkout/scripts/lib/cluster-init.sh" "$cluster/init.sh"
@@ -66,7 +77,7 @@ describe_nodes() {
     echo $((++number)) >"$cluster/hosts/$name/number"
     echo 1 >"$cluster/hosts/$name/cpus"
     for field in "${fields[@]:1}"; do
-      [[ $field =~ ^((cpus|quota)=[1-9][0-9]*|link=[0-9]+[kmg]bit|topology=.+)$ ]] ||
+      [[ $field =~ ^((cpus|quota)=[1-9][0-9]*|link=[0-9]+[kmg]bit|topology=.+|gres=gpu:[1-9][0-9]?|ssbd)$ ]] ||
         wrong_usage "--node $name has a bad property, $field"
       # The kernel's smallest quota is 1 ms a period.
       [[ $field == quota=* && ${field#*=} -lt 25 ]] && wrong_usage "a quota is at least 25"
@@ -124,7 +135,8 @@ print_slurm_conf() {
   [[ -f $cluster/etc/task-prolog ]] && echo "TaskProlog=$cluster/etc/task-prolog"
   current_settings | grep -v -e ^skelcast_ -e ^PriorityParameters=
   for node in $(node_names); do
-    echo "NodeName=$node CPUs=$(<"$cluster/hosts/$node/cpus") RealMemory=4096"
+    echo "NodeName=$node CPUs=$(<"$cluster/hosts/$node/cpus") RealMemory=4096$(
+      sed 's/^/ Gres=/' "$cluster/hosts/$node/gres" 2>/dev/null)"
   done
   echo "PartitionName=batch Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
   cat "$cluster/extra-lines"
@@ -154,6 +166,18 @@ print_mpi_parameters() {
   echo "orte_tmpdir_base = /run/tmp"
 }
 
+# A copy of /dev/null is all that Slurm needs of a GPU.
+write_gres_conf() {
+  local node count device
+  for node in $(node_names); do
+    count=$(cut -d: -f2 "$cluster/hosts/$node/gres" 2>/dev/null) || continue
+    for ((device = 0; device < count; device++)); do
+      [[ -e $cluster/etc/gpu$device ]] || mknod -m 666 "$cluster/etc/gpu$device" c 1 3
+      echo "NodeName=$node Name=gpu File=$cluster/etc/gpu$device"
+    done
+  done >"$cluster/etc/gres.conf"
+}
+
 print_hosts() {
   local host
   echo "127.0.0.1 localhost"
@@ -168,6 +192,7 @@ write_configuration() {
     print_hosts >"$etc/hosts"
     print_mpi_parameters >"$etc/openmpi-mca-params.conf"
     write_task_prolog
+    write_gres_conf
     touch "$etc/plugstack.conf"
     has_plugin spank && echo "optional spank_skelcast.so" >"$etc/plugstack.conf"
   fi

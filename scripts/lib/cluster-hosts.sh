@@ -11,6 +11,12 @@
 readonly shortest_period_us=4000 period_step_us=410
 # A node outweighs this many other processes of the machine, so that its speed stays its own.
 readonly node_weight=8
+# prctl(PR_SET_SPECULATION_CTRL, PR_SPEC_STORE_BYPASS, PR_SPEC_DISABLE), which children inherit. It slows each
+# program by a ratio of its own, as another CPU would.
+# shellcheck disable=SC2016  # Perl
+readonly without_store_bypass='require "syscall.ph";
+  syscall(&SYS_prctl, 53, 0, 4, 0, 0) == 0 or die "this CPU or kernel cannot turn off store bypass: $!\n";
+  exec { $ARGV[0] } @ARGV'
 
 # Prints when a live process started. With its id, that names it even after ids wrap around.
 process_birth() {
@@ -43,6 +49,7 @@ exec_on_host() {
   unset "${!SLURM_@}"
   export SLURM_CONF=$cluster/etc/slurm.conf PATH=$cluster/prefix/bin:$PATH
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  [[ -f $cluster/hosts/$host/ssbd ]] && set -- perl -e "$without_store_bypass" -- "$@"
   exec nsenter --target "$pid" --mount --uts --ipc --net --pid -- "$@"
 }
 

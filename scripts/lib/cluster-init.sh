@@ -17,6 +17,8 @@ boot() {
   ln -s "$cluster/munge/socket" /run/munge/munge.socket.2
 
   mount --bind "$cluster/etc/hosts" /etc/hosts
+  cover /etc/passwd "$cluster/etc/passwd"
+  cover /etc/group "$cluster/etc/group"
   cover /etc/slurm "$cluster/etc"
   cover /etc/openmpi/openmpi-mca-params.conf "$cluster/etc/openmpi-mca-params.conf"
   if [[ -f $cluster/prefix-source ]]; then

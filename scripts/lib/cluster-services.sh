@@ -35,9 +35,14 @@ launch() {
   await "$service" "start" test -s "$cluster/$service.pid"
 }
 
+# In the order in which they start.
+controller_services() {
+  if is_site; then echo mariadb slurmdbd slurmctld; else echo slurmctld; fi
+}
+
 host_of() {
   case $1 in
-    munged | slurmctld | skelcastd) echo ctl ;;
+    munged | mariadb | slurmdbd | slurmctld | skelcastd) echo ctl ;;
     *) echo "$1" ;;
   esac
 }
@@ -96,6 +101,8 @@ start_service() {
   is_running "$1" && return
   case $1 in
     skelcastd) launch ctl skelcastd "$cluster/prefix/bin/skelcastd" ;;
+    mariadb) start_database ;;
+    slurmdbd) start_slurmdbd ;;
     slurmctld)
       launch ctl slurmctld slurmctld -D -i
       await slurmctld "answer" controller_answers
@@ -148,6 +155,7 @@ start_cluster() {
     --pid-file "$munge/pid" --seed-file "$munge/seed"
   create_host login
   await munged "answer" munge_answers
+  if is_site; then create_site; fi
   start_service slurmctld
   for node in $(node_names); do
     launch_node "$node"

@@ -9,6 +9,7 @@ build_packages=(
 )
 cluster_packages=(
   slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge openmpi-bin libpmix-dev iproute2 jq lammps
+  slurmdbd mariadb-server-core mariadb-client-core perl
 )
 test_packages=(mpich libmpich-dev python3-mpi4py hwloc-nox)
 bench_packages=(eztrace otf2-tools hpcc quantum-espresso quantum-espresso-data scalapack-mpi-test)

@@ -11,7 +11,7 @@
 
 #include "skeleton/matching/spans.hpp"
 #include "skeleton/skeleton.hpp"
-#include "skeleton/trace/trace.hpp"
+#include "trace/trace.hpp"
 
 namespace skelcast::skeleton::matching {
 

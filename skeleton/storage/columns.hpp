@@ -12,7 +12,7 @@
 namespace skelcast::skeleton::storage {
 
 inline constexpr core::StoredFormat kSkeletonFormat{
-    .noun = "skeleton", .identifier = "SKEL", .version = 1, .max_bytes = limits::kStoredBytes};
+    .noun = "skeleton", .identifier = "SKEL", .version = 2, .max_bytes = limits::kStoredBytes};
 
 struct Columns {
   std::vector<stored::Step> steps;

@@ -57,7 +57,9 @@ class SkeletonLoader {
   Skeleton load() {
     Skeleton skeleton{.ranks = ranks_,
                       .traced_time = nanoseconds(root_->traced_time()),
-                      .launch_time = nanoseconds(root_->launch_time())};
+                      .launch_time = nanoseconds(root_->launch_time()),
+                      .time_before_init = nanoseconds(root_->time_before_init()),
+                      .cpu_before_init = nanoseconds(root_->cpu_before_init())};
     skeleton.identity = load_identity(*root_->identity());
     skeleton.totals = load_totals(*root_->totals());
     skeleton.program = load_program(*root_->program());
@@ -92,9 +94,13 @@ class SkeletonLoader {
   }
 
   RunIdentity load_identity(const stored::Identity& identity) {
-    return {load_text(identity.program()),      load_text(identity.command()),
-            identity.argument_count(),          load_text(identity.program_digest()),
-            load_text(identity.input_digest()), identity.threads()};
+    RunIdentity run{load_text(identity.program()),      load_text(identity.command()),
+                    identity.argument_count(),          load_text(identity.program_digest()),
+                    load_text(identity.input_digest()), identity.threads(),
+                    identity.arguments_hash()};
+    if (const auto* inputs = identity.input_fingerprints())
+      run.input_fingerprints.assign(inputs->begin(), inputs->end());
+    return run;
   }
 
   Totals load_totals(const stored::Totals& source) {

@@ -115,9 +115,9 @@ std::string seal_skeleton(const Skeleton& skeleton) {
   std::adjacent_difference(host_steps.begin(), host_steps.end(), host_steps.begin());
 
   const RunIdentity& run = skeleton.identity;
-  const auto identity =
-      stored::CreateIdentityDirect(builder, run.program.c_str(), run.command.c_str(), run.argument_count,
-                                   run.program_digest.c_str(), run.input_digest.c_str(), run.threads);
+  const auto identity = stored::CreateIdentityDirect(
+      builder, run.program.c_str(), run.command.c_str(), run.argument_count, run.program_digest.c_str(),
+      run.input_digest.c_str(), run.threads, run.arguments_hash, &run.input_fingerprints);
   const stored::Triple extents = to_triple(skeleton.pattern.extents);
   const auto pattern = stored::CreatePattern(builder, static_cast<std::uint8_t>(skeleton.pattern.kind),
                                              &extents, skeleton.pattern.periodic, skeleton.pattern.master);
@@ -126,7 +126,8 @@ std::string seal_skeleton(const Skeleton& skeleton) {
   const auto root = stored::CreateSkeletonDirect(
       builder, storage::kSkeletonFormat.version, identity, skeleton.ranks, &hosts, &host_steps,
       skeleton.traced_time.count(), skeleton.launch_time.count(), totals, &communicators, &files, &strata,
-      &windows, pattern, program, &warnings, &skeleton.reference_replay);
+      &windows, pattern, program, &warnings, &skeleton.reference_replay, skeleton.time_before_init.count(),
+      skeleton.cpu_before_init.count());
   builder.Finish(root, storage::kSkeletonFormat.identifier);
 
   // The smallest setting takes about a second for every two mebibytes.

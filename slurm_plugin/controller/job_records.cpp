@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "slurm_plugin/slurm_versions.hpp"
+#include "slurm/versions.hpp"
 
 // These C headers join a string and a macro's argument without the space that C++ asks for.
 #ifdef __clang__

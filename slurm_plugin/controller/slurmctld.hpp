@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "slurm_plugin/slurm_versions.hpp"
+#include "slurm/versions.hpp"
 
 extern "C" {
 extern slurm_conf_t slurm_conf;

@@ -11,7 +11,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "core/job_mark.hpp"
+#include "core/job/mark.hpp"
+#include "slurm/versions.hpp"
 #include "slurm_plugin/controller/job_records.hpp"
 #include "slurm_plugin/controller/live_settings.hpp"
 #include "slurm_plugin/controller/slurmctld.hpp"
@@ -21,7 +22,6 @@
 #include "slurm_plugin/job_submit/advisor.hpp"
 #include "slurm_plugin/job_submit/request.hpp"
 #include "slurm_plugin/job_variables.hpp"
-#include "slurm_plugin/slurm_versions.hpp"
 
 SKELCAST_EXPORTED const char plugin_name[] = "Skelcast job submit plugin";
 SKELCAST_EXPORTED const char plugin_type[] = "job_submit/skelcast";

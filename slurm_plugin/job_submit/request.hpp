@@ -9,8 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/job/submit_key.hpp"
 #include "core/settings.hpp"
-#include "core/submit_key.hpp"
 
 namespace skelcast::plugin {
 

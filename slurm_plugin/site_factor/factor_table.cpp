@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/job_mark.hpp"
+#include "core/job/mark.hpp"
 
 namespace skelcast::plugin {
 namespace {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "slurm/versions.hpp"
 #include "slurm_plugin/controller/job_records.hpp"
 #include "slurm_plugin/controller/live_settings.hpp"
 #include "slurm_plugin/controller/slurmctld.hpp"
@@ -15,7 +16,6 @@
 #include "slurm_plugin/controller/ticker.hpp"
 #include "slurm_plugin/exported.hpp"
 #include "slurm_plugin/site_factor/factor_table.hpp"
-#include "slurm_plugin/slurm_versions.hpp"
 
 SKELCAST_EXPORTED const char plugin_name[] = "Skelcast site factor plugin";
 SKELCAST_EXPORTED const char plugin_type[] = "site_factor/skelcast";

@@ -154,7 +154,7 @@ class SmallDisk {
 TEST_CASE("a full disk is a clear error, keeps what was stored, and passes when space is freed") {
   const TemporaryDirectory directory;
   const SmallDisk disk(directory.path());
-  if (!disk) return skip("mounting a small disk needs root");
+  if (!disk) return cannot_run("mounting a small disk needs root");
   const auto ballast = directory.write("ballast", noise(3 * kMebibyte / 2, 0));
   {
     Cache cache(directory / "cache", kSmallLimits);

@@ -126,7 +126,7 @@ TEST_CASE("a promoted job that overruns survives with its signal on time, and it
   if (!can_run_clusters()) return;
   const Cluster cluster = Cluster::shared();
   // A user of its own, since the penalty outlasts the test.
-  constexpr std::string_view kOverrunner = "news";
+  constexpr std::string_view kOverrunner = "man";
   // Due 90 s into the run. Slurm looks every 30 s, and sends it in the last look before that.
   const std::string options = std::string{kFillerOptions} + " --signal=B:USR1@2910";
   const std::string script = std::string{"trap 'echo signalled after $SECONDS' USR1; "} + kFiller;

@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "core/files.hpp"
-#include "estimator/replay/result.hpp"
 #include "skeleton/format.hpp"
+#include "skeleton/replay/result.hpp"
 #include "skeleton/summarise.hpp"
 #include "tests/cluster/harness/explain.hpp"
 
@@ -79,7 +79,7 @@ std::filesystem::path await_second_probe(const Cluster& cluster, const std::stri
 }
 
 void make_result_faster(const Cluster& cluster, const std::filesystem::path& file, std::string_view owner) {
-  namespace replay = estimator::replay;
+  namespace replay = skeleton::replay;
   const PausedDaemon paused{cluster};
   wait_until("the replay ends", [&] { return exists(file); });
   replay::Result result = replay::decode(core::read_file(file, replay::kMaxResultBytes));

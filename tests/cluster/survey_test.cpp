@@ -29,7 +29,7 @@ TEST_CASE("the survey finds the two emulated classes, and only an administrator 
 TEST_CASE("a survey outlives a node that dies, and its classes outlive the daemon") {
   if (!can_run_clusters()) return;
   const Cluster cluster =
-      Cluster::start("--node a --node 'b,topology=pack:2 core:2 pu:1' --set SlurmdTimeout=10");
+      Cluster::start("--site --node a --node 'b,topology=pack:2 core:2 pu:1' --set SlurmdTimeout=10");
   REQUIRE(cluster.ask(kListClasses) == "class1|a class2|b");
 
   cluster.ask("skelcast nodes survey --no-wait", "root");

@@ -19,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Runs each job within one step, by writing the report that the planted cluster would give.
-class ScriptedSlurm : public daemon::SlurmClient {
+class ScriptedSlurm : public slurm::SlurmClient {
  public:
   ScriptedSlurm() {
     planted.add(3, {});
@@ -35,16 +35,16 @@ class ScriptedSlurm : public daemon::SlurmClient {
     cluster.partitions[0].nodes.push_back(name);
   }
 
-  daemon::SlurmNode& node(const std::string& name) {
-    return *std::ranges::find(cluster.nodes, name, &daemon::SlurmNode::name);
+  core::SlurmNode& node(const std::string& name) {
+    return *std::ranges::find(cluster.nodes, name, &core::SlurmNode::name);
   }
 
   void run_jobs() {
-    for (daemon::SlurmJob& job : cluster.jobs) {
-      if (job.state != daemon::JobState::running) continue;
-      const daemon::OwnJob& request = submitted.at(core::raw(job.id) - 1);
+    for (core::SlurmJob& job : cluster.jobs) {
+      if (job.state != core::JobState::running) continue;
+      const slurm::OwnJob& request = submitted.at(core::raw(job.id) - 1);
       if (std::ranges::count(request.nodes, hanging) > 0) continue;
-      job.state = daemon::JobState::ended;
+      job.state = core::JobState::ended;
       if (std::ranges::count(request.nodes, failing) == 0) write_report(request);
     }
   }
@@ -69,41 +69,41 @@ class ScriptedSlurm : public daemon::SlurmClient {
                                  [&](const auto& job) { return std::ranges::count(job.nodes, name) > 0; });
   }
 
-  core::JobId submit(const daemon::OwnJob& job) override {
-    if (refuses) throw daemon::SlurmError("Invalid account");
+  core::JobId submit(const slurm::OwnJob& job) override {
+    if (refuses) throw slurm::SlurmError("Invalid account");
     submitted.push_back(job);
     const core::JobId id{static_cast<std::uint32_t>(submitted.size())};
     cluster.jobs.push_back(
-        {.id = id, .mark = core::JobMark{.role = job.role}, .state = daemon::JobState::running});
+        {.id = id, .mark = core::JobMark{.role = job.role}, .state = core::JobState::running});
     return id;
   }
 
   void cancel(core::JobId id) override {
-    std::ranges::find(cluster.jobs, id, &daemon::SlurmJob::id)->state = daemon::JobState::ended;
+    std::ranges::find(cluster.jobs, id, &core::SlurmJob::id)->state = core::JobState::ended;
     ++cancelled;
   }
 
-  daemon::SlurmConfiguration configuration() override { return {}; }
-  daemon::ClusterState state() override { return cluster; }
-  std::optional<daemon::SlurmJob> job(core::JobId) override { return {}; }
+  core::SlurmConfiguration configuration() override { return {}; }
+  core::ClusterState state() override { return cluster; }
+  std::optional<core::SlurmJob> job(core::JobId) override { return {}; }
   std::string script(core::JobId) override { return {}; }
-  void change(core::JobId, const daemon::JobChange&) override { FAIL("the survey changed a job"); }
-  void reserve(const daemon::SlurmReservation&) override { FAIL("the survey reserved nodes"); }
+  void change(core::JobId, const slurm::JobChange&) override { FAIL("the survey changed a job"); }
+  void reserve(const core::SlurmReservation&) override { FAIL("the survey reserved nodes"); }
   void release(const std::string&) override { FAIL("the survey released a reservation"); }
   [[nodiscard]] std::uint64_t calls_made() const override { return submitted.size(); }
 
   TemporaryDirectory spool;
   PlantedCluster planted;
-  daemon::ClusterState cluster;
+  core::ClusterState cluster;
   core::Settings settings;
-  std::vector<daemon::OwnJob> submitted;
+  std::vector<slurm::OwnJob> submitted;
   std::string failing;
   std::string hanging;
   bool refuses = false;
   int cancelled = 0;
 
  private:
-  void write_report(const daemon::OwnJob& job) {
+  void write_report(const slurm::OwnJob& job) {
     static const std::string topology = output_of("lstopo-no-graphics --of xml -i 'pack:1 core:4 pu:1'");
     const auto verb = std::ranges::find_if(
         job.arguments, [](const auto& word) { return word == "node" || word == "links"; });
@@ -145,7 +145,7 @@ TEST_CASE("a node that is powered down, busy or planned for a job is left alone 
   CHECK(core::compress_hostlist(surveyor.unclassified()) == "n[1-2,4]");
 
   slurm.node("n2").idle = true;
-  slurm.cluster.jobs.front().state = daemon::JobState::ended;
+  slurm.cluster.jobs.front().state = core::JobState::ended;
   CHECK(slurm.settle(surveyor) == "n[2-3] n[4-6]");
 }
 

@@ -12,7 +12,7 @@ namespace skelcast::daemon {
 
 TEST_CASE("a job fits only the classes that meet all of its own demands") {
   const TwoClasses cluster;
-  SlurmJob job = eight_tasks();
+  core::SlurmJob job = eight_tasks();
   std::vector expected{kLarge};
   SECTION("none") { expected = {kSmall, kLarge}; }
   SECTION("a constraint") { job.constraint = "big"; }
@@ -60,8 +60,8 @@ TEST_CASE("a probe takes neither an outlier nor nodes that a waiting job needs")
 TEST_CASE("a job that lists several partitions fits no class in one that would not admit it") {
   TwoClasses cluster;
   cluster.state.partitions.push_back({.name = "big", .nodes = {"b1", "b2"}, .up = true});
-  SlurmPartition& small = cluster.state.partitions[1];
-  SlurmJob job = eight_tasks();
+  core::SlurmPartition& small = cluster.state.partitions[1];
+  core::SlurmJob job = eight_tasks();
   job.partitions = "small,big";
   job.time_limit = std::chrono::hours{2};
   CHECK(cluster.classes_fitting(job) == std::vector{kSmall, kLarge});
@@ -75,7 +75,7 @@ TEST_CASE("a job that may be shut out of one of its partitions is left for Slurm
   TwoClasses cluster;
   cluster.state.partitions[1].restricted = true;
   const NodeMap nodes{cluster.state, cluster.classes};
-  SlurmJob job = eight_tasks();
+  core::SlurmJob job = eight_tasks();
   job.partitions = "small";
   CHECK(nodes.fit(job).certain);
   job.partitions = "small,all";

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 using Waits = std::vector<core::Seconds>;
 
 /// On the small class and on the large.
-Waits least_waits_of(const SlurmJob& job, const TwoClasses& cluster) {
+Waits least_waits_of(const core::SlurmJob& job, const TwoClasses& cluster) {
   const NodeMap nodes{cluster.state, cluster.classes};
   return Outlook{nodes, {}, nodes.none()}.least_waits(job);
 }
@@ -22,8 +22,8 @@ TEST_CASE("idle nodes that a job may not use do not shorten its wait") {
   TwoClasses cluster;
   cluster.state.nodes[3].allocated_cpus = 16;
   cluster.state.jobs.push_back(
-      {.state = JobState::running, .time_limit = 1h, .nodes = "b1", .allocated_processors = 16});
-  SlurmJob job = eight_tasks();
+      {.state = core::JobState::running, .time_limit = 1h, .nodes = "b1", .allocated_processors = 16});
+  core::SlurmJob job = eight_tasks();
   CHECK(least_waits_of(job, cluster) == Waits{0s, 0s});
   job.excluded_nodes = "b2";
   CHECK(least_waits_of(job, cluster) == Waits{0s, 1h});
@@ -33,7 +33,7 @@ TEST_CASE("a job waits for the end of a reservation that it would run into") {
   TwoClasses cluster;
   const core::Instant now = cluster.state.now;
   cluster.state.reservations.push_back({"course", {"b1", "b2"}, now + 1h, now + 9h});
-  SlurmJob job = eight_tasks();
+  core::SlurmJob job = eight_tasks();
   job.time_limit = 30min;
   CHECK(least_waits_of(job, cluster) == Waits{0s, 0s});
   job.time_limit = 2h;

@@ -12,7 +12,7 @@ inline constexpr core::NodeClassId kLarge{2};
 
 /// Three idle nodes of 4 CPUs, the first an outlier, and two of 16 with the feature "big".
 struct TwoClasses {
-  ClusterState state;
+  core::ClusterState state;
   std::vector<core::NodeClass> classes{{.id = kSmall, .nodes = {"s1", "s2", "s3"}, .outliers = {"s1"}},
                                        {.id = kLarge, .nodes = {"b1", "b2"}}};
 
@@ -28,7 +28,7 @@ struct TwoClasses {
                         {.name = "small", .nodes = {"s1", "s2", "s3"}, .up = true}};
   }
 
-  [[nodiscard]] std::vector<core::NodeClassId> classes_fitting(const SlurmJob& job) const {
+  [[nodiscard]] std::vector<core::NodeClassId> classes_fitting(const core::SlurmJob& job) const {
     const NodeMap nodes{state, classes};
     std::vector<core::NodeClassId> ids;
     for (const ClassFit& fit : nodes.fit(job).classes) ids.push_back(fit.id);
@@ -36,7 +36,7 @@ struct TwoClasses {
   }
 };
 
-inline SlurmJob eight_tasks() {
+inline core::SlurmJob eight_tasks() {
   return {.partitions = "all", .eligible = true, .processors = 8, .node_count = 1};
 }
 

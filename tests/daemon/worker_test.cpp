@@ -3,10 +3,10 @@
 #include <catch2/catch.hpp>
 
 #include "core/files.hpp"
+#include "core/process.hpp"
 #include "daemon/probes/stored_budget.hpp"
 #include "daemon/spool.hpp"
 #include "daemon/steering/broken_promotions.hpp"
-#include "daemon/worker/owner_process.hpp"
 #include "tests/support/places.hpp"
 
 namespace skelcast::daemon {
@@ -14,14 +14,14 @@ namespace {
 
 constexpr core::UserId kNobody{65534};
 
-std::string run_script(core::UserId user, const std::string& script, const ProcessLimits& limits = {}) {
-  return run_as(user, "/bin/sh", script, limits);
+std::string run_script(core::UserId user, const std::string& script, const core::ProcessLimits& limits = {}) {
+  return core::run_as(user, "/bin/sh", script, limits);
 }
 
 }  // namespace
 
 TEST_CASE("a worker has its owner's rights, and none of the daemon's groups or environment") {
-  if (::geteuid() != 0) return test::skip("changing user needs root");
+  if (::geteuid() != 0) return test::cannot_run("changing user needs root");
   const test::TemporaryDirectory private_to_root;
   const auto secret = private_to_root.write("secret", "text");
 

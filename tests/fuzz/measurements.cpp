@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "estimator/scaling/measurement_file.hpp"
+#include "scaling/measurement_file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  namespace scaling = skelcast::estimator::scaling;
+  namespace scaling = skelcast::scaling;
   scaling::Measurements measurements;
   try {
     measurements = scaling::read_measurements({reinterpret_cast<const char*>(data), size}).measurements;

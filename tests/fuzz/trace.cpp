@@ -10,7 +10,7 @@
 
 #include "core/format_error.hpp"
 #include "skeleton/build.hpp"
-#include "skeleton/trace/reader.hpp"
+#include "trace/reader.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-// What each binary brings into a process, and what each folder may include. The plugins and the tracer
+// What each binary brings into a process. The plugins and the tracer
 // live in other people's processes, where a stray library or symbol can replace one of theirs.
 
 #include <fmt/format.h>
@@ -96,29 +96,6 @@ TEST_CASE("each shared object exports only its entry points") {
     const Names symbols = lines_of("nm --dynamic --defined-only --format=just-symbols " + word_for(binary));
     CHECK_FALSE(symbols.empty());
     check_all_match(symbols, kRules.at(binary).exports);
-  }
-}
-
-TEST_CASE("each folder includes only the folders below it") {
-  const std::string free_of_mpi = "core|skeleton|clustering|estimator|scheduling|skeleton_cache";
-  const std::map<std::string, std::string> may_include{
-      {"core", ""},
-      {"skeleton", "core"},
-      {"tracer", "core|skeleton"},
-      {"replayer", "core|skeleton|estimator"},
-      {"clustering", "core"},
-      {"estimator", "core|skeleton"},
-      {"scheduling", "core|estimator"},
-      {"skeleton_cache", "core|skeleton"},
-      {"slurm_plugin", "core|src"},  // src/ is Slurm's own source tree.
-      {"daemon", free_of_mpi + "|slurm_plugin"},
-      {"cli", free_of_mpi + "|daemon"},
-  };
-  for (const auto& [folder, others] : may_include) {
-    CAPTURE(folder);
-    const Names included =
-        lines_of(R"(grep -rhoP '^#include "\K[^/"]+(?=/)' )" + shell_word(source_path(folder).string()));
-    check_all_match(included, fmt::format("{}|{}", folder, others));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "core/job_mark.hpp"
+#include "core/job/mark.hpp"
 #include "slurm_plugin/job_submit/advisor.hpp"
 #include "slurm_plugin/site_factor/factor_table.hpp"
 #include "slurm_plugin/spank/preload_list.hpp"

@@ -8,7 +8,7 @@
 #include <rapidcheck/catch.h>
 
 #include "core/files.hpp"
-#include "core/job_mark.hpp"
+#include "core/job/mark.hpp"
 #include "core/snapshot.hpp"
 #include "core/snapshot_generated.h"
 #include "core/stored_format.hpp"

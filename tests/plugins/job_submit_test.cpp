@@ -63,7 +63,7 @@ TEST_CASE("steering keeps a user's exclusions, and gives way to their later upda
   CHECK(cluster.job(job).at("ExcNodeList") == "n[1-2,4]");
 
   if (!std::filesystem::exists(built_path("lib/skelcast/site_factor_skelcast.so"))) {
-    return skip("reading a job's mark on update needs Slurm's source");
+    return cannot_run("reading a job's mark on update needs Slurm's source");
   }
   cluster.ask("scontrol update job " + text(job) + " ReqNodeList=n1");
   CHECK(cluster.job(job).at("ExcNodeList") == "n4");

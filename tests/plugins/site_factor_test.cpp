@@ -9,7 +9,7 @@ namespace {
 
 bool has_plugin() {
   const bool built = std::filesystem::exists(built_path("lib/skelcast/site_factor_skelcast.so"));
-  if (!built) skip("site_factor/skelcast needs Slurm's source; run scripts/slurm-source");
+  if (!built) cannot_run("site_factor/skelcast needs Slurm's source; run scripts/slurm-source");
   return built && can_run_clusters();
 }
 

@@ -1,1 +1,1 @@
-skelcast_test(recognition USES estimator NEEDS skelcast)
+skelcast_test(recognition USES recognition NEEDS skelcast)

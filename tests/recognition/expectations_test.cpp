@@ -9,11 +9,11 @@
 #include <regex>
 
 #include "core/files.hpp"
-#include "estimator/recognition/fingerprint.hpp"
+#include "recognition/fingerprint.hpp"
 #include "tests/recognition/jobs.hpp"
 #include "tests/support/places.hpp"
 
-namespace skelcast::estimator::expectations {
+namespace skelcast::recognition::expectations {
 namespace {
 
 struct Row {
@@ -127,4 +127,4 @@ TEST_CASE("every reference job script is recognised as its table expects") {
   CHECK_FALSE(std::filesystem::exists("parser_ran_this.canary"));
 }
 
-}  // namespace skelcast::estimator::expectations
+}  // namespace skelcast::recognition::expectations

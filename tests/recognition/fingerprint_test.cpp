@@ -1,4 +1,4 @@
-#include "estimator/recognition/fingerprint.hpp"
+#include "recognition/fingerprint.hpp"
 
 #include <sys/stat.h>
 
@@ -8,7 +8,7 @@
 #include "tests/recognition/jobs.hpp"
 #include "tests/support/places.hpp"
 
-namespace skelcast::estimator {
+namespace skelcast::recognition {
 namespace {
 
 /// A directory in which one job ran, two hours ago.
@@ -90,4 +90,4 @@ TEST_CASE("pipes, devices and looping links are not read") {
   CHECK_FALSE(directory.fingerprint("./a -i pipe.in -i zero.in; ./b").known());
 }
 
-}  // namespace skelcast::estimator
+}  // namespace skelcast::recognition

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "estimator/recognition/recognition.hpp"
+#include "recognition/recognition.hpp"
 
-namespace skelcast::estimator {
+namespace skelcast::recognition {
 
 using Texts = std::vector<std::string>;
 
@@ -22,4 +22,4 @@ inline Recognition job(const std::string& body, const JobContext& context = para
   return recognise("#!/bin/bash\n" + body + '\n', context);
 }
 
-}  // namespace skelcast::estimator
+}  // namespace skelcast::recognition

@@ -2,7 +2,7 @@
 
 #include "tests/recognition/jobs.hpp"
 
-namespace skelcast::estimator {
+namespace skelcast::recognition {
 
 TEST_CASE("the program is found behind any launcher's options and any wrapper") {
   const std::string line =
@@ -132,4 +132,4 @@ TEST_CASE("inputs are traced to the files that the job starts from") {
   CHECK(job("srun lmp -in $(ls -t | head -1)").inputs.kind == InputKind::runtime);
 }
 
-}  // namespace skelcast::estimator
+}  // namespace skelcast::recognition

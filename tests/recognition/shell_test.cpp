@@ -3,12 +3,12 @@
 
 #include <catch2/catch.hpp>
 
-#include "estimator/recognition/shell/arithmetic.hpp"
-#include "estimator/recognition/shell/walk.hpp"
+#include "recognition/shell/arithmetic.hpp"
+#include "recognition/shell/walk.hpp"
 #include "tests/recognition/jobs.hpp"
 #include "tests/support/shell.hpp"
 
-namespace skelcast::estimator {
+namespace skelcast::recognition {
 namespace {
 
 std::string repeated(const std::string& text, int times) {
@@ -90,4 +90,4 @@ TEST_CASE("any text gets a verdict, and the same one each time") {
   }));
 }
 
-}  // namespace skelcast::estimator
+}  // namespace skelcast::recognition

@@ -1,4 +1,4 @@
-#include "core/submit_key.hpp"
+#include "core/job/submit_key.hpp"
 
 #include <rapidcheck.h>
 

@@ -2,7 +2,7 @@
 
 #include "tests/recognition/jobs.hpp"
 
-namespace skelcast::estimator {
+namespace skelcast::recognition {
 
 const std::string kPlainJob = "module load gcc cp2k\nsrun cp2k.psmp -i water.inp -n 20";
 
@@ -143,4 +143,4 @@ TEST_CASE("a job's own preload, GRES and restarts limit what is done with it") {
   CHECK(job("while read c; do srun ./a $c; done < cases.txt").action == Action::observe);
 }
 
-}  // namespace skelcast::estimator
+}  // namespace skelcast::recognition

@@ -1,2 +1,2 @@
-skelcast_test(replayer USES replayer_plans NEEDS skelcast skelcast-replay skelcast-preload skelcast-tracer-openmpi
+skelcast_test(replayer USES replayer_plans estimator NEEDS skelcast skelcast-replay skelcast-preload skelcast-tracer-openmpi
               skelcast-shapes)

@@ -4,8 +4,8 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
-#include "estimator/replay/reference.hpp"
 #include "skeleton/format.hpp"
+#include "skeleton/replay/reference.hpp"
 #include "tests/replayer/examples.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
@@ -24,7 +24,7 @@ struct Folder {
   }
 
   [[nodiscard]] bool has_reference() const {
-    return estimator::replay::reference_of(skeleton::read_skeleton(directory / "a.skel")).has_value();
+    return skeleton::replay::reference_of(skeleton::read_skeleton(directory / "a.skel")).has_value();
   }
 
   TemporaryDirectory directory;
@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Folder, "record says why there is no skeleton") {
 TEST_CASE_METHOD(Folder, "predict says why there is no prediction") {
   auto skeleton = every_operation(2);
   skeleton::write_skeleton(directory / "bare.skel", skeleton);
-  estimator::replay::attach_reference(skeleton, replay_on({}, skeleton));
+  skeleton::replay::attach_reference(skeleton, replay_on({}, skeleton));
   skeleton::write_skeleton(directory / "a.skel", skeleton);
   directory.write("text.skel", "not a skeleton");
 

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "estimator/replay/load.hpp"
-#include "estimator/replay/reference.hpp"
+#include "skeleton/replay/load.hpp"
+#include "skeleton/replay/reference.hpp"
 
 namespace skelcast::test {
 namespace {
@@ -118,21 +118,21 @@ Skeleton every_operation(Rank ranks) {
 }
 
 core::Seconds Machine::time_of(const Window& window, const Skeleton& skeleton) const {
-  using estimator::replay::Demand;
-  const auto load = estimator::replay::load_of(window, skeleton);
+  using skeleton::replay::Demand;
+  const auto load = skeleton::replay::load_of(window, skeleton);
   return core::Seconds(load[Demand::cpu_seconds] / skeleton.ranks * cpu_slowdown +
                        load[Demand::bytes] * seconds_per_byte);
 }
 
-estimator::replay::Calibration example_calibration() {
+skeleton::replay::Calibration example_calibration() {
   return {.speeds = {{1 << 20U, {{3e8, 2e8, 4e8, 1e8}}}, {64 << 20U, {{3e8, 2e8, 1e8, 1e7}}}}};
 }
 
-estimator::replay::Result replay_on(const Machine& machine, const Skeleton& skeleton) {
-  estimator::replay::Result result{.sample = estimator::replay::sample_digest(skeleton),
-                                   .calibration = example_calibration(),
-                                   .startup = 500ms,
-                                   .elapsed = 1s};
+skeleton::replay::Result replay_on(const Machine& machine, const Skeleton& skeleton) {
+  skeleton::replay::Result result{.sample = skeleton::replay::sample_digest(skeleton),
+                                  .calibration = example_calibration(),
+                                  .startup = 500ms,
+                                  .elapsed = 1s};
   result.calibration.cpu_share = 1 / std::max(1.0, machine.cpu_slowdown);
   for (std::uint32_t index = 0; index < skeleton.windows.size(); ++index) {
     result.times.push_back({index, machine.time_of(skeleton.windows[index], skeleton)});

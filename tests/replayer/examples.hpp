@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "estimator/replay/result.hpp"
+#include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::test {
@@ -26,9 +26,9 @@ struct Machine {
                                       const skeleton::Skeleton& skeleton) const;
 };
 
-[[nodiscard]] estimator::replay::Calibration example_calibration();
+[[nodiscard]] skeleton::replay::Calibration example_calibration();
 
 /// What a noiseless replay of every window would measure.
-[[nodiscard]] estimator::replay::Result replay_on(const Machine& machine, const skeleton::Skeleton& skeleton);
+[[nodiscard]] skeleton::replay::Result replay_on(const Machine& machine, const skeleton::Skeleton& skeleton);
 
 }  // namespace skelcast::test

@@ -7,7 +7,7 @@
 
 #include "core/files.hpp"
 #include "core/format_error.hpp"
-#include "estimator/replay/reference.hpp"
+#include "skeleton/replay/reference.hpp"
 #include "tests/replayer/examples.hpp"
 #include "tests/support/places.hpp"
 
@@ -22,15 +22,16 @@ skeleton::Skeleton two_phases(const Machine& reference = {}) {
   auto skeleton = skeleton_of({exchange_window(10ms, 90'000, 300), exchange_window(10ms, 100'000, 300),
                                exchange_window(10ms, 110'000, 300), exchange_window(10ms, 800'000, 50, 1),
                                exchange_window(10ms, 1'200'000, 50, 1)});
-  attach_reference(skeleton, replay_on(reference, skeleton));
+  skeleton::replay::attach_reference(skeleton, replay_on(reference, skeleton));
   return skeleton;
 }
 
-core::RuntimeDistribution predicted(const skeleton::Skeleton& skeleton, const Result& target) {
+core::RuntimeDistribution predicted(const skeleton::Skeleton& skeleton,
+                                    const skeleton::replay::Result& target) {
   return std::get<core::RuntimeDistribution>(predict_launch(skeleton, target));
 }
 
-std::string reason(const skeleton::Skeleton& skeleton, const Result& target) {
+std::string reason(const skeleton::Skeleton& skeleton, const skeleton::replay::Result& target) {
   return std::get<core::Abstention>(predict_launch(skeleton, target)).reason;
 }
 
@@ -59,7 +60,7 @@ TEST_CASE("a difference within the noise of two replays changes nothing") {
 
 TEST_CASE("windows that the target skipped are made up from the cost of their bytes") {
   const auto skeleton = two_phases();
-  Result target = replay_on({.seconds_per_byte = 1e-7}, skeleton);
+  skeleton::replay::Result target = replay_on({.seconds_per_byte = 1e-7}, skeleton);
   // The two with the fewest bytes: scaling each up to its stratum would give 42.7 s.
   target.times = {target.times[0], target.times[3]};
   CHECK(predicted(skeleton, target).median.count() == Approx(48.5).epsilon(0.005));
@@ -67,7 +68,7 @@ TEST_CASE("windows that the target skipped are made up from the cost of their by
 
 TEST_CASE("the interval widens with each reason for doubt") {
   auto skeleton = two_phases();
-  Result target = replay_on({.cpu_slowdown = 2}, skeleton);
+  skeleton::replay::Result target = replay_on({.cpu_slowdown = 2}, skeleton);
   const double plain = predicted(skeleton, target).sigma_above;
 
   SECTION("windows that disagree") { target.times[1].elapsed *= 1.5; }
@@ -90,15 +91,15 @@ TEST_CASE("a killed run may have gone on much longer but hardly shorter") {
 
 TEST_CASE("the estimator abstains with a reason when the replays cannot be trusted") {
   auto skeleton = two_phases();
-  Result target = replay_on({}, skeleton);
+  skeleton::replay::Result target = replay_on({}, skeleton);
   SECTION("no reference") {
     skeleton.reference_replay.clear();
     CHECK_THAT(reason(skeleton, target), Contains("no reference"));
   }
   SECTION("another skeleton's result") {
-    const Result other = replay_on({}, skeleton_of({exchange_window(1ms, 8, 1)}));
+    const skeleton::replay::Result other = replay_on({}, skeleton_of({exchange_window(1ms, 8, 1)}));
     CHECK_THAT(reason(skeleton, other), Contains("another skeleton"));
-    CHECK_THROWS_WITH(attach_reference(skeleton, other), Contains("another skeleton"));
+    CHECK_THROWS_WITH(skeleton::replay::attach_reference(skeleton, other), Contains("another skeleton"));
   }
   SECTION("a window that does not exist") {
     target.times.push_back({99, 1s});
@@ -116,8 +117,9 @@ TEST_CASE("the estimator abstains with a reason when the replays cannot be trust
 TEST_CASE("whatever the windows took the prediction is positive and its interval finite") {
   const auto skeleton = two_phases();
   REQUIRE(rc::check([&] {
-    Result target = replay_on({}, skeleton);
-    for (WindowTime& time : target.times) time.elapsed = *rc::gen::inRange(0, 1'000'000) * 1us;
+    skeleton::replay::Result target = replay_on({}, skeleton);
+    for (skeleton::replay::WindowTime& time : target.times)
+      time.elapsed = *rc::gen::inRange(0, 1'000'000) * 1us;
     target.startup = *rc::gen::inRange(0, 5'000) * 1ms;
     const auto runtime = predicted(skeleton, target);
     RC_ASSERT(runtime.low().count() > 0);
@@ -127,23 +129,23 @@ TEST_CASE("whatever the windows took the prediction is positive and its interval
 }
 
 TEST_CASE("a replay result of version 1 is still read") {
-  const Result stored =
-      decode(core::read_file(source_path("tests/replayer/fixtures/result-v1"), kMaxResultBytes));
+  const skeleton::replay::Result stored = skeleton::replay::decode(
+      core::read_file(source_path("tests/replayer/fixtures/result-v1"), skeleton::replay::kMaxResultBytes));
   CHECK(stored == replay_on({.cpu_slowdown = 2}, two_phases()));
-  CHECK(decode(encode(stored)) == stored);
+  CHECK(skeleton::replay::decode(encode(stored)) == stored);
 }
 
 TEST_CASE("a truncated or impossible replay result is refused") {
-  Result result = replay_on({}, two_phases());
+  skeleton::replay::Result result = replay_on({}, two_phases());
   const std::string bytes = encode(result);
   for (std::size_t length = 0; length < bytes.size(); ++length) {
-    CHECK_THROWS_AS(decode(bytes.substr(0, length)), core::FormatError);
+    CHECK_THROWS_AS(skeleton::replay::decode(bytes.substr(0, length)), core::FormatError);
   }
   SECTION("a time that is not a number") { result.times[0].elapsed = core::Seconds(std::nan("")); }
   SECTION("a negative time") { result.startup = -1s; }
   SECTION("no kernel speeds") { result.calibration.speeds.clear(); }
   SECTION("a working set of a terabyte") { result.calibration.speeds[0].working_set_bytes = 1ULL << 40U; }
-  CHECK_THROWS_WITH(decode(encode(result)), Contains("out of range"));
+  CHECK_THROWS_WITH(skeleton::replay::decode(encode(result)), Contains("out of range"));
 }
 
 }  // namespace skelcast::test::predicting

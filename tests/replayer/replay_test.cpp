@@ -4,18 +4,18 @@
 #include <catch2/catch.hpp>
 
 #include "core/files.hpp"
-#include "estimator/replay/reference.hpp"
 #include "skeleton/format.hpp"
-#include "skeleton/trace/reader.hpp"
+#include "skeleton/replay/reference.hpp"
 #include "tests/replayer/examples.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
+#include "trace/reader.hpp"
 
 namespace skelcast::test::replaying {
 
 using namespace std::chrono_literals;
 using Catch::Contains;
-using estimator::replay::Result;
+using skeleton::replay::Result;
 
 struct Replay {
   explicit Replay(const skeleton::Skeleton& skeleton) {
@@ -29,8 +29,7 @@ struct Replay {
   }
 
   [[nodiscard]] Result result() const {
-    return estimator::replay::decode(
-        core::read_file(directory / "result", estimator::replay::kMaxResultBytes));
+    return skeleton::replay::decode(core::read_file(directory / "result", skeleton::replay::kMaxResultBytes));
   }
 
   [[nodiscard]] bool left_nothing() const { return std::filesystem::is_empty(directory / "scratch"); }
@@ -54,7 +53,7 @@ TEST_CASE("a replay of every kind of operation finishes on 4 and 8 ranks and lea
   const Finished finished = replay.run_under(mpirun(ranks), "--budget 0.1 --deadline 200");
   INFO(finished.err);
   REQUIRE(finished.status == 0);
-  CHECK(estimator::replay::belongs_to(replay.result(), skeleton));
+  CHECK(skeleton::replay::belongs_to(replay.result(), skeleton));
   CHECK(replay.result().times.size() == 1);
   CHECK(replay.left_nothing());
 }
@@ -65,9 +64,9 @@ TEST_CASE("the tracer sees a replay make the calls that the skeleton stands for"
       fmt::format("LD_PRELOAD={} SKELCAST_TRACE_DIR=$PWD/traces {}",
                   shell_word(built_path("lib/skelcast/libskelcast-preload.so").string()), mpirun(2));
   REQUIRE(replay.run_under(traced, "--budget 0.1 --deadline 200").status == 0);
-  const auto launches = skeleton::trace::list_launches(replay.directory / "traces");
+  const auto launches = trace::list_launches(replay.directory / "traces");
   REQUIRE(launches.size() == 1);
-  auto calls = skeleton::trace::read_rank(launches.front(), 0).totals.calls;
+  auto calls = trace::read_rank(launches.front(), 0).totals.calls;
   for (const std::string name : {"Send",
                                  "Ssend",
                                  "Issend",

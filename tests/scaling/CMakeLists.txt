@@ -1,1 +1,1 @@
-skelcast_test(scaling USES estimator NEEDS skelcast)
+skelcast_test(scaling USES scaling NEEDS skelcast)

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "estimator/scaling/measurement_file.hpp"
+#include "scaling/measurement_file.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
 
-namespace skelcast::estimator::scaling {
+namespace skelcast::scaling {
 namespace {
 
 nlohmann::json fitted_at(const std::filesystem::path& file, const std::string& at) {
@@ -113,4 +113,4 @@ TEST_CASE("fit agrees with Extra-P's models of its own test data") {
   CHECK(far["high"] > known(120, 10));
 }
 
-}  // namespace skelcast::estimator::scaling
+}  // namespace skelcast::scaling

@@ -6,7 +6,7 @@
 
 #include "tests/scaling/measuring.hpp"
 
-namespace skelcast::estimator::scaling {
+namespace skelcast::scaling {
 namespace {
 
 const std::vector<double> kDoublings = {2, 4, 8, 16, 32, 64};
@@ -170,4 +170,4 @@ TEST_CASE("neither the order of the runs nor their unit changes a prediction") {
   }));
 }
 
-}  // namespace skelcast::estimator::scaling
+}  // namespace skelcast::scaling

@@ -6,9 +6,9 @@
 #include <stdexcept>
 #include <vector>
 
-#include "estimator/scaling/scaling.hpp"
+#include "scaling/scaling.hpp"
 
-namespace skelcast::estimator::scaling {
+namespace skelcast::scaling {
 
 using Law = std::function<double(double x, double y)>;
 
@@ -41,4 +41,4 @@ inline Estimate estimate_at(const Model& model, const std::vector<double>& at) {
   return accepted(model.predict(at));
 }
 
-}  // namespace skelcast::estimator::scaling
+}  // namespace skelcast::scaling

@@ -1,1 +1,1 @@
-skelcast_test(scheduling USES scheduling NEEDS skelcast)
+skelcast_test(scheduling USES scheduling estimator)

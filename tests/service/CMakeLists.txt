@@ -1,1 +1,1 @@
-skelcast_test(service USES daemon NEEDS skelcast)
+skelcast_test(service USES daemon doctor NEEDS skelcast)

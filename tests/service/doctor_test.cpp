@@ -1,15 +1,15 @@
 // doctor: reading slurm.conf and plugin files, and a remedy for each mistake.
 #include <catch2/catch.hpp>
 
+#include "cli/doctor/diagnosis.hpp"
 #include "core/files.hpp"
 #include "core/installation.hpp"
-#include "daemon/service/doctor/diagnosis.hpp"
 #include "tests/service/site.hpp"
 
-namespace skelcast::test::doctor {
+namespace skelcast::test::diagnosis {
 namespace {
 
-using namespace daemon::service;
+using namespace cli::doctor;
 using Catch::Contains;
 
 Setup sound_setup() {
@@ -124,21 +124,23 @@ TEST_CASE("with everything down, doctor still finds a plugin built for another S
 TEST_CASE("slurm.conf is read as Slurm reads it") {
   const TemporaryDirectory directory;
   directory.write("alpha.conf", "priorityparameters = \"skelcast_port=7000,skelcast_mode=off\"\r\n");
-  const SlurmConf conf(directory.write("slurm.conf",
-                                       "ClusterName=alpha  SLURMCTLDHOST=ctl(10.0.0.1) # SlurmUser=nobody\n"
-                                       "SlurmctldHost=backup\n"
-                                       "AuthInfo=ttl=60,\\\n"
-                                       "socket=/run/a\\#b\n"
-                                       "PartitionName=batch PriorityType=none\n"
-                                       "include %c.conf"));
+  const slurm::SlurmConf conf(
+      directory.write("slurm.conf",
+                      "ClusterName=alpha  SLURMCTLDHOST=ctl(10.0.0.1) # SlurmUser=nobody\n"
+                      "SlurmctldHost=backup\n"
+                      "AuthInfo=ttl=60,\\\n"
+                      "socket=/run/a\\#b\n"
+                      "PartitionName=batch PriorityType=none\n"
+                      "include %c.conf"));
   CHECK(conf.value("PriorityParameters") == "skelcast_port=7000,skelcast_mode=off");
   CHECK(conf.value("PriorityType").empty());
   CHECK(conf.controllers().at(0).address == "10.0.0.1");
   CHECK(conf.controllers().at(1).address == "backup");
   CHECK(conf.munge_socket() == "/run/a#b");
   CHECK(conf.slurm_user() == 0);
-  CHECK_THROWS_WITH(SlurmConf(directory.write("loop.conf", "Include loop.conf")), Contains("include itself"));
+  CHECK_THROWS_WITH(slurm::SlurmConf(directory.write("loop.conf", "Include loop.conf")),
+                    Contains("include itself"));
 }
 
 }  // namespace
-}  // namespace skelcast::test::doctor
+}  // namespace skelcast::test::diagnosis

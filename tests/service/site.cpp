@@ -39,8 +39,8 @@ bool enter_private_network() {
 
 bool munged_answers(const std::string& socket) {
   try {
-    return !daemon::service::Munge(socket).encode("", std::nullopt).empty();
-  } catch (const daemon::service::AuthenticationError&) {
+    return !rpc::Munge(socket).encode("", std::nullopt).empty();
+  } catch (const rpc::AuthenticationError&) {
     return false;
   }
 }
@@ -49,13 +49,13 @@ bool munged_answers(const std::string& socket) {
 
 bool can_run_services() {
   static const bool kPrivate = enter_private_network();
-  if (!kPrivate) skip("a private network needs root, or user namespaces");
+  if (!kPrivate) cannot_run("a private network needs root, or user namespaces");
   return kPrivate;
 }
 
 bool can_be_other_users() {
   if (geteuid() == 0) return can_run_services();
-  skip("acting as other users needs root");
+  cannot_run("acting as other users needs root");
   return false;
 }
 
@@ -141,7 +141,7 @@ Site::Site(std::optional<core::UserId> slurm_user) : cache(directory / "cache", 
 
 nlohmann::json Site::ask(core::UserId user, const std::string& operation, const nlohmann::json& arguments,
                          const std::string& attachment) const {
-  daemon::service::Message reply;
+  rpc::Message reply;
   as_user(user, [&] {
     reply = call(endpoint, {operation, arguments.dump(), attachment}, std::chrono::minutes(2));
   });

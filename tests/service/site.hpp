@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "daemon/service/server.hpp"
-#include "daemon/service/transport/call.hpp"
+#include "rpc/call.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
 
@@ -84,7 +84,7 @@ struct Site {
   TemporaryDirectory directory;
   skeleton_cache::Cache cache;
   ScriptedControl control;
-  daemon::service::Endpoint endpoint;
+  rpc::Endpoint endpoint;
   std::optional<daemon::service::Server> server;
 };
 

@@ -4,14 +4,14 @@
 #include <catch2/catch.hpp>
 #include <list>
 
-#include "daemon/service/transport/listener.hpp"
+#include "rpc/listener.hpp"
 #include "tests/cache/samples.hpp"
 #include "tests/service/site.hpp"
 
 namespace skelcast::test::transport {
 namespace {
 
-using namespace daemon::service;
+using namespace rpc;
 using Catch::Contains;
 
 constexpr std::chrono::minutes kPatience{2};

@@ -7,6 +7,11 @@
 #include "core/files.hpp"
 
 namespace skelcast::test {
+namespace {
+
+bool skipped = false;
+
+}  // namespace
 
 namespace fs = std::filesystem;
 
@@ -25,7 +30,17 @@ std::optional<fs::path> reference_data(std::string_view relative) {
   return std::nullopt;
 }
 
-void skip(std::string_view reason) { fmt::print("SKIPPED: {}\n", reason); }
+void skip(std::string_view reason) {
+  fmt::print("Skipped: {}\n", reason);
+  skipped = true;
+}
+
+void cannot_run(std::string_view reason) {
+  if (std::getenv("SKELCAST_TESTS_MUST_RUN") == nullptr) return skip(reason);
+  throw std::runtime_error(fmt::format("this test cannot run: {}", reason));
+}
+
+bool has_skipped() { return skipped; }
 
 TemporaryDirectory::TemporaryDirectory() {
   std::string pattern = fs::temp_directory_path() / "skelcast-test.XXXXXX";

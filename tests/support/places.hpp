@@ -16,8 +16,14 @@ namespace skelcast::test {
 /// or else in ../shared/data. When it is absent the test is reported as skipped, and should return.
 [[nodiscard]] std::optional<std::filesystem::path> reference_data(std::string_view relative);
 
-/// Makes CTest report the running test as skipped. The test should then return.
+/// For a test that needs reference data or hardware that is absent. The test should then return.
 void skip(std::string_view reason);
+
+/// For a test that lacks what set-up provides, such as root or a package. It is skipped too, but fails where
+/// SKELCAST_TESTS_MUST_RUN is set, as in CI.
+void cannot_run(std::string_view reason);
+
+[[nodiscard]] bool has_skipped();
 
 class TemporaryDirectory {
  public:

@@ -6,11 +6,11 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "skeleton/trace/encoder.hpp"
-#include "skeleton/trace/layout.hpp"
-#include "skeleton/trace/reader.hpp"
+#include "trace/encoder.hpp"
+#include "trace/layout.hpp"
+#include "trace/reader.hpp"
 
-namespace skelcast::skeleton::trace {
+namespace skelcast::trace {
 namespace {
 
 using Frames = std::vector<std::vector<std::byte>>;
@@ -67,4 +67,4 @@ Trace read_launch(const std::filesystem::path& launch) {
   return trace;
 }
 
-}  // namespace skelcast::skeleton::trace
+}  // namespace skelcast::trace

@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include "skeleton/trace/trace.hpp"
+#include "trace/trace.hpp"
 
-namespace skelcast::skeleton::trace {
+namespace skelcast::trace {
 
 /// Creates `launch` if it is missing. Rank 0 also writes the progress file. Throws when it cannot write.
 void write_rank(const std::filesystem::path& launch, const RankTrace& rank);
@@ -14,4 +14,4 @@ void write_launch(const std::filesystem::path& launch, const Trace& trace);
 
 [[nodiscard]] Trace read_launch(const std::filesystem::path& launch);
 
-}  // namespace skelcast::skeleton::trace
+}  // namespace skelcast::trace

@@ -28,7 +28,7 @@ struct SoFar {
 
 estimator::ContractVerdict judge(const SoFar& run, const skeleton::Skeleton& program = reducing(8000),
                                  double predicted_seconds = 100) {
-  skeleton::trace::Progress progress;
+  trace::Progress progress;
   progress.header.ranks = run.ranks;
   progress.header.end = progress.header.init_end + computing(run.seconds).cpu_time;
   progress.totals.cpu = computing(run.seconds * run.cpu_share).cpu_time;

@@ -39,12 +39,13 @@ TEST_CASE("a C program is traced without recompiling") {
 
 TEST_CASE("each Fortran binding gives the same trace as C") {
   const std::string program = std::string{"ring-"} + GENERATE("MPIF_H", "USE_MPI", "USE_MPI_F08");
-  if (run("test -x " + test_program(program)).status != 0) return skip("no Fortran compiler for Open MPI");
+  if (run("test -x " + test_program(program)).status != 0)
+    return cannot_run("no Fortran compiler for Open MPI");
   check_ring(Workspace{}.trace_of(mpirun(2) + " " + test_program(program)));
 }
 
 TEST_CASE("an mpi4py script is traced, and is known by its own name and contents") {
-  if (run("/usr/bin/python3 -c 'import mpi4py'").status != 0) return skip("mpi4py is not installed");
+  if (run("/usr/bin/python3 -c 'import mpi4py'").status != 0) return cannot_run("mpi4py is not installed");
   const std::string script = shell_word(source_path("tests/tracer/programs/ring.py").string());
   const Workspace workspace;
   const std::string launch = mpirun(2) + " /usr/bin/python3 job.py";
@@ -171,7 +172,7 @@ TEST_CASE(
 }
 
 TEST_CASE("LAMMPS computes the same under the tracer, and its ranks agree") {
-  if (run("command -v lmp").status != 0) return skip("LAMMPS is not installed");
+  if (run("command -v lmp").status != 0) return cannot_run("LAMMPS is not installed");
   const Workspace workspace;
   const std::string input = shell_word(source_path("tests/tracer/programs/melt.in").string());
   const Finished finished =

@@ -9,11 +9,11 @@
 #include "core/format_error.hpp"
 #include "core/stored_format.hpp"
 #include "skeleton/build.hpp"
-#include "skeleton/trace/layout.hpp"
-#include "skeleton/trace/requests.hpp"
-#include "skeleton/trace/trace_generated.h"
 #include "tests/support/trace_files.hpp"
 #include "tests/tracer/traced_run.hpp"
+#include "trace/layout.hpp"
+#include "trace/requests.hpp"
+#include "trace/trace_generated.h"
 
 namespace skelcast::test {
 namespace {

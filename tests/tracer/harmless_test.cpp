@@ -18,7 +18,8 @@ TEST_CASE("a process that uses no MPI runs unchanged and leaves nothing") {
 }
 
 TEST_CASE("an MPICH program runs unchanged and untraced") {
-  if (run("test -x " + test_program("scenarios-mpich")).status != 0) return skip("MPICH is not installed");
+  if (run("test -x " + test_program("scenarios-mpich")).status != 0)
+    return cannot_run("MPICH is not installed");
   const Workspace workspace;
   const std::string command = "mpiexec.mpich -n 2 " + test_program("scenarios-mpich") + " messages";
   CHECK(workspace.require_unchanged(command).out == "messages done\n");
@@ -124,7 +125,7 @@ TEST_CASE("a trace directory that is a link, or another user's, is refused") {
 }
 
 TEST_CASE("a full spool is no concern of the job's") {
-  if (run("unshare -rm true").status != 0) return skip("no mount namespace can be made");
+  if (run("unshare -rm true").status != 0) return cannot_run("no mount namespace can be made");
   const Workspace workspace;
   const std::string inside = "mkdir traces && mount -t tmpfs -o size=16k spool traces && " +
                              scenario("flood") + " 2>&1; echo $?; find traces -name 'rank-*'";

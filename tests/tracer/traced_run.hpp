@@ -5,13 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "skeleton/trace/reader.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
+#include "trace/reader.hpp"
 
 namespace skelcast::test {
-
-namespace trace = skeleton::trace;
 
 [[nodiscard]] std::string shim_path();
 

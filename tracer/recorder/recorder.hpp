@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "skeleton/trace/encoder.hpp"
+#include "trace/encoder.hpp"
 #include "tracer/recorder/communicators.hpp"
 #include "tracer/recorder/event_store.hpp"
 #include "tracer/recorder/heavy_examples.hpp"

@@ -3,11 +3,9 @@
 
 #include <cstdint>
 
-#include "skeleton/trace/trace.hpp"
+#include "trace/trace.hpp"
 
 namespace skelcast::tracer {
-
-namespace trace = skeleton::trace;
 
 using trace::CommunicatorId;
 using trace::Duration;

@@ -13,8 +13,8 @@
 #include <set>
 #include <span>
 
-#include "core/digest.hpp"
 #include "core/files.hpp"
+#include "trace/fingerprint.hpp"
 #include "tracer/recorder/clock.hpp"
 
 namespace skelcast::tracer {
@@ -77,25 +77,8 @@ bool is_interpreter(std::string_view executable) {
   return std::ranges::find(kNames, unversioned) != kNames.end();
 }
 
-/// Inputs can be terabytes, and one that changes nearly always changes its size or one of its ends.
-std::optional<trace::InputFile> fingerprint(const fs::path& path) {
-  constexpr off_t kEndBytes = off_t{64} << 10U;
-  const core::FileDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-  struct stat status {};
-  if (!file || fstat(file.get(), &status) != 0) return std::nullopt;
-
-  core::Digest digest = core::Digest{}.with(status.st_size);
-  std::string block(kEndBytes, '\0');
-  for (const off_t offset : {off_t{0}, std::max(status.st_size - kEndBytes, kEndBytes)}) {
-    const ssize_t size = pread(file.get(), block.data(), block.size(), offset);
-    if (size < 0) return std::nullopt;
-    digest = digest.with(std::string_view{block.data(), static_cast<std::size_t>(size)});
-  }
-  return trace::InputFile{static_cast<std::uint64_t>(status.st_size), digest.low};
-}
-
 std::string fingerprint_text(const fs::path& path) {
-  return fmt::format("{:016x}", fingerprint(path).value_or(trace::InputFile{}).fingerprint);
+  return fmt::format("{:016x}", trace::fingerprint_file(path).value_or(trace::InputFile{}).fingerprint);
 }
 
 }  // namespace
@@ -117,10 +100,8 @@ trace::RunIdentity Identifier::identify_program() {
   identity.build_id = build_id_.empty() ? fingerprint_text("/proc/self/exe") : build_id_;
 
   const std::span arguments = std::span{words_}.subspan(1);
-  core::Digest digest;
-  for (const std::string& argument : arguments) digest = digest.with(argument);
   identity.argument_count = static_cast<std::uint32_t>(arguments.size());
-  identity.arguments_hash = digest.low;
+  identity.arguments_hash = trace::hash_arguments(arguments);
 
   if (!is_interpreter(identity.program)) return identity;
   for (const std::string& argument : arguments) {
@@ -139,7 +120,7 @@ std::optional<trace::InputFile> Identifier::as_input(const fs::path& path) {
   if (Time{to_duration(status.st_mtim)} >= started_) return std::nullopt;
   if (const auto known = fingerprints_.find(path); known != fingerprints_.end()) return known->second;
 
-  const std::optional<trace::InputFile> input = fingerprint(path);
+  const std::optional<trace::InputFile> input = trace::fingerprint_file(path);
   if (input) fingerprints_.emplace(path, *input);
   return input;
 }

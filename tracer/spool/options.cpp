@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "core/digest.hpp"
-#include "skeleton/trace/layout.hpp"
+#include "trace/layout.hpp"
 #include "tracer/recorder/clock.hpp"
 #include "tracer/recorder/event_store.hpp"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "skeleton/trace/layout.hpp"
+#include "trace/layout.hpp"
 
 namespace skelcast::tracer {
 namespace {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <set>
 
-#include "daemon/account.hpp"
+#include "core/account.hpp"
 #include "daemon/service/documents.hpp"
 #include "daemon/service/operations.hpp"
 
@@ -39,7 +39,7 @@ Json accuracy_document(const estimator::AccuracyTally& tally, const Request& req
                        {"interval_coverage", figure(row.interval_coverage)}});
   }
   const std::optional<core::UserId> user = request.scope();
-  return {{"user", user ? Json(user_name(*user)) : Json()},
+  return {{"user", user ? Json(core::user_name(*user)) : Json()},
           {"days", days_asked(request)},
           {"sources", std::move(sources)}};
 }

@@ -1,7 +1,7 @@
 // explain: a job's record, for its owner or an administrator.
 #include <thread>
 
-#include "daemon/account.hpp"
+#include "core/account.hpp"
 #include "daemon/service/documents.hpp"
 #include "daemon/service/operations.hpp"
 
@@ -36,7 +36,7 @@ Reply explain_job(const Context& context, const Request& request) {
   const auto job = request.required<std::uint32_t>("job");
   const std::optional<core::JobRecord> record = await_job_record(context, core::JobId{job});
   if (!record || !request.caller.may_act_for(record->features.user)) {
-    throw Refusal(fmt::format(
+    throw rpc::Refusal(fmt::format(
         "there is no record of job {}: it is unknown, another user's, outside Skelcast's scope, or forgotten",
         job));
   }
@@ -45,7 +45,7 @@ Reply explain_job(const Context& context, const Request& request) {
   for (const core::Action& action : record->actions) actions.push_back(document_of(action));
   const double limit = record->features.time_limit.count();
   return {{{"job", job},
-           {"user", user_name(record->features.user)},
+           {"user", core::user_name(record->features.user)},
            {"programs", record->programs},
            {"processors", record->features.processors},
            {"time_limit_seconds", limit > 0 ? Json(limit) : Json()},

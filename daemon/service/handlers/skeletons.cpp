@@ -1,7 +1,7 @@
 // cache list, show, export, add, remove and share. A skeleton that the caller may not see does not exist.
 #include <algorithm>
 
-#include "daemon/account.hpp"
+#include "core/account.hpp"
 #include "daemon/service/documents.hpp"
 #include "daemon/service/operations.hpp"
 
@@ -20,7 +20,7 @@ std::vector<SkeletonEntry> visible_skeletons(const Context& context, const Calle
 SkeletonEntry named_skeleton(const Context& context, const Request& request) {
   const auto name = request.required<std::string>("id");
   if (name.size() < kShortestIdPrefix) {
-    throw Refusal(fmt::format("give at least {} digits of a skeleton's id", kShortestIdPrefix));
+    throw rpc::Refusal(fmt::format("give at least {} digits of a skeleton's id", kShortestIdPrefix));
   }
   std::vector<SkeletonEntry> matches;
   if (const auto id = core::Digest::from_hex(name)) {
@@ -30,16 +30,17 @@ SkeletonEntry named_skeleton(const Context& context, const Request& request) {
     matches = visible_skeletons(context, request.caller);
     std::erase_if(matches, [&](const SkeletonEntry& entry) { return !entry.id.hex().starts_with(name); });
   }
-  if (matches.empty()) throw Refusal(fmt::format("there is no skeleton {}; see skelcast cache list", name));
+  if (matches.empty())
+    throw rpc::Refusal(fmt::format("there is no skeleton {}; see skelcast cache list", name));
   if (matches.size() > 1) {
-    throw Refusal(fmt::format("{} skeletons begin with {}; give more digits", matches.size(), name));
+    throw rpc::Refusal(fmt::format("{} skeletons begin with {}; give more digits", matches.size(), name));
   }
   return matches.front();
 }
 
 Json skeleton_document(const SkeletonEntry& entry) {
   return {{"id", entry.id.hex()},
-          {"user", user_name(entry.owner)},
+          {"user", core::user_name(entry.owner)},
           {"program", entry.summary.program},
           {"ranks", entry.summary.ranks},
           {"nodes", entry.summary.nodes},
@@ -69,10 +70,10 @@ std::optional<core::JobRecord> job_to_link(const Context& context, const Request
   if (!job) return std::nullopt;
   auto record = context.cache.find_job(core::JobId{*job});
   if (!record || record->features.user != owner) {
-    throw Refusal(fmt::format("there is no record of a job {} of {}", *job, user_name(owner)));
+    throw rpc::Refusal(fmt::format("there is no record of a job {} of {}", *job, core::user_name(owner)));
   }
   if (!record->features.work.known()) {
-    throw Refusal(fmt::format("job {} had no script by which its work could be recognised", *job));
+    throw rpc::Refusal(fmt::format("job {} had no script by which its work could be recognised", *job));
   }
   return record;
 }
@@ -112,7 +113,7 @@ Reply export_skeleton(const Context& context, const Request& request) {
   const SkeletonEntry entry = named_skeleton(context, request);
   std::optional<std::string> bytes = context.cache.skeleton_bytes(entry.id);
   if (!bytes) {
-    throw Refusal(
+    throw rpc::Refusal(
         fmt::format("skeleton {} is damaged; remove it, and the next run is traced afresh", entry.id.hex()));
   }
   return {skeleton_document(entry), std::move(*bytes)};
@@ -137,7 +138,7 @@ Reply add_skeleton(const Context& context, const Request& request) {
 Reply remove_skeleton(const Context& context, const Request& request) {
   const SkeletonEntry entry = named_skeleton(context, request);
   if (!request.caller.may_act_for(entry.owner)) {
-    throw Refusal(
+    throw rpc::Refusal(
         "permission denied: a shared skeleton can be removed only by its owner or an administrator");
   }
   context.cache.remove_skeleton(entry.id);

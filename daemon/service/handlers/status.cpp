@@ -1,6 +1,6 @@
 // status and metrics: totals for the whole cluster, which name no user.
+#include "core/file_system.hpp"
 #include "core/installation.hpp"
-#include "daemon/service/doctor/file_system.hpp"
 #include "daemon/service/documents.hpp"
 #include "daemon/service/metrics.hpp"
 #include "daemon/service/operations.hpp"
@@ -11,7 +11,7 @@ namespace {
 Json cache_document(const skeleton_cache::Cache& cache, const core::Settings& settings) {
   const skeleton_cache::Usage usage = cache.usage();
   return {{"directory", settings.cache_dir().string()},
-          {"network_file_system", text_or_null(network_file_system(settings.cache_dir()))},
+          {"network_file_system", text_or_null(core::network_file_system(settings.cache_dir()))},
           {"set_aside", text_or_null(cache.set_aside().value_or("").string())},
           {"bytes", usage.bytes},
           {"limit_bytes", usage.limits.map_bytes},

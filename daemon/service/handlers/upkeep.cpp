@@ -1,7 +1,7 @@
 // cache gc, cache verify, forget and history import.
 #include <cmath>
 
-#include "daemon/account.hpp"
+#include "core/account.hpp"
 #include "daemon/service/operations.hpp"
 #include "skeleton_cache/records.hpp"
 
@@ -15,7 +15,7 @@ core::Outcome as_logged(const core::Outcome& outcome) {
   };
   if (!is_duration(outcome.elapsed) || !is_duration(outcome.features.time_limit) ||
       outcome.ending > core::Ending::cancelled) {
-    throw Refusal("the history holds a job with an impossible duration or ending");
+    throw rpc::Refusal("the history holds a job with an impossible duration or ending");
   }
   return {.features = outcome.features,
           .ended = outcome.ended,
@@ -43,7 +43,7 @@ Reply forget_user(const Context& context, const Request& request) {
   const core::UserId user = request.subject();
   // Memory first, or the next pass could write back what was just erased.
   context.control.forget(user);
-  return {{{"user", user_name(user)}, {"removed", context.cache.forget(user)}}};
+  return {{{"user", core::user_name(user)}, {"removed", context.cache.forget(user)}}};
 }
 
 Reply import_history(const Context& context, const Request& request) {

@@ -33,7 +33,7 @@ std::string up_command(const std::string& options) {
 }
 
 void start_shared_cluster_until_exit() {
-  output_of(script_for(SKELCAST_SHARED_CLUSTER) + up_command(""));
+  output_of(script_for(SKELCAST_SHARED_CLUSTER) + up_command(SKELCAST_SHARED_OPTIONS));
   std::atexit([] { test::run(script_for(SKELCAST_SHARED_CLUSTER) + "down"); });
 }
 
@@ -56,7 +56,7 @@ JobFields parse_job_fields(const std::string& line) {
 }  // namespace
 
 bool can_run_clusters() {
-  if (::geteuid() != 0) skip("a private cluster needs root");
+  if (::geteuid() != 0) cannot_run("a private cluster needs root");
   return ::geteuid() == 0;
 }
 

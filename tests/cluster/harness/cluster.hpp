@@ -16,7 +16,7 @@
 #include <string_view>
 
 #include "core/ids.hpp"
-#include "core/job_mark.hpp"
+#include "core/job/mark.hpp"
 #include "core/time.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
@@ -40,8 +40,8 @@ using JobFields = std::map<std::string, std::string, std::less<>>;
 
 class Cluster {
  public:
-  /// The default four nodes with Skelcast active and surveyed, which CTest starts once for all the tests
-  /// of tests/cluster. It is reset on the way in, but Skelcast keeps what earlier tests taught it.
+  /// A site of the default four nodes, with Skelcast active and surveyed, which CTest starts once for all the
+  /// tests of tests/cluster. It is reset on the way in, but Skelcast keeps what earlier tests taught it.
   /// Outside CTest it is started here, and stopped when the program ends.
   [[nodiscard]] static Cluster shared();
 

@@ -9,11 +9,10 @@
 #include <tuple>
 #include <vector>
 
-#include "skeleton/trace/trace.hpp"
+#include "trace/trace.hpp"
 
 namespace skelcast::synthetic {
 
-namespace trace = skeleton::trace;
 using trace::Duration;
 using trace::Rank;
 

@@ -1,0 +1,1 @@
+skelcast_library(doctor USES core rpc slurm_client)

@@ -1,0 +1,168 @@
+#include "cli/doctor/setup.hpp"
+
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/trim.hpp>
+#include <charconv>
+#include <cstdio>
+#include <fstream>
+#include <memory>
+#include <sstream>
+
+#include "core/file_system.hpp"
+#include "core/files.hpp"
+#include "rpc/munge.hpp"
+#include "rpc/socket.hpp"
+
+namespace skelcast::cli::doctor {
+namespace {
+
+constexpr std::array kWatchedKeys{"JobSubmitPlugins",
+                                  "PrioritySiteFactorPlugin",
+                                  "PrioritySiteFactorParameters",
+                                  "PriorityParameters",
+                                  "PriorityType",
+                                  "PriorityWeightAge",
+                                  "SchedulerType",
+                                  "AccountingStorageType"};
+
+/// Slurm's default is compiled into it. These are the ones that packages and `make install` choose.
+constexpr const char* kUsualPluginFolders =
+    "/usr/lib/x86_64-linux-gnu/slurm-wlm:/usr/lib/aarch64-linux-gnu/slurm-wlm:/usr/lib/x86_64-linux-gnu/"
+    "slurm:"
+    "/usr/lib64/slurm:/usr/lib/slurm:/usr/local/lib/slurm";
+
+/// Slurm is asked through its commands because libslurm ends the process on a broken slurm.conf.
+std::string printed_by(const char* fixed_command) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(fixed_command, "re"), &pclose);
+  if (!pipe) core::throw_errno("cannot run scontrol");
+  constexpr std::size_t kMaxBytes = 4 << 20;
+  return core::read_all(fileno(pipe.get()), kMaxBytes, fixed_command);
+}
+
+/// scontrol would keep trying a closed port for ten seconds.
+bool a_controller_listens(const slurm::SlurmConf& conf) {
+  std::uint16_t port = 6817;
+  // Of a range, this takes the first.
+  const std::string written = conf.value("SlurmctldPort");
+  std::from_chars(written.data(), written.data() + written.size(), port);
+  return std::ranges::any_of(conf.controllers(), [&](const slurm::Controller& controller) {
+    try {
+      std::ignore = rpc::Socket::connect(controller.address, port, rpc::deadline_in(std::chrono::seconds(5)));
+      return true;
+    } catch (const rpc::NetworkError&) {
+      return false;
+    }
+  });
+}
+
+std::optional<Setup::Keys> running_keys() {
+  std::istringstream lines(printed_by("timeout 10 scontrol show config 2>/dev/null"));
+  Setup::Keys keys;
+  for (std::string line; std::getline(lines, line);) {
+    const auto equals = line.find(" = ");
+    if (equals == std::string::npos) continue;
+    const std::string value = boost::trim_copy(line.substr(equals + 3));
+    keys[boost::trim_copy(line.substr(0, equals))] = value == "(null)" ? "" : value;
+  }
+  return keys.empty() ? std::nullopt : std::optional(keys);
+}
+
+std::string installed_slurm_version() {
+  // It prints "slurm-wlm 22.05.8".
+  std::istringstream words(printed_by("timeout 10 scontrol --version 2>/dev/null"));
+  std::string package;
+  std::string version;
+  words >> package >> version;
+  return version;
+}
+
+std::vector<std::filesystem::path> files_matching(const std::filesystem::path& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<std::filesystem::path> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return files;
+}
+
+std::optional<SpankLine> find_spank_line(const std::filesystem::path& file, int includes_left) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line.substr(0, line.find('#')));
+    std::string verb;
+    std::string name;
+    words >> verb >> name;
+    if (name.ends_with("spank_skelcast.so")) return SpankLine{.required = verb == "required", .plugin = name};
+    if (verb != "include" || includes_left == 0) continue;
+    for (const std::filesystem::path& included : files_matching(file.parent_path() / name)) {
+      if (auto found = find_spank_line(included, includes_left - 1)) return found;
+    }
+  }
+  return std::nullopt;
+}
+
+void gather_plugins(const slurm::SlurmConf& conf, Setup& setup) {
+  setup.plugin_folders = conf.value("PluginDir");
+  if (setup.plugin_folders.empty() && setup.running) setup.plugin_folders = (*setup.running)["PluginDir"];
+  if (setup.plugin_folders.empty()) setup.plugin_folders = kUsualPluginFolders;
+
+  const std::string plugstack = conf.value("PlugStackConfig");
+  setup.plugstack = conf.file().parent_path() / (plugstack.empty() ? "plugstack.conf" : plugstack);
+  constexpr int kMaxIncludes = 4;
+  setup.spank_line = find_spank_line(setup.plugstack, kMaxIncludes);
+
+  // Slurm makes this plugin's file name from the key's value alone.
+  std::string site_factor = conf.value("PrioritySiteFactorPlugin");
+  std::ranges::replace(site_factor, '/', '_');
+  setup.site_factor = find_plugin(setup.plugin_folders, site_factor + ".so");
+  setup.job_submit = find_plugin(setup.plugin_folders, "job_submit_skelcast.so");
+  if (setup.spank_line) setup.spank = find_plugin(setup.plugin_folders, setup.spank_line->plugin);
+}
+
+std::optional<FolderFacts> folder_facts(const std::filesystem::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return std::nullopt;
+  return FolderFacts{status.st_uid, status.st_mode & ALLPERMS, core::network_file_system(path)};
+}
+
+bool is_this_host(const std::string& name) {
+  std::array<char, 256> own{};
+  gethostname(own.data(), own.size() - 1);
+  const auto without_domain = [](std::string_view host) { return host.substr(0, host.find('.')); };
+  return name == "localhost" || without_domain(name) == without_domain(own.data());
+}
+
+std::string munge_failure(const slurm::SlurmConf& conf) {
+  try {
+    const rpc::Munge munge(conf.munge_socket());
+    return munge.decode(munge.encode("doctor", geteuid())).author == geteuid() ? ""
+                                                                               : "MUNGE names another user";
+  } catch (const rpc::AuthenticationError& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+Setup gather_setup(const slurm::SlurmConf& conf) {
+  Setup setup;
+  for (const char* key : kWatchedKeys) setup.written[key] = conf.value(key);
+  if (a_controller_listens(conf)) setup.running = running_keys();
+  setup.configuration = core::parse_settings(conf.value("PriorityParameters"));
+  // After an upgrade the installed version is the one that the next start of slurmctld will have.
+  setup.slurm_version = installed_slurm_version();
+  const std::vector<slurm::Controller> controllers = conf.controllers();
+  setup.on_controller = !controllers.empty() && is_this_host(controllers.front().name);
+  setup.slurm_user = conf.slurm_user();
+  gather_plugins(conf, setup);
+  setup.spool = folder_facts(setup.configuration.settings.spool_dir);
+  setup.state = folder_facts(setup.configuration.settings.state_dir);
+  setup.munge_failure = munge_failure(conf);
+  return setup;
+}
+
+}  // namespace skelcast::cli::doctor

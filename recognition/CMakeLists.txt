@@ -1,0 +1,1 @@
+skelcast_library(recognition USES core)

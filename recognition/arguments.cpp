@@ -1,0 +1,186 @@
+#include "recognition/arguments.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "recognition/command_roles.hpp"
+#include "recognition/shell/words.hpp"
+
+namespace skelcast::recognition {
+namespace {
+
+// Option names are compared in lower case, without punctuation.
+constexpr std::string_view kInputOptions = "i in inp input infile inputfile deck";
+constexpr std::string_view kLikelyInputOptions =
+    "s f c p file config configfile cfg conf param params parameters";
+constexpr std::string_view kOutputOptions =
+    "o out output outfile outputfile outdir outputdir log logfile logdir screen";
+constexpr std::string_view kResumeOptions = "cpi continue resume resumefrom restart restartfrom";
+constexpr std::array<std::string_view, 11> kClockHints = {
+    "walltime",   "wallclock",  "maxwall",  "timelimit",    "maxtime",        "maxruntime",
+    "maxseconds", "maxminutes", "maxhours", "timertimeout", "slurmjobendtime"};
+/// Numbers that are no size, or that should not be stored.
+constexpr std::array<std::string_view, 6> kNoSizeHints = {"seed",   "token", "password",
+                                                          "secret", "key",   "verbos"};
+
+std::string letters_of(std::string_view text) {
+  std::string letters;
+  for (const char each : text) {
+    const auto character = static_cast<unsigned char>(each);
+    if (std::isalnum(character) != 0) letters += static_cast<char>(std::tolower(character));
+  }
+  return letters;
+}
+
+bool contains_any(std::string_view text, std::span<const std::string_view> hints) {
+  return std::ranges::any_of(hints,
+                             [&](std::string_view hint) { return text.find(hint) != std::string::npos; });
+}
+
+std::optional<double> as_number(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
+bool is_option(std::string_view text) { return text.size() > 1 && text.starts_with('-') && !as_number(text); }
+
+bool looks_like_file(std::string_view text) {
+  return text.find_first_of("./") != std::string_view::npos &&
+         text.find_first_of(" \n") == std::string_view::npos;
+}
+
+bool is_plain_word(std::string_view text) {
+  constexpr std::size_t kLongestName = 32;
+  return !text.empty() && text.size() <= kLongestName && shell::name_length(text) > 0 &&
+         letters_of(text).size() + std::ranges::count(text, '-') + std::ranges::count(text, '_') ==
+             text.size();
+}
+
+class ArgumentReader {
+ public:
+  ProgramArguments read(std::span<const shell::Value> words) {
+    words = words.subspan(read_program(words));
+    std::string label;
+    for (const shell::Value& word : words) {
+      const std::size_t equals = word.text.find('=');
+      const std::size_t dashes = std::min(word.text.find_first_not_of('-'), word.text.size());
+      if (equals != std::string::npos && is_plain_word(word.text.substr(dashes, equals - dashes))) {
+        read_option({word.text.substr(0, equals), word.origin});
+        read_value(word.text.substr(dashes, equals - dashes), {word.text.substr(equals + 1), word.origin});
+        label.clear();
+      } else if (is_option(word.text)) {
+        read_option(word);
+        label = word.text.substr(dashes);
+      } else {
+        read_value(label, word);
+        // In `-var steps 100` the option's value names the number after it.
+        const bool names_a_number = !label.empty() && !contains_any(letters_of(label), kNoSizeHints);
+        label = names_a_number && is_plain_word(word.text) ? word.text : "";
+      }
+    }
+    result_.implicit_input = result_.inputs.empty() && !names_its_work_;
+    return std::move(result_);
+  }
+
+ private:
+  void keep(const shell::Value& word) {
+    result_.words.push_back(word);
+    result_.words_without_numbers.push_back(word);
+  }
+
+  /// Returns how many words name the program.
+  std::size_t read_program(std::span<const shell::Value> words) {
+    const shell::Value name = shell::Value::literal(shell::base_name(words.front().text));
+    keep(words.front());
+    if (words.front().text.find('/') != std::string::npos) result_.executables.push_back(words.front());
+    if (!name.readable()) return 1;
+    result_.program = name.text;
+    if (is_interpreter(name.text) || role_of(name.text) == CommandRole::shell) return read_script(words);
+
+    const bool subcommand = words.size() > 2 && words[1].certain() && is_plain_word(words[1].text) &&
+                            words[1].text.find_first_of("0123456789") == std::string::npos &&
+                            std::islower(static_cast<unsigned char>(words[1].text.front())) != 0 &&
+                            !shell::among(words[1].text, kInputOptions) && is_option(words[2].text);
+    if (!subcommand) return 1;
+    result_.program += ' ' + words[1].text;
+    keep(words[1]);
+    return 2;
+  }
+
+  std::size_t read_script(std::span<const shell::Value> words) {
+    names_its_work_ = true;
+    if (named_like_script(words.front().text)) return 1;
+    for (std::size_t i = 1; i < words.size(); ++i) {
+      const shell::Value& word = words[i];
+      if (shell::among(word.text, "-c -e")) return i;  // The code itself follows.
+      keep(word);
+      const bool module = words[i - 1].text == "-m" && word.text != "mpi4py";
+      if (!module && (is_option(word.text) || !looks_like_file(word.text))) continue;
+      const shell::Value script = shell::Value::literal(shell::base_name(word.text));
+      if (script.readable()) result_.program += ' ' + script.text;
+      if (!module) result_.inputs.push_back(word);
+      return i + 1;
+    }
+    return words.size();
+  }
+
+  void read_option(const shell::Value& option) {
+    keep(option);
+    result_.bounded_by_clock |= mentions_wall_clock(option.text);
+    result_.resumes |= is_option(option.text) && shell::among(letters_of(option.text), kResumeOptions);
+  }
+
+  void read_value(const std::string& label, const shell::Value& word) {
+    const std::string option = letters_of(label);
+    result_.bounded_by_clock |=
+        mentions_wall_clock(label) || (!word.readable() && mentions_wall_clock(word.text));
+    if (const auto number = as_number(word.text)) {
+      read_number(label, word, *number);
+      return;
+    }
+    if (shell::among(option, kOutputOptions) && (looks_like_file(word.text) || word.origin.job)) return;
+    keep(word);
+    result_.resumes |= shell::among(extension_of(word.text), "cpt ckpt") && !shell::among(option, "cpo");
+    names_its_work_ |= looks_like_file(word.text);
+
+    // Beyond the first, a file that no option introduces is as likely to be written as read.
+    const bool likely =
+        shell::among(option, kLikelyInputOptions) || (option.empty() && result_.inputs.empty());
+    if (shell::among(option, kInputOptions) ||
+        (likely && looks_like_file(word.text) && !named_like_output(word.text))) {
+      result_.inputs.push_back(word);
+    } else if (word.text.find_first_of(" \n") == std::string::npos) {
+      result_.candidates.push_back(word);
+    }
+  }
+
+  void read_number(const std::string& label, const shell::Value& word, double number) {
+    const std::string name = is_plain_word(label) ? label : "arg" + std::to_string(++unnamed_numbers_);
+    keep(word);
+    if (!word.certain() || number <= 0 || contains_any(letters_of(name), kNoSizeHints)) return;
+    names_its_work_ = true;
+    result_.words_without_numbers.back().text = "#";
+    result_.parameters.push_back({name, number});
+  }
+
+  ProgramArguments result_;
+  int unnamed_numbers_ = 0;
+  bool names_its_work_ = false;
+};
+
+}  // namespace
+
+ProgramArguments read_arguments(std::span<const shell::Value> words) { return ArgumentReader().read(words); }
+
+bool mentions_wall_clock(std::string_view text) {
+  const std::string letters = letters_of(text);
+  return letters == "maxh" || contains_any(letters, kClockHints);
+}
+
+}  // namespace skelcast::recognition

@@ -1,0 +1,21 @@
+// Reads the `#SBATCH` lines of a script, for the facts that decide whether a job is left alone.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "recognition/recognition.hpp"
+
+namespace skelcast::recognition {
+
+struct Directives {
+  /// `context` with every fact that a directive adds. None is taken away.
+  JobContext context;
+  /// The value of `--chdir`, which Slurm has already applied to a submitted job's work directory.
+  std::string chdir;
+};
+
+/// Like sbatch, it stops at the first line that is neither blank nor a comment.
+[[nodiscard]] Directives read_directives(std::string_view script, JobContext context);
+
+}  // namespace skelcast::recognition

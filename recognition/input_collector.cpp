@@ -1,0 +1,90 @@
+#include "recognition/input_collector.hpp"
+
+#include <algorithm>
+
+#include "recognition/command_roles.hpp"
+
+namespace skelcast::recognition {
+namespace {
+
+constexpr std::size_t kMaxPathsOfAKind = 64;
+constexpr std::size_t kMaxPathBytes = 4096;
+
+bool is_undecided(const shell::Value& value) { return value.origin.runtime || value.origin.submission; }
+
+}  // namespace
+
+void InputCollector::raise_kind(InputKind kind) { paths_.kind = std::max(paths_.kind, kind); }
+
+void InputCollector::add(std::vector<std::string>& list, const shell::Value& path) {
+  if (!path.readable() || path.text.size() > kMaxPathBytes || written_.contains(path.text)) return;
+  const bool pattern = shell::has_wildcard(path.text);
+  std::vector<std::string>& target = pattern ? paths_.directories : list;
+  const std::string text =
+      pattern ? path.text.substr(0, path.text.rfind('/', path.text.find_first_of("*?"))) : path.text;
+  if (target.size() < kMaxPathsOfAKind && std::ranges::find(target, text) == target.end())
+    target.push_back(text);
+}
+
+void InputCollector::add_program(const ProgramArguments& arguments, const shell::Invocation& invocation,
+                                 const shell::Value& directory) {
+  shell::Values inputs = arguments.inputs;
+  inputs.insert(inputs.end(), invocation.setting.reads.begin(), invocation.setting.reads.end());
+  for (const shell::Value& input : inputs) {
+    raise_kind(is_undecided(input) ? InputKind::runtime : InputKind::named);
+    if (shell::has_wildcard(input.text)) raise_kind(InputKind::directory);
+    add(paths_.files, shell::resolved_path(directory, input));
+  }
+  for (const shell::Value& each : arguments.executables)
+    add(paths_.executables, shell::resolved_path(directory, each));
+  for (const shell::Value& each : arguments.candidates)
+    add(paths_.candidates, shell::resolved_path(directory, each));
+
+  if (arguments.implicit_input && inputs.empty() && invocation.setting.fed.text.empty()) {
+    raise_kind(InputKind::directory);
+    // A directory made for this one job is filled from the one that it was submitted in.
+    add(paths_.directories, directory.origin.job ? shell::Value::literal(work_dir_) : directory);
+  }
+  if (is_undecided(directory) || shell::joined(arguments.words).origin.runtime || arguments.resumes ||
+      arguments.program.empty() || invocation.setting.repeats_unknown) {
+    raise_kind(InputKind::runtime);
+  }
+}
+
+void InputCollector::add_staging(std::span<const shell::Value> words, const shell::Invocation& invocation) {
+  const std::string_view name = shell::base_name(words.front().text);
+  if (shell::among(name, "echo printf tee")) return;
+  shell::Values operands;
+  std::ranges::copy_if(words.subspan(1), std::back_inserter(operands),
+                       [](const shell::Value& word) { return !word.text.starts_with('-'); });
+  if (shell::among(name, "sed awk gawk grep egrep tar") && operands.size() > 1)
+    operands.erase(operands.begin());
+
+  std::optional<shell::Value> destination;
+  if (shell::among(name, "cp mv ln rsync scp sbcast") && operands.size() > 1) {
+    destination = operands.back();
+    operands.pop_back();
+  }
+  const bool edits_in_place = name == "sed" && invocation.setting.writes.empty();
+  operands.insert(operands.end(), invocation.setting.reads.begin(), invocation.setting.reads.end());
+  for (const shell::Value& source : operands) {
+    const bool surely_read = !edits_in_place && !named_like_output(source.text);
+    add(surely_read ? paths_.files : paths_.candidates, shell::resolved_path(invocation.directory, source));
+    if (edits_in_place) add_written(source, invocation.directory);
+    if (!destination) continue;
+    add_written(*destination, invocation.directory);
+    add_written({destination->text + '/' + std::string(shell::base_name(source.text)), {}},
+                invocation.directory);
+  }
+}
+
+void InputCollector::add_sourced(const shell::Value& path, const shell::Value& directory) {
+  add(paths_.executables, shell::resolved_path(directory, path));
+}
+
+void InputCollector::add_written(const shell::Value& path, const shell::Value& directory) {
+  const shell::Value written = shell::resolved_path(directory, path);
+  if (written.text != directory.text) written_.insert(written.text);
+}
+
+}  // namespace skelcast::recognition

@@ -1,0 +1,37 @@
+// Takes launchers, wrappers and container runtimes off the front of a command, to find what it really starts.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "recognition/shell/variables.hpp"
+
+namespace skelcast::recognition {
+
+struct Started {
+  /// The program and its arguments. Empty when the line does not name it, as with `srun --multi-prog`.
+  shell::Values words;
+  std::optional<std::uint32_t> ranks;
+};
+
+struct LaunchLine {
+  /// Several when colons separate them.
+  std::vector<Started> started;
+  std::string launcher;
+  /// The base name of the container's image, or of its runtime when the line gives no image.
+  std::string image;
+  /// The launcher's options that set ranks or threads to something other than Slurm's own numbers.
+  shell::Values layout;
+  /// `NAME=value` words given to `env`, and the names of profilers and debuggers.
+  shell::Values conditions;
+  std::optional<shell::Value> directory;
+  bool heterogeneous = false;
+  bool under_timeout = false;
+};
+
+[[nodiscard]] LaunchLine read_launch_line(std::span<const shell::Value> words);
+
+}  // namespace skelcast::recognition

@@ -1,0 +1,1 @@
+skelcast_library(scaling USES core Eigen3::Eigen ${SVM_LIBRARY})

@@ -1,0 +1,1 @@
+skelcast_library(simulator USES core estimator scheduling ZLIB::ZLIB)

@@ -1,0 +1,55 @@
+// What the columns of an accounting table mean, under sacct's names and those of common CSV exports.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skelcast::simulator::log {
+
+enum class Meaning {
+  job_id,
+  user,
+  name,
+  partition,
+  submit,
+  start,
+  end,
+  elapsed,
+  limit,
+  cpus,
+  nodes,
+  state,
+  free_text,  ///< Unused, but typed by users, so it may hold the separator or a line break.
+  unused,
+};
+
+struct Column {
+  std::string title;
+  Meaning meaning = Meaning::unused;
+  /// Among columns of one meaning, the lowest that has a value is read.
+  std::size_t preference = 0;
+  /// What a bare number counts, in a column of durations.
+  std::optional<std::chrono::seconds> bare_unit;
+
+  [[nodiscard]] bool holds_free_text() const {
+    return meaning == Meaning::name || meaning == Meaning::free_text;
+  }
+
+  /// Whether `field` can be a value of this column.
+  [[nodiscard]] bool admits(std::string_view field) const;
+
+  /// What the column's values look like, to finish the sentence "expected ...".
+  [[nodiscard]] std::string_view expectation() const;
+};
+
+[[nodiscard]] Column column_titled(std::string_view title);
+
+/// The positions of the columns with `meaning`, most preferred first.
+[[nodiscard]] std::vector<std::size_t> positions_of(Meaning meaning, std::span<const Column> columns);
+
+}  // namespace skelcast::simulator::log

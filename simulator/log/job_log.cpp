@@ -1,0 +1,104 @@
+// Opens a job log, tells its format, and turns its jobs into history.
+#include "simulator/log/job_log.hpp"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <memory>
+#include <stdexcept>
+
+#include "core/files.hpp"
+#include "simulator/log/fields.hpp"
+#include "simulator/log/formats.hpp"
+
+namespace skelcast::simulator {
+namespace {
+
+/// zlib passes a plain file through unchanged.
+std::string read_decompressed(const std::filesystem::path& path) {
+  constexpr unsigned kChunkBytes = 1U << 20U;
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  if (!file) core::throw_errno("cannot open the log");
+  std::string text;
+  std::string chunk(kChunkBytes, '\0');
+  for (int count = 0; (count = gzread(file.get(), chunk.data(), kChunkBytes)) > 0;) {
+    if (text.size() + count > kMaxLogBytes) {
+      throw std::runtime_error("it holds more than 1 GiB of text; dump a shorter period or fewer columns");
+    }
+    text.append(chunk, 0, count);
+    // Binary data is refused by the parser, and need not be unpacked to its end first.
+    if (text.find('\0', text.size() - count) != std::string::npos) return text;
+  }
+  int status = Z_OK;
+  gzerror(file.get(), &status);
+  if (status == Z_ERRNO) core::throw_errno("cannot read the log");
+  if (status != Z_OK) throw std::runtime_error("its gzip data is cut short or damaged; copy the file again");
+  return text;
+}
+
+JobLog parse_lines(std::span<const std::string_view> lines) {
+  if (std::optional<log::Table> table = log::Table::find(lines)) return log::read_accounting(*table);
+  if (log::looks_like_swf(lines)) return log::read_swf(lines);
+  throw std::runtime_error(
+      fmt::format("it is neither SWF nor a table with a header row and | , ; or tab between its fields; "
+                  "make one with: {}",
+                  kSacctCommand));
+}
+
+}  // namespace
+
+JobLog read_job_log(const std::filesystem::path& path) {
+  try {
+    return parse_job_log(read_decompressed(path));
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+JobLog parse_job_log(std::string_view text) {
+  constexpr std::string_view kDosEndOfFile = "\x1A";
+  if (text.find('\0') != std::string_view::npos) {
+    throw std::runtime_error("it is binary or UTF-16; save it as UTF-8 text, plain or gzipped");
+  }
+  if (text.empty()) throw std::runtime_error(fmt::format("it is empty; make one with: {}", kSacctCommand));
+  if (text.ends_with(kDosEndOfFile)) text.remove_suffix(kDosEndOfFile.size());
+
+  JobLog log = parse_lines(log::split_lines(text));
+  if (log.jobs.empty()) {
+    throw std::runtime_error(
+        fmt::format("it has no job that ran and ended ({} that did not); dump a longer period with sacct -S",
+                    log.skipped));
+  }
+  return log;
+}
+
+core::JobFeatures features_of(const LoggedJob& job, core::UserId user) {
+  return {.user = user,
+          .name = job.name,
+          .partition = job.partition,
+          .processors = job.processors,
+          .nodes = job.nodes,
+          .time_limit = job.time_limit,
+          .submitted = job.submitted};
+}
+
+std::vector<core::Outcome> outcomes_of(const JobLog& log, const UserLookup& find_user) {
+  std::vector<std::optional<core::UserId>> accounts;
+  accounts.reserve(log.users.size());
+  for (const std::string& user : log.users) accounts.push_back(user.empty() ? std::nullopt : find_user(user));
+
+  std::vector<core::Outcome> outcomes;
+  for (const LoggedJob& job : log.jobs) {
+    const std::optional<core::UserId> account = accounts.at(job.user);
+    if (!account) continue;
+    outcomes.push_back({.features = features_of(job, *account),
+                        .ended = job.started + job.elapsed,
+                        .elapsed = job.elapsed,
+                        .ending = job.ending});
+  }
+  std::ranges::stable_sort(outcomes, {}, &core::Outcome::ended);
+  return outcomes;
+}
+
+}  // namespace skelcast::simulator

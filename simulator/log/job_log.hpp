@@ -1,0 +1,78 @@
+// Reads a site's past jobs: Standard Workload Format, `sacct -P`, or CSV with a header; plain or gzipped.
+// Broken input throws std::runtime_error, naming the line, the value and the remedy.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/job/outcome.hpp"
+
+namespace skelcast::simulator {
+
+/// After decompression.
+inline constexpr std::size_t kMaxLogBytes = std::size_t{1} << 30U;
+
+/// Dumps every column that is used.
+inline constexpr std::string_view kSacctCommand =
+    "sacct -aXP -S now-90days -o "
+    "JobID,User,Partition,Submit,Start,Elapsed,Timelimit,NCPUS,NNodes,State,JobName";
+
+struct LoggedJob {
+  core::Instant submitted;
+  /// The submit time, where the log gives no start.
+  core::Instant started;
+  std::chrono::seconds elapsed{0};
+  /// Zero for no limit, or one that the log does not state.
+  std::chrono::seconds time_limit{0};
+  std::uint32_t processors = 0;
+  /// SWF gives this beside the request. Zero when unknown, as is `nodes`.
+  std::uint32_t allocated_processors = 0;
+  std::uint32_t nodes = 0;
+  /// Index into JobLog::users.
+  std::uint32_t user = 0;
+  /// core::digest_of the text, as for a live job.
+  core::Digest name;
+  core::Digest partition;
+  core::Ending ending = core::Ending::completed;
+
+  bool operator==(const LoggedJob&) const = default;
+};
+
+struct JobLog {
+  enum class Format : std::uint8_t { swf, table };
+
+  Format format = Format::table;
+  /// The jobs that ran and ended, in the order of the file. Never empty.
+  std::vector<LoggedJob> jobs;
+  /// As the log spells them: a name or a number, or empty where it gives none.
+  std::vector<std::string> users;
+  /// The size of the machine, where the log states it.
+  std::optional<std::uint32_t> processors;
+  /// Jobs that never started or have not ended. Step rows are not jobs, and are not counted.
+  std::size_t skipped = 0;
+
+  bool operator==(const JobLog&) const = default;
+};
+
+[[nodiscard]] JobLog read_job_log(const std::filesystem::path& path);
+
+/// For text that is already decompressed.
+[[nodiscard]] JobLog parse_job_log(std::string_view text);
+
+/// What was known of the job when it was submitted.
+[[nodiscard]] core::JobFeatures features_of(const LoggedJob& job, core::UserId user);
+
+/// Finds the account for a name or number in the log. The jobs of a user without one are left out.
+using UserLookup = std::function<std::optional<core::UserId>(const std::string&)>;
+
+/// The jobs as history for the estimator, in the order they ended.
+[[nodiscard]] std::vector<core::Outcome> outcomes_of(const JobLog& log, const UserLookup& find_user);
+
+}  // namespace skelcast::simulator

@@ -1,0 +1,147 @@
+// EASY backfill over one or more pools.
+#include "simulator/machine.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace skelcast::simulator {
+namespace {
+
+bool ranks_before(const WaitingJob& one, const WaitingJob& other) {
+  return std::tie(one.rank, one.job) < std::tie(other.rank, other.job);
+}
+
+bool may_use(const WaitingJob& job, ClassIndex node_class) {
+  return job.only_on.value_or(node_class) == node_class;
+}
+
+}  // namespace
+
+Machine::Machine(const Workload& workload, BackfillOrder order)
+    : workload_(&workload),
+      order_(order),
+      pools_(workload.classes, Pool(workload.processors)),
+      reservations_(workload.classes),
+      starts_(workload.jobs.size()),
+      started_(workload.jobs.size()) {}
+
+void Machine::submit(const WaitingJob& job) {
+  queue_.insert(std::ranges::upper_bound(queue_, job, ranks_before), job);
+}
+
+void Machine::reorder() { std::ranges::sort(queue_, ranks_before); }
+
+std::optional<core::Instant> Machine::next_event() const {
+  if (endings_.empty()) return std::nullopt;
+  core::Instant next = endings_.top().first;
+  for (const Pool& pool : pools_) {
+    if (!pool.running().empty()) next = std::min(next, pool.running().front().planned_end);
+  }
+  return next;
+}
+
+std::optional<JobIndex> Machine::finish_one(core::Instant now) {
+  if (endings_.empty() || endings_.top().first > now) return std::nullopt;
+  const JobIndex job = endings_.top().second;
+  endings_.pop();
+  pools_[starts_[job].node_class].finish(job);
+  return job;
+}
+
+std::vector<JobIndex> Machine::expire(core::Instant now) {
+  std::vector<JobIndex> promoted;
+  for (Pool& pool : pools_) {
+    for (const RunningJob& job : pool.expire(now)) {
+      if (job.protects) promoted.push_back(job.job);
+    }
+  }
+  return promoted;
+}
+
+void Machine::schedule(core::Instant now) {
+  std::ranges::fill(reservations_, std::nullopt);
+  std::size_t open_classes = pools_.size();
+  std::size_t position = 0;
+  std::size_t last = std::min(queue_.size(), kBackfillDepth);
+  for (; position < last && open_classes > 0; ++position) {
+    if (try_start(queue_[position], now)) {
+      last = std::min(queue_.size(), last + 1);
+    } else if (try_reserve(queue_[position])) {
+      --open_classes;
+    }
+  }
+  backfill(position, last, now);
+
+  const auto looked_at = queue_.begin() + static_cast<std::ptrdiff_t>(last);
+  const auto has_started = [this](const WaitingJob& job) { return started_[job.job]; };
+  queue_.erase(std::remove_if(queue_.begin(), looked_at, has_started), looked_at);
+}
+
+void Machine::backfill(std::size_t first, std::size_t last, core::Instant now) {
+  const std::uint32_t most_free = std::ranges::max_element(pools_, {}, &Pool::free)->free();
+  if (most_free == 0) return;
+  std::vector<const WaitingJob*> candidates;
+  for (std::size_t position = first; position < last; ++position) {
+    if (queue_[position].processors <= most_free) candidates.push_back(&queue_[position]);
+  }
+  if (order_ == BackfillOrder::shortest_first) {
+    std::ranges::sort(candidates, {},
+                      [](const WaitingJob* job) { return std::pair(job->planned, job->job); });
+  }
+  for (const WaitingJob* job : candidates) try_start(*job, now);
+}
+
+bool Machine::try_start(const WaitingJob& job, core::Instant now) {
+  for (ClassIndex node_class = 0; node_class < pools_.size(); ++node_class) {
+    if (!may_use(job, node_class) || job.processors > pools_[node_class].free()) continue;
+    std::optional<Reservation>& reservation = reservations_[node_class];
+    if (reservation && now + job.planned > reservation->start) {
+      if (job.processors > reservation->spare) continue;
+      reservation->spare -= job.processors;
+    }
+    run(job, node_class, now, nullptr);
+    return true;
+  }
+  return false;
+}
+
+/// On the class, of those without a reservation, where the job can start first.
+bool Machine::try_reserve(const WaitingJob& job) {
+  std::optional<Reservation> earliest;
+  ClassIndex chosen = 0;
+  for (ClassIndex node_class = 0; node_class < pools_.size(); ++node_class) {
+    if (!may_use(job, node_class) || reservations_[node_class]) continue;
+    pools_[node_class].lift_protection_unless_for(job.job);
+    const Reservation reservation = pools_[node_class].reserve(job.job, job.processors);
+    if (earliest && earliest->start <= reservation.start) continue;
+    earliest = reservation;
+    chosen = node_class;
+  }
+  if (earliest) reservations_[chosen] = earliest;
+  return earliest.has_value();
+}
+
+void Machine::promote(JobIndex job, ClassIndex node_class, core::Instant now) {
+  const auto waiting = std::ranges::find(queue_, job, &WaitingJob::job);
+  run(*waiting, node_class, now, &reservations_[node_class].value());
+  queue_.erase(waiting);
+}
+
+void Machine::run(const WaitingJob& job, ClassIndex node_class, core::Instant now,
+                  const Reservation* protection) {
+  RunningJob running{.job = job.job,
+                     .processors = job.processors,
+                     .started = now,
+                     .planned_end = now + job.planned,
+                     .limit_end = now + workload_->jobs[job.job].time_limit};
+  if (protection != nullptr) {
+    running.planned_end = protection->start;
+    running.protects = protection->job;
+  }
+  pools_[node_class].start(running);
+  endings_.emplace(now + workload_->elapsed_on(job.job, node_class), job.job);
+  starts_[job.job] = {now, node_class, protection != nullptr};
+  started_[job.job] = true;
+}
+
+}  // namespace skelcast::simulator

@@ -1,0 +1,60 @@
+// One class of the simulated machine: a pool of processors, and the planner's view of what runs on it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "simulator/workload.hpp"
+
+namespace skelcast::simulator {
+
+struct RunningJob {
+  JobIndex job = 0;
+  std::uint32_t processors = 0;
+  core::Instant started;
+  /// When the planner expects the processors back, which is never after `limit_end`.
+  core::Instant planned_end;
+  core::Instant limit_end;
+  /// For a promoted job, the blocked job whose start is protected. `planned_end` is that start.
+  std::optional<JobIndex> protects;
+};
+
+/// The start that is planned for the first job that does not fit.
+struct Reservation {
+  JobIndex job = 0;
+  core::Instant start;
+  /// Processors that it will not need then.
+  std::uint32_t spare = 0;
+};
+
+class Pool {
+ public:
+  explicit Pool(std::uint32_t processors) : free_(processors) {}
+
+  [[nodiscard]] std::uint32_t free() const { return free_; }
+
+  /// By planned end.
+  [[nodiscard]] std::span<const RunningJob> running() const { return running_; }
+
+  void start(const RunningJob& job);
+  void finish(JobIndex job);
+
+  /// A job that has outlived its planned end is planned to its limit. Returns those jobs as they were.
+  std::vector<RunningJob> expire(core::Instant now);
+
+  /// Protection holds one blocked job's start. For any other, a promoted job counts to its full limit.
+  void lift_protection_unless_for(JobIndex blocked);
+
+  /// At the earliest planned end that makes room. The job must not fit now, but fit the empty pool.
+  [[nodiscard]] Reservation reserve(JobIndex job, std::uint32_t processors) const;
+
+ private:
+  void plan_to_limit(std::size_t position);
+
+  std::uint32_t free_;
+  std::vector<RunningJob> running_;
+};
+
+}  // namespace skelcast::simulator

@@ -1,0 +1,1 @@
+skelcast_library(slurm_client USES core ${SLURM_LIBRARY} slurm_headers)

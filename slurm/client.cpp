@@ -1,0 +1,253 @@
+#include "slurm/client.hpp"
+
+#include <fmt/format.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+#include <span>
+
+#include "core/hostlist.hpp"
+#include "slurm/conf_file.hpp"
+#include "slurm/records.hpp"
+#include "slurm/slurm_conf.hpp"
+#include "slurm/versions.hpp"
+
+namespace skelcast::slurm {
+namespace {
+
+/// Above anything that priority/multifactor hands out, and below Slurm's reserved values.
+constexpr std::uint32_t kHeadOfQueue = 0xffff0000;
+
+/// Slurm itself drops an own job that has not started by then, so one cannot block the queue for long
+/// even when the daemon has died.
+constexpr std::chrono::seconds kOwnJobPatience{90};
+
+template <class Message>
+using SlurmMessage = std::unique_ptr<Message, void (*)(Message*)>;
+
+/// Owns a reply that lists jobs, nodes, partitions or reservations.
+template <class Message, class Record>
+class Listing {
+ public:
+  Listing(Message* message, Record* records, void (*free_message)(Message*))
+      : message_(message, free_message), records_(records, message->record_count) {}
+  Listing(const Listing&) = delete;
+  Listing& operator=(const Listing&) = delete;
+  ~Listing() {
+    for (Record& record : records_) slurm_versions::free_forgotten(record);
+  }
+
+  [[nodiscard]] auto begin() const { return records_.begin(); }
+  [[nodiscard]] auto end() const { return records_.end(); }
+
+ private:
+  SlurmMessage<Message> message_;
+  std::span<Record> records_;
+};
+
+/// libslurm's requests hold `char*`, but it only reads through them.
+char* borrowed(const std::string& text) { return const_cast<char*>(text.c_str()); }
+char* borrowed_unless_empty(const std::string& text) { return text.empty() ? nullptr : borrowed(text); }
+
+std::vector<char*> borrowed(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(borrowed(text));
+  return pointers;
+}
+
+class LibslurmClient final : public SlurmClient {
+ public:
+  explicit LibslurmClient(std::string conf_file) : conf_file_(std::move(conf_file)) {}
+
+  core::SlurmConfiguration configuration() override {
+    slurm_conf_t* conf = nullptr;
+    check(slurm_load_ctl_conf(0, &conf), "read Slurm's configuration");
+    core::SlurmConfiguration configuration =
+        from_slurm(*SlurmMessage<slurm_conf_t>{conf, slurm_free_ctl_conf});
+    // slurmctld does not send this one to clients.
+    configuration.site_factor_plugin = SlurmConf{conf_file_}.value("PrioritySiteFactorPlugin");
+    return configuration;
+  }
+
+  core::ClusterState state() override {
+    core::ClusterState state{.now = core::now()};
+    // Jobs before nodes: a job that starts in between then looks like no idle node, not like one too many.
+    load_jobs(state);
+    load_nodes(state);
+    load_partitions(state);
+    load_reservations(state);
+    return state;
+  }
+
+  std::optional<core::SlurmJob> job(core::JobId id) override {
+    job_info_msg_t* message = nullptr;
+    const int status = slurm_versions::load_job(&message, core::raw(id), SHOW_ALL | SHOW_LOCAL);
+    if (status != SLURM_SUCCESS && errno == ESLURM_INVALID_JOB_ID) return std::nullopt;
+    check(status, fmt::format("read job {}", core::raw(id)));
+    for (const auto& record : Listing{message, message->job_array, slurm_free_job_info_msg}) {
+      if (slurm_versions::job_id_in(record) == core::raw(id)) return from_slurm(record, core::now());
+    }
+    return std::nullopt;
+  }
+
+  std::string script(core::JobId id) override {
+    char* text = nullptr;
+    std::size_t size = 0;
+    FILE* stream = ::open_memstream(&text, &size);
+    if (stream == nullptr) throw std::bad_alloc();
+    const int status = slurm_job_batch_script(stream, core::raw(id));
+    const int cause = errno;
+    std::fclose(stream);
+    const std::unique_ptr<char, decltype(&std::free)> owner{text, std::free};
+    errno = cause;
+    check(status, fmt::format("read the script of job {}", core::raw(id)));
+    return {text, size};
+  }
+
+  core::JobId submit(const OwnJob& job) override {
+    const std::string comment = core::with_mark("", {.role = job.role});
+    const std::string nodes = core::compress_hostlist(job.nodes);
+    const std::vector<std::string> variables{"SLURM_CONF=" + conf_file_, "PATH=/usr/local/bin:/usr/bin:/bin"};
+    std::vector<char*> environment = borrowed(variables);
+    std::vector<char*> arguments = borrowed(job.arguments);
+    arguments.insert(arguments.begin(), borrowed(job.name));
+
+    job_desc_msg_t request;
+    slurm_init_job_desc_msg(&request);
+    request.user_id = core::raw(job.user);
+    request.group_id = job.group;
+    request.name = borrowed(job.name);
+    request.admin_comment = borrowed(comment);
+    request.script = borrowed(job.script);
+    request.argv = arguments.data();
+    request.argc = static_cast<std::uint32_t>(arguments.size());
+    request.environment = environment.data();
+    request.env_size = static_cast<std::uint32_t>(environment.size());
+    request.work_dir = borrowed(job.work_dir);
+    request.std_out = borrowed(job.output);
+    request.partition = borrowed_unless_empty(job.partitions);
+    request.account = borrowed_unless_empty(job.account);
+    request.qos = borrowed_unless_empty(job.qos);
+    request.req_nodes = borrowed(nodes);
+    request.min_nodes = request.max_nodes = static_cast<std::uint32_t>(job.nodes.size());
+    request.num_tasks = job.tasks;
+    request.cpus_per_task = static_cast<std::uint16_t>(job.cpus_per_task);
+    request.min_cpus = job.tasks * job.cpus_per_task;
+    request.shared = JOB_SHARED_NONE;
+    request.time_limit = static_cast<std::uint32_t>(job.time_limit.count());
+    request.deadline = (core::now() + job.time_limit + kOwnJobPatience).time_since_epoch().count();
+    // A survey can wait for ever, so it goes last.
+    request.priority = job.role == core::JobRole::probe ? kHeadOfQueue : 1;
+    request.requeue = 0;
+
+    submit_response_msg_t* response = nullptr;
+    check(slurm_submit_batch_job(&request, &response), "submit " + job.name);
+    const SlurmMessage<submit_response_msg_t> owner{response, slurm_free_submit_response_response_msg};
+    return core::JobId{slurm_versions::job_id_in(*response)};
+  }
+
+  void cancel(core::JobId id) override {
+    const int status = slurm_kill_job(core::raw(id), SIGKILL, 0);
+    const bool already_gone = errno == ESLURM_ALREADY_DONE || errno == ESLURM_INVALID_JOB_ID;
+    check(already_gone ? SLURM_SUCCESS : status, fmt::format("cancel job {}", core::raw(id)));
+  }
+
+  void change(core::JobId id, const JobChange& change) override {
+    job_desc_msg_t request;
+    slurm_init_job_desc_msg(&request);
+    slurm_versions::job_id_in(request) = core::raw(id);
+    request.admin_comment = borrowed(change.admin_comment);
+    if (change.site_factor)
+      request.site_factor = NICE_OFFSET + static_cast<std::uint32_t>(*change.site_factor);
+    if (change.excluded_nodes) request.exc_nodes = borrowed(*change.excluded_nodes);
+    check(slurm_update_job(&request), fmt::format("update job {}", core::raw(id)));
+  }
+
+  void reserve(const core::SlurmReservation& reservation) override {
+    const std::string nodes = core::compress_hostlist(reservation.nodes);
+    const std::string root = "root";
+    resv_desc_msg_t request;
+    slurm_init_resv_desc_msg(&request);
+    request.name = borrowed(reservation.name);
+    request.node_list = borrowed(nodes);
+    request.users = borrowed(root);
+    request.start_time = reservation.start.time_since_epoch().count();
+    request.end_time = reservation.end.time_since_epoch().count();
+    request.flags = RESERVE_FLAG_IGN_JOBS;
+    // Changed in place where it exists, so that its nodes are never unprotected in between.
+    if (slurm_update_reservation(&request) == SLURM_SUCCESS) return check(SLURM_SUCCESS, "");
+    const std::unique_ptr<char, decltype(&std::free)> name{slurm_create_reservation(&request), std::free};
+    check(name ? SLURM_SUCCESS : SLURM_ERROR, "create reservation " + reservation.name);
+  }
+
+  void release(const std::string& reservation_name) override {
+    reservation_name_msg_t request{borrowed(reservation_name)};
+    check(slurm_delete_reservation(&request), "delete reservation " + reservation_name);
+  }
+
+  [[nodiscard]] std::uint64_t calls_made() const override { return calls_; }
+
+ private:
+  void check(int status, const std::string& attempt) {
+    ++calls_;
+    if (status != SLURM_SUCCESS)
+      throw SlurmError(fmt::format("cannot {}: {}", attempt, slurm_strerror(errno)));
+  }
+
+  void load_jobs(core::ClusterState& state) {
+    job_info_msg_t* message = nullptr;
+    check(slurm_load_jobs(0, &message, SHOW_ALL | SHOW_LOCAL), "list jobs");
+    state.jobs.reserve(message->record_count);
+    for (const auto& record : Listing{message, message->job_array, slurm_free_job_info_msg}) {
+      state.jobs.push_back(from_slurm(record, state.now));
+    }
+  }
+
+  void load_nodes(core::ClusterState& state) {
+    node_info_msg_t* message = nullptr;
+    check(slurm_load_node(0, &message, SHOW_ALL | SHOW_LOCAL), "list nodes");
+    for (const auto& record : Listing{message, message->node_array, slurm_free_node_info_msg}) {
+      if (record.name != nullptr) state.nodes.push_back(from_slurm(record));
+    }
+  }
+
+  void load_partitions(core::ClusterState& state) {
+    partition_info_msg_t* message = nullptr;
+    check(slurm_load_partitions(0, &message, SHOW_ALL | SHOW_LOCAL), "list partitions");
+    for (const auto& record : Listing{message, message->partition_array, slurm_free_partition_info_msg}) {
+      state.partitions.push_back(from_slurm(record));
+    }
+  }
+
+  void load_reservations(core::ClusterState& state) {
+    reserve_info_msg_t* message = nullptr;
+    check(slurm_load_reservations(0, &message), "list reservations");
+    for (const auto& record : Listing{message, message->reservation_array, slurm_free_reservation_info_msg}) {
+      state.reservations.push_back(from_slurm(record));
+    }
+  }
+
+  std::string conf_file_;
+  std::atomic<std::uint64_t> calls_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SlurmClient> connect_to_slurm() {
+  const std::string conf_file = find_slurm_conf().value_or("/etc/slurm/slurm.conf");
+  // Without the file, slurm_init would ask DNS for a controller and then end the process.
+  if (!std::filesystem::exists(conf_file)) {
+    throw SlurmError(fmt::format("{} does not exist: set SLURM_CONF to the cluster's slurm.conf", conf_file));
+  }
+  static std::once_flag initialised;
+  std::call_once(initialised, [&] { slurm_init(conf_file.c_str()); });
+  return std::make_unique<LibslurmClient>(conf_file);
+}
+
+}  // namespace skelcast::slurm

@@ -1,0 +1,1 @@
+skelcast_test(simulator USES simulator NEEDS skelcast)

@@ -1,0 +1,49 @@
+// `skelcast simulate`, as an administrator runs it.
+#include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
+
+#include "tests/support/places.hpp"
+#include "tests/support/shell.hpp"
+
+namespace skelcast::simulator::command_tests {
+
+test::Finished simulate_dump(const std::string& options) {
+  const test::TemporaryDirectory directory;
+  const std::string log =
+      directory.write("jobs.txt",
+                      "JobID|User|Submit|Start|Elapsed|Timelimit|NCPUS|State\n"
+                      "1|u1|2024-03-01T09:00:00|2024-03-01T09:00:00|00:10:00|00:20:00|8|COMPLETED\n"
+                      "2|u2|2024-03-01T09:00:00|2024-03-01T09:10:00|00:01:00|00:02:00|8|COMPLETED\n");
+  return test::run("skelcast simulate " + test::shell_word(log) + " " + options);
+}
+
+TEST_CASE("simulate gives one policy's figures as one JSON document") {
+  const auto document = nlohmann::json::parse(simulate_dump("--policy easy --json").out);
+  CHECK(document["jobs"] == 2);
+  CHECK(document["mean_bounded_slowdown"] == 6.0);
+  CHECK(document["mean_wait_seconds"] == 300);
+  CHECK(document["max_wait_seconds"] == 600);
+  CHECK(document["accuracy"] == 0.5);
+  CHECK(document["coverage_90"] == 1.0);
+  CHECK(nlohmann::json::parse(
+            simulate_dump("--policy easy --processors 16 --json").out)["max_wait_seconds"] == 0);
+}
+
+TEST_CASE("simulate compares the policies by default, and labels what is modelled") {
+  const std::string text = simulate_dump("").out;
+  for (const char* policy : {"easy ", "easy++ ", "perfect-sjbf ", "skelcast "})
+    CHECK_THAT(text, Catch::Contains(policy));
+  CHECK_THAT(text, Catch::Contains("2 jobs on 8 processors") && !Catch::Contains("Modelled"));
+  CHECK_THAT(simulate_dump("--classes 2 --seeds 2 --levers").out,
+             Catch::Contains("Modelled") && Catch::Contains("priority-only"));
+}
+
+TEST_CASE("simulate tells wrong usage from a bad log") {
+  const test::Finished unknown = simulate_dump("--policy fifo");
+  CHECK(unknown.status == 2);
+  CHECK_THAT(unknown.err, Catch::Contains("easy++"));
+  CHECK(simulate_dump("--processors 0").status == 2);
+  CHECK(simulate_dump("--processors 2").status == 1);
+}
+
+}  // namespace skelcast::simulator::command_tests

@@ -1,0 +1,1 @@
+skelcast_library(trace USES core)
