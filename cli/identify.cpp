@@ -11,6 +11,7 @@
 #include "core/job/submit_key.hpp"
 #include "recognition/directives.hpp"
 #include "recognition/fingerprint.hpp"
+#include "recognition/verdict.hpp"
 
 namespace skelcast::cli::identify {
 namespace {
@@ -59,22 +60,24 @@ std::vector<const char*> c_strings(const std::optional<Strings>& strings) {
 
 recognition::JobContext context_of(const Request& request, const std::string& script) {
   recognition::JobContext context;
-  context.user = core::UserId{request.user->value_or(getuid())};
-  if (const passwd* account = getpwuid(core::raw(context.user))) {
-    context.user_name = account->pw_name;
+  core::JobRequest& asked = context.request;
+  asked.user = core::UserId{request.user->value_or(getuid())};
+  if (const passwd* account = getpwuid(core::raw(asked.user))) {
+    asked.user_name = account->pw_name;
     context.home_dir = account->pw_dir;
   }
   const std::string chdir = request.chdir->value_or(recognition::read_directives(script, {}).chdir);
   context.work_dir = (std::filesystem::current_path() / chdir).string();
   context.job_name = request.job_name->value_or("");
-  context.parallel = *request.tasks > 1U || *request.nodes > 1U;
-  context.array = *request.array || *request.array_task;
-  context.array_task = *request.array_task;
-  context.signal = request.signal->has_value();
-  context.time_min = request.time_min->has_value();
-  context.node_list = request.node_list->has_value();
-  context.gres = request.gres->has_value();
-  context.container = request.container->has_value();
+  asked.processors = request.tasks->value_or(1);
+  asked.nodes = request.nodes->value_or(1);
+  asked.array = *request.array || *request.array_task;
+  asked.array_task = *request.array_task;
+  asked.signalled = request.signal->has_value();
+  asked.has_time_min = request.time_min->has_value();
+  asked.required_nodes = request.node_list->value_or("");
+  core::add_gres(asked.gres, request.gres->value_or(""));
+  asked.container = request.container->has_value();
 
   for (const std::string& entry : request.environment->value_or(Strings{})) {
     if (entry.find('=') == std::string::npos)
@@ -84,7 +87,7 @@ recognition::JobContext context_of(const Request& request, const std::string& sc
   const std::vector<const char*> environment = c_strings(*request.environment);
   context.arguments_and_variables =
       core::key_submission({.script = script, .arguments = arguments, .environment = environment}).context;
-  context.own_preload =
+  asked.own_preload =
       core::key_submission({.environment = environment}).hazard == core::PreloadHazard::own_preload;
   return context;
 }
@@ -104,9 +107,9 @@ nlohmann::json as_json(const recognition::Recognition& job, const core::Digest& 
   document["series"] = job.series.hex();
   document["layout"] = json_digest(job.layout);
   document["programs"] = job.programs;
-  document["leave_alone"] = job.leave_alone ? nlohmann::json(describe(*job.leave_alone)) : nlohmann::json();
-  document["action"] = to_string(job.action);
-  document["history_only"] = job.history_only;
+  document["leave_alone"] = text_or_null(std::string{recognition::why_left_alone(job.request)});
+  document["action"] = to_string(recognition::action_for(job.request));
+  document["history_only"] = !job.request.gres.empty();
   document["inputs"] = {{"kind", to_string(job.inputs.kind)},
                         {"files", job.inputs.files},
                         {"directories", job.inputs.directories},
@@ -130,9 +133,9 @@ Table as_table(const recognition::Recognition& job, const core::Digest& fingerpr
     if (!value.empty()) table.rows.push_back({field, printable(value)});
   };
   add("Programs", job.programs.empty() ? "unknown" : fmt::format("{}", fmt::join(job.programs, ", ")));
-  add("Action", to_string(job.action));
-  if (job.leave_alone) add("LeftAlone", describe(*job.leave_alone));
-  if (job.history_only) add("Evidence", "history alone, because the job asks for GRES");
+  add("Action", to_string(recognition::action_for(job.request)));
+  add("LeftAlone", recognition::why_left_alone(job.request));
+  if (!job.request.gres.empty()) add("Evidence", "history alone, because the job asks for GRES");
   for (const recognition::LaunchStep& step : job.steps) {
     add("Step", fmt::format("{}{}{}{}", step.program.empty() ? "unknown" : step.program,
                             step.launcher.empty() ? "" : " under " + step.launcher,
@@ -153,7 +156,7 @@ Table as_table(const recognition::Recognition& job, const core::Digest& fingerpr
 int run(const Request& request, const Output& output) {
   const std::string script = script_of(request);
   const recognition::Recognition job = recognition::recognise(script, context_of(request, script));
-  const core::Digest fingerprint = recognition::fingerprint_inputs(job.inputs, {});
+  const core::Digest fingerprint = recognition::fingerprint_inputs(job.inputs, {}).digest;
   if (output.json) {
     print_json(as_json(job, fingerprint));
   } else {

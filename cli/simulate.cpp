@@ -24,6 +24,7 @@ struct Request {
   std::optional<std::uint32_t> classes;
   std::optional<double> probe_error;
   std::optional<double> max_bonus_hours;
+  std::optional<double> opt_out;
   bool levers = false;
 };
 
@@ -44,6 +45,7 @@ void check_ranges(const Request& request) {
   require_between("--classes", request.classes, 2U, simulator::kMaxModelledClasses);
   require_between("--probe-error", request.probe_error, 0.0, 2.0);
   require_between("--max-bonus", request.max_bonus_hours, 0.0, kMaxBonusHours);
+  require_between("--opt-out", request.opt_out, 0.0, 1.0);
   if (request.probe_error && !request.classes) throw UsageError("--probe-error needs --classes");
 }
 
@@ -64,8 +66,8 @@ std::vector<const simulator::NamedPolicy*> chosen_policies(const Request& reques
 
 simulator::Metrics run_policy(const simulator::NamedPolicy& policy, const simulator::Workload& logged,
                               const Request& request, Progress& progress) {
-  scheduling::PriorityPolicy priority;
-  if (request.max_bonus_hours) priority.max_bonus = *request.max_bonus_hours * std::chrono::hours{1};
+  core::Settings settings;
+  if (request.max_bonus_hours) settings.max_bonus = *request.max_bonus_hours * std::chrono::hours{1};
   std::vector<simulator::Metrics> runs;
   for (std::uint32_t seed = 1; seed <= request.seeds.value_or(1); ++seed) {
     progress.show(fmt::format("Simulating {}, run {} of {}", policy.name, seed, request.seeds.value_or(1)));
@@ -75,7 +77,7 @@ simulator::Metrics run_policy(const simulator::NamedPolicy& policy, const simula
           .classes = *request.classes, .probe_error = request.probe_error, .seed = seed};
       workload = simulator::with_modelled_classes(std::move(workload), model);
     }
-    runs.push_back(policy.run(workload, priority));
+    runs.push_back(policy.run(workload, settings));
   }
   return simulator::mean_of(runs);
 }
@@ -86,6 +88,7 @@ nlohmann::json json_of(const PolicyResult& result) {
           {"jobs", metrics.jobs},
           {"mean_bounded_slowdown", metrics.mean_bounded_slowdown},
           {"mean_wait_seconds", metrics.mean_wait.count()},
+          {"opted_out_mean_wait_seconds", metrics.opted_out_mean_wait.count()},
           {"total_wait_seconds", std::llround(metrics.total_wait.count())},
           {"max_wait_seconds", std::llround(metrics.max_wait.count())},
           {"mean_turnaround_seconds", metrics.mean_turnaround.count()},
@@ -131,7 +134,8 @@ int simulate_log(const Request& request, const Output& output) {
   check_ranges(request);
   const auto policies = chosen_policies(request);
   const simulator::JobLog log = simulator::read_job_log(request.log);
-  const simulator::Workload workload = simulator::prepare_workload(log, request.processors);
+  const simulator::Workload workload = simulator::with_opted_out(
+      simulator::prepare_workload(log, request.processors), request.opt_out.value_or(0));
 
   std::vector<PolicyResult> results;
   for (const simulator::NamedPolicy* policy : policies) {
@@ -157,7 +161,12 @@ int simulate_log(const Request& request, const Output& output) {
   output.print(table_of(results));
   if (with_prose) {
     fmt::print("\n");
-    for (const auto* policy : policies) fmt::print("{}: {}\n", policy->name, policy->summary);
+    for (const auto& [policy, metrics] : results) {
+      fmt::print("{}: {}{}\n", policy->name, policy->summary,
+                 request.opt_out
+                     ? "; jobs that opt out wait " + core::format_duration(metrics.opted_out_mean_wait)
+                     : "");
+    }
   }
   return 0;
 }
@@ -177,12 +186,13 @@ void declare(Options& options) {
   auto classes = options.option<std::uint32_t>("--classes", "Model this many node classes, with probes");
   auto probe_error = options.option<double>(
       "--probe-error", "Relative error of modelled probes (default: drawn from the accuracy benchmark)");
+  auto opt_out = options.option<double>("--opt-out", "The share of jobs that opt out, from 0 to 1");
   options.examples({std::string(simulator::kSacctCommand) + " > jobs.txt",
                     "skelcast simulate jobs.txt --processors 4096",
                     "skelcast simulate site.swf.gz --policy skelcast --seeds 5 --json"});
   options.runs([=](const Output& output) {
-    return simulate_log({*log, *policy, *processors, *seeds, *classes, *probe_error, *max_bonus, *levers},
-                        output);
+    return simulate_log(
+        {*log, *policy, *processors, *seeds, *classes, *probe_error, *max_bonus, *opt_out, *levers}, output);
   });
 }
 

@@ -32,13 +32,10 @@ void print_undone(const slurm::Undone& undone, const Output& output) {
 
 int run_undo(const Output& output) {
   if (::geteuid() != 0) throw std::runtime_error("undo changes other people's jobs, so run it as root");
-  const auto slurm = slurm::connect_to_slurm();
-  const core::Settings settings = slurm->configuration().skelcast.settings;
-  const core::FileDescriptor lock = core::lock_state(settings.state_dir);
-  // A daemon that was killed leaves a snapshot that would put the site factors back.
-  std::filesystem::remove(settings.snapshot_file());
-
-  const slurm::Undone undone = slurm::undo(*slurm);
+  const auto slurm = slurm::connect();
+  const core::SlurmConfiguration configuration = slurm->configuration();
+  const core::FileDescriptor lock = core::lock_state(configuration.skelcast.settings.state_dir);
+  const slurm::Undone undone = slurm::undo(*slurm, configuration);
   print_undone(undone, output);
   for (const std::string& failure : undone.failures) fmt::print(stderr, "skelcast: {}\n", failure);
   return undone.failures.empty() ? 0 : 1;

@@ -8,6 +8,7 @@
 
 #include "core/job/mark.hpp"
 #include "core/job/outcome.hpp"
+#include "core/job/request.hpp"
 #include "core/settings.hpp"
 
 namespace skelcast::core {
@@ -15,7 +16,15 @@ namespace skelcast::core {
 struct SlurmConfiguration {
   ParsedSettings skelcast;
   UserId slurm_user{};
-  std::string site_factor_plugin;
+  /// Of `skelcast_probe_user`, if the controller knows that name.
+  std::optional<UserId> probe_user;
+  /// It sets factors without a call for each job, and takes every change back when the daemon dies.
+  bool has_site_factor_plugin = false;
+  /// Somewhere a higher job priority is a licence to preempt.
+  bool priority_preempts = false;
+  bool jobs_are_private = false;
+  /// How long ended jobs stay listed. Zero for ever.
+  Seconds min_job_age{0};
   std::uint32_t age_weight = 0;
   Seconds max_age{0};
   std::uint32_t largest_other_weight = 0;
@@ -23,58 +32,42 @@ struct SlurmConfiguration {
 
 enum class JobState : std::uint8_t { pending, running, ended };
 
+/// What a pending job waits for.
+enum class Wait : std::uint8_t {
+  nodes,    ///< Or its turn.
+  release,  ///< It is held.
+  /// Slurm finds that none of the nodes which it may use can run it.
+  suitable_nodes,
+  other,  ///< A dependency, a limit or its begin time.
+};
+
 struct SlurmJob {
   JobId id{};
-  UserId user{};
-  std::uint32_t group = 0;
-  std::string account;
+  /// It stays the same when the job starts.
+  JobRequest request;
   std::string name;
   std::string work_dir;
-  /// Comma-separated while pending.
-  std::string partitions;
+
   std::string admin_comment;
-  std::optional<JobMark> mark;
+  JobMark mark;
+  /// Without NICE_OFFSET.
+  std::int32_t site_factor = 0;
+  /// Its owner's and Skelcast's together.
+  std::string excluded_nodes;
+  /// Set where Slurm would work the task count out afresh at any update, unless the update repeats it.
+  std::optional<std::uint32_t> tasks_to_repeat;
 
   JobState state = JobState::pending;
-  /// Pending only for want of nodes or priority: not held, dependent or over a limit.
-  bool eligible = false;
-  /// Pending because its owner or account runs as many jobs, CPUs or nodes as they may.
-  bool at_limit = false;
+  Wait waits_for = Wait::nodes;
+  /// Slurm's own words on that, if it has any.
+  std::string reason;
   Ending ending = Ending::completed;
   std::uint32_t restarts = 0;
   std::uint32_t priority = 0;
-  /// Without NICE_OFFSET.
-  std::int32_t site_factor = 0;
-
-  /// The request, which stays the same when the job starts.
-  std::uint32_t processors = 0;
-  std::uint32_t node_count = 0;
-  /// Zero for any number. Slurm forgets it at the start, and then it is the size of the allocation.
-  std::uint32_t max_nodes = 0;
-  std::uint32_t cpus_per_task = 1;
-  std::uint32_t cpus_per_node = 0;
-  std::uint64_t memory_per_node_mib = 0;
-  std::uint64_t memory_per_cpu_mib = 0;
-  bool exclusive = false;
-  /// It asks for sockets, cores, threads, disk, switches or contiguous nodes.
-  bool has_layout_demands = false;
-  std::string constraint;
-  std::string required_nodes;
-  std::string excluded_nodes;
-  std::string reservation;
-  /// Zero when there is no limit.
-  Seconds time_limit{0};
-
-  bool batch = false;
-  /// The id of the array that it belongs to. While pending, one record may stand for many tasks.
-  std::optional<JobId> array;
-  std::optional<std::uint32_t> array_task;
-  bool heterogeneous = false;
-  bool has_gres = false;
-  bool has_container = false;
-  bool has_time_min = false;
 
   Instant submitted;
+  /// Since when it has been free to run, or when it will be.
+  Instant begin;
   /// While pending, the start that backfill has planned, if any.
   std::optional<Instant> start;
   Instant end;
@@ -84,10 +77,20 @@ struct SlurmJob {
   std::string nodes;
   std::uint32_t allocated_processors = 0;
 
-  /// A probe or a survey.
-  [[nodiscard]] bool is_skelcasts_own() const {
-    return mark && (mark->role == JobRole::probe || mark->role == JobRole::survey);
+  /// Also gives the request what only the mark knows.
+  void set_mark(JobMark found) {
+    mark = std::move(found);
+    request.excluded_nodes = narrowed() ? mark.user_exclusions : excluded_nodes;
+    request.opted_out = mark.role == JobRole::opted_out;
+    request.unseen = mark.role == JobRole::other;
+    request.signalled = mark.signalled;
+    request.limit_is_default = mark.limit_is_default;
   }
+
+  [[nodiscard]] bool narrowed() const { return mark.wrote(excluded_nodes); }
+  /// Once its user has replaced a list that Skelcast wrote, theirs stays for good.
+  [[nodiscard]] bool exclusions_set_by_hand() const { return mark.placed_on && !narrowed(); }
+  [[nodiscard]] bool factor_set_by_hand() const { return site_factor != mark.site_factor; }
 };
 
 struct SlurmNode {
@@ -97,10 +100,14 @@ struct SlurmNode {
   std::uint64_t memory_mib = 0;
   std::uint64_t allocated_memory_mib = 0;
   std::vector<std::string> features;
-  /// Responding, powered up, and not down, draining or in maintenance.
+  Gres gres;
+  /// Not down, draining, in maintenance or silent. It may be asleep, to be powered up for a job.
   bool usable = false;
-  /// Usable, with nothing running or completing, and not inside a reservation.
+  /// Usable and awake, with nothing running or completing, and not inside a reservation.
   bool idle = false;
+  bool asleep = false;
+  /// It may be deleted at any time, and Slurm then refuses every update of a job that names it.
+  bool dynamic = false;
   Instant booted;
 };
 
@@ -108,11 +115,13 @@ struct SlurmPartition {
   std::string name;
   std::vector<std::string> nodes;
   bool up = false;
+  std::uint32_t priority_tier = 0;
   /// Zero for no limit.
   Seconds max_time{0};
   std::uint32_t max_nodes = 0;
   std::uint32_t min_nodes = 0;
-  /// Only some accounts, groups or QOS may use it, or it has a QOS whose limits only Slurm knows.
+  bool limits_cpus_per_node = false;
+  /// Only some accounts, groups, QOS or hosts may use it, or it has a QOS whose limits only Slurm knows.
   bool restricted = false;
 };
 
@@ -122,10 +131,6 @@ struct SlurmReservation {
   Instant start;
   Instant end;
 };
-
-inline bool is_guard(const SlurmReservation& reservation) {
-  return reservation.name.starts_with("skelcast_");
-}
 
 struct ClusterState {
   Instant now;

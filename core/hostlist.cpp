@@ -133,4 +133,21 @@ std::vector<std::string> expand_hostlist(std::string_view hostlist) {
   return names;
 }
 
+std::vector<std::string> names_in(std::string_view hostlist) {
+  try {
+    return expand_hostlist(hostlist);
+  } catch (const std::invalid_argument&) {
+    return {};
+  }
+}
+
+std::vector<std::string> comma_separated(std::string_view list) {
+  std::vector<std::string> items;
+  while (!list.empty()) {
+    items.emplace_back(list.substr(0, list.find(',')));
+    list.remove_prefix(std::min(items.back().size() + 1, list.size()));
+  }
+  return items;
+}
+
 }  // namespace skelcast::core

@@ -16,4 +16,10 @@ inline constexpr std::size_t kMaxHostlistNames = 1 << 20;
 /// In the order written. Throws std::invalid_argument on bad syntax or past kMaxHostlistNames.
 [[nodiscard]] std::vector<std::string> expand_hostlist(std::string_view hostlist);
 
+/// The same for a list that a user may have written. One odd list must not stop a pass, so it names no nodes.
+[[nodiscard]] std::vector<std::string> names_in(std::string_view hostlist);
+
+/// Slurm's other kind of list, as of partitions or features.
+[[nodiscard]] std::vector<std::string> comma_separated(std::string_view list);
+
 }  // namespace skelcast::core

@@ -1,5 +1,6 @@
 #include "core/prediction.hpp"
 
+#include <algorithm>
 #include <boost/math/special_functions/erf.hpp>
 #include <cmath>
 #include <numbers>
@@ -16,6 +17,15 @@ double RuntimeDistribution::probability_within(Seconds limit) const {
   const double sigma = limit < median ? sigma_below : sigma_above;
   if (sigma <= 0 || limit <= Seconds{0} || median <= Seconds{0}) return limit < median ? 0 : 1;
   return std::erfc(-std::log(limit / median) / (sigma * std::numbers::sqrt2)) / 2;
+}
+
+const Prediction* prediction_on(std::span<const Prediction> predictions,
+                                std::optional<NodeClassId> node_class) {
+  auto found = std::ranges::find(predictions, node_class, &Prediction::node_class);
+  if (found == predictions.end()) {
+    found = std::ranges::max_element(predictions, {}, [](const auto& each) { return each.runtime.median; });
+  }
+  return found == predictions.end() ? nullptr : &*found;
 }
 
 std::string_view name_of(Source source) {

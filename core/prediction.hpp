@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -44,6 +45,11 @@ struct Prediction {
 
   bool operator==(const Prediction&) const = default;
 };
+
+/// The prediction for this class, or else the slowest: a job that nothing narrows may land there. Null when
+/// there are none.
+[[nodiscard]] const Prediction* prediction_on(std::span<const Prediction> predictions,
+                                              std::optional<NodeClassId> node_class);
 
 /// Too little evidence is an ordinary outcome, with a reason that a user can read.
 struct Abstention {

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -63,8 +64,8 @@ bool become(const OwnerCredentials& owner) {
 }
 
 /// Runs between fork and exec in a threaded process, so it makes only system calls.
-[[noreturn]] void exec_as(const OwnerCredentials& owner, const char* program, std::array<int, 3> streams,
-                          const ProcessLimits& limits) {
+[[noreturn]] void exec_as(const OwnerCredentials& owner, char* const* words, char* const* environment,
+                          std::array<int, 3> streams, const ProcessLimits& limits) {
   sigset_t no_signals;
   ::sigemptyset(&no_signals);
   const bool confined =
@@ -77,9 +78,7 @@ bool become(const OwnerCredentials& owner) {
     ::closefrom(STDERR_FILENO + 1);
     // slurmctld shares this host, and comes first.
     ::setpriority(PRIO_PROCESS, 0, 5);
-    const std::array<char*, 2> arguments{const_cast<char*>(program), nullptr};
-    const std::array<char*, 1> environment{nullptr};
-    ::execve(program, arguments.data(), environment.data());
+    ::execve(words[0], words, environment);
   }
   ::_exit(kCouldNotStart);
 }
@@ -91,7 +90,8 @@ int wait_within(pid_t child, std::chrono::seconds time_limit) {
   for (auto pause = 1ms; ::waitpid(child, &status, WNOHANG) == 0; pause = std::min(2 * pause, 50ms)) {
     if (std::chrono::steady_clock::now() > deadline) {
       ::kill(child, SIGKILL);
-      ::waitpid(child, &status, 0);
+      // On a hung file system even a killed process may not end.
+      std::thread{[child] { ::waitpid(child, nullptr, 0); }}.detach();
       throw std::runtime_error(fmt::format("gave up after the limit of {} s", time_limit.count()));
     }
     std::this_thread::sleep_for(pause);
@@ -99,24 +99,36 @@ int wait_within(pid_t child, std::chrono::seconds time_limit) {
   return status;
 }
 
+std::vector<char*> for_exec(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(),
+                         [](const auto& text) { return const_cast<char*>(text.c_str()); });
+  return pointers;
+}
+
 std::string complaint_in(const FileDescriptor& errors) {
   std::array<char, 512> text{};
   const ssize_t size = ::pread(errors.get(), text.data(), text.size(), 0);
   const std::string_view start{text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
-  return std::string{start.substr(0, start.find('\n'))};
+  std::string complaint{start.substr(0, start.find_last_not_of('\n') + 1)};
+  std::ranges::replace(complaint, '\n', ' ');
+  return complaint;
 }
 
 }  // namespace
 
-std::string run_as(UserId user, const std::filesystem::path& program, std::string_view input,
-                   const ProcessLimits& limits) {
+std::string run_as(UserId user, const Command& command, std::string_view input, const ProcessLimits& limits) {
   const OwnerCredentials owner = credentials_of(user);
+  const std::filesystem::path program = command.words.front();
+  const std::vector<char*> words = for_exec(command.words);
+  const std::vector<char*> environment = for_exec(command.environment);
   const std::array streams{memory_file(input), memory_file(), memory_file()};
   const auto& [in, out, errors] = streams;
 
   const pid_t child = ::fork();
   if (child < 0) throw_errno("cannot start " + program.string());
-  if (child == 0) exec_as(owner, program.c_str(), {in.get(), out.get(), errors.get()}, limits);
+  if (child == 0)
+    exec_as(owner, words.data(), environment.data(), {in.get(), out.get(), errors.get()}, limits);
 
   const int status = wait_within(child, limits.time);
   if (WIFSIGNALED(status)) {

@@ -18,6 +18,7 @@ constexpr std::string_view kSettingPrefix = "skelcast_";
 constexpr double kMinute = 60;
 constexpr double kHour = 60 * kMinute;
 constexpr double kDay = 24 * kHour;
+constexpr double kLongestTime = 3650 * kDay;
 
 using NameList = std::vector<std::string>;
 
@@ -52,14 +53,15 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
     {"probe_allowance", &Settings::probe_allowance, "Node time that probes may use at once", 0, 365 * kDay},
     {"probe_max_time", &Settings::probe_max_time, "Deadline of one replay", 1, kHour},
     {"probe_max_nodes", &Settings::probe_max_nodes, "Wider jobs are modelled, not probed", 0, 1e6},
-    {"probe_max_age", &Settings::probe_max_age, "Age at which a probe is repeated", 1, 3650 * kDay},
+    {"probe_max_age", &Settings::probe_max_age, "Age at which a probe is repeated", 1, kLongestTime},
+    {"probe_user", &Settings::probe_user, "The unprivileged user who runs probes and surveys"},
     {"probe_qos", &Settings::probe_qos, "QOS for probes, which nobody else may use"},
     {"probe_scratch", &Settings::probe_scratch, "Shared folder for replayed I/O; empty means the spool"},
     {"mpi", &Settings::mpi, "The srun --mpi type that launches probes and surveys"},
     {"survey_parallel", &Settings::survey_parallel, "Most survey jobs at a time", 1, 1e4},
     {"cache_mib", &Settings::cache_mib, "Size of the cache in MiB", 16, 1e7},
     {"user_quota_mib", &Settings::user_quota_mib, "One user's share of skeletons in MiB", 1, 1e7},
-    {"retention", &Settings::retention, "How long unused skeletons and history are kept", 1, 3650 * kDay},
+    {"retention", &Settings::retention, "How long unused skeletons and history are kept", 1, kLongestTime},
 });
 
 constexpr std::array<std::pair<char, double>, 4> kDurationUnits{
@@ -157,8 +159,8 @@ Expectation read_value(std::string_view text, const SettingSpec& spec, Seconds& 
     break;
   }
   const auto value = number_in_range<double>(digits, spec, unit);
-  if (!value) {
-    return fmt::format("a time from {} to {}, in s, m, h or d", show_value(Seconds{spec.least}),
+  if (!value || (digits.size() == text.size() && *value != 0)) {
+    return fmt::format("a time from {} to {} with its unit, s, m, h or d", show_value(Seconds{spec.least}),
                        show_value(Seconds{spec.most}));
   }
   duration = Seconds{*value};
@@ -179,16 +181,21 @@ Expectation read_value(std::string_view text, const SettingSpec& /*spec*/, std::
 }
 
 Expectation read_value(std::string_view text, const SettingSpec& /*spec*/, NameList& names) {
+  if (text.find_first_of(" \t;=") != std::string_view::npos) return "a list of names with ':' between them";
   names = split_items(text, ':');
   return std::nullopt;
 }
 
-std::string current_value(const SettingSpec& spec, const Settings& settings) {
-  return std::visit([&](auto field) { return show_value(settings.*field); }, spec.field);
-}
-
-bool in_scope(const NameList& scope, std::string_view name) {
-  return scope.empty() || std::ranges::find(scope, name) != scope.end();
+/// Deals with an item that cannot be understood, and says how.
+std::string_view fall_back(std::string_view name, Settings& settings, bool& turns_off) {
+  if (name == "skelcast_interval" || name == "skelcast_metrics_file") return "the default is used";
+  // Nothing is erased by a guess at what was meant.
+  if (name == "skelcast_retention") {
+    settings.retention = Seconds{kLongestTime};
+    return "nothing expires until it is mended";
+  }
+  turns_off = true;
+  return "Skelcast is off until it is mended";
 }
 
 }  // namespace
@@ -198,45 +205,38 @@ std::string_view name_of(Mode mode) {
   return mode == Mode::shadow ? "shadow" : "active";
 }
 
-bool Settings::covers(std::string_view job_partitions, std::string_view account,
-                      std::string_view user) const {
-  if (!in_scope(accounts, account) || !in_scope(users, user)) return false;
-  if (partitions.empty()) return true;
-  const NameList asked = split_items(job_partitions, ',');
-  const auto allowed = [&](const std::string& partition) { return in_scope(partitions, partition); };
-  return !asked.empty() && std::ranges::all_of(asked, allowed);
-}
-
 ParsedSettings parse_settings(std::string_view priority_parameters) {
   ParsedSettings parsed;
   std::string open_list;
+  bool turns_off = false;
+  const auto report = [&](std::string_view name, const std::string& problem) {
+    parsed.problems.push_back(fmt::format("{}: {}", problem, fall_back(name, parsed.settings, turns_off)));
+  };
   for (const std::string_view item : split_items(priority_parameters, ',')) {
     const std::size_t equals = std::min(item.find('='), item.size());
     const std::string name = in_lower_case(trim_blanks(item.substr(0, equals)));
     const std::string list_before = std::exchange(open_list, "");
     if (!name.starts_with(kSettingPrefix)) {
       if (equals == item.size() && !list_before.empty()) {
-        parsed.problems.push_back(fmt::format(
-            "'{}' after {} is ignored: separate the names in a list with ':'", item, list_before));
+        report(name, fmt::format("'{}' follows {}, whose names take ':' between them", item, list_before));
+      } else if (name.starts_with("skelcast")) {
+        report(name, name + " is not a setting of skelcast.conf(5)");
       }
       continue;
     }
     const auto* spec =
         std::ranges::find(kSettingSpecs, name.substr(kSettingPrefix.size()), &SettingSpec::name);
     if (spec == kSettingSpecs.end()) {
-      parsed.problems.push_back(
-          fmt::format("{} is not a setting and is ignored: see skelcast.conf(5)", name));
+      report(name, name + " is not a setting of skelcast.conf(5)");
       continue;
     }
     const std::string_view text = trim_blanks(item.substr(std::min(equals + 1, item.size())));
     const Expectation expected =
         std::visit([&](auto field) { return read_value(text, *spec, parsed.settings.*field); }, spec->field);
-    if (expected) {
-      parsed.problems.push_back(fmt::format("{}={} is not {}: using '{}'", name, text, *expected,
-                                            current_value(*spec, parsed.settings)));
-    }
+    if (expected) report(name, fmt::format("{}={} is not {}", name, text, *expected));
     if (std::holds_alternative<NameList Settings::*>(spec->field)) open_list = name;
   }
+  if (turns_off) parsed.settings.mode = Mode::off;
   return parsed;
 }
 
@@ -244,8 +244,9 @@ std::vector<SettingDescription> describe_settings(const Settings& settings) {
   std::vector<SettingDescription> descriptions;
   descriptions.reserve(kSettingSpecs.size());
   for (const SettingSpec& spec : kSettingSpecs) {
-    descriptions.push_back(
-        {fmt::format("{}{}", kSettingPrefix, spec.name), current_value(spec, settings), spec.meaning});
+    descriptions.push_back({fmt::format("{}{}", kSettingPrefix, spec.name),
+                            std::visit([&](auto field) { return show_value(settings.*field); }, spec.field),
+                            spec.meaning});
   }
   return descriptions;
 }

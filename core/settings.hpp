@@ -1,5 +1,6 @@
-// The `skelcast_*` items of PriorityParameters in slurm.conf. Parsing never fails: a bad item is reported
-// by name and keeps its default, because this code also runs inside slurmctld.
+// The `skelcast_*` items of PriorityParameters in slurm.conf. Parsing never fails, because this code also
+// runs inside slurmctld. A bad item is reported by name. It may have been meant to hold Skelcast back, so it
+// turns Skelcast off until it is mended.
 #pragma once
 
 #include <cstdint>
@@ -40,6 +41,7 @@ struct Settings {
   Seconds probe_max_time{30};
   std::uint32_t probe_max_nodes = 64;
   Seconds probe_max_age = std::chrono::days{14};
+  std::string probe_user = "skelcast";
   std::string probe_qos;
   std::filesystem::path probe_scratch;
   std::string mpi = "pmix";
@@ -53,10 +55,6 @@ struct Settings {
 
   [[nodiscard]] std::filesystem::path snapshot_file() const { return state_dir / "snapshot"; }
   [[nodiscard]] std::filesystem::path cache_dir() const { return state_dir / "cache"; }
-
-  /// Whether Skelcast may touch a job. Each of its comma-separated partitions must be in scope.
-  [[nodiscard]] bool covers(std::string_view job_partitions, std::string_view account,
-                            std::string_view user) const;
 };
 
 struct ParsedSettings {

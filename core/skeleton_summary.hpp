@@ -1,5 +1,5 @@
-// All that the daemon knows of a skeleton. The skeleton itself is its owner's data, and only processes
-// that run as that owner parse it.
+// All that the daemon knows of a skeleton. The skeleton itself is its owner's data, and only unprivileged
+// processes parse it.
 #pragma once
 
 #include <cstdint>
@@ -28,8 +28,18 @@ struct SkeletonSummary {
   /// The run was killed, or tracing gave up, before the end.
   bool partial = false;
   std::vector<std::string> warnings;
+  /// `traced` and the start-up before it: all that a replay or a model predicts.
+  Seconds launch{0};
+  /// Of the program's name and arguments, and of the files that it read. By these a job that has never run
+  /// finds a skeleton that was imported or shared.
+  Digest command;
+  std::vector<std::uint64_t> inputs;
 
   bool operator==(const SkeletonSummary&) const = default;
 };
+
+[[nodiscard]] inline Digest digest_of_command(std::string_view program, std::uint64_t arguments_hash) {
+  return digest_of(program.substr(program.rfind('/') + 1)).with(arguments_hash);
+}
 
 }  // namespace skelcast::core

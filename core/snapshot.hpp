@@ -1,5 +1,8 @@
 // All that the plugins inside slurmctld learn from the daemon: one file, rewritten at every pass and
 // renamed into place. When it is missing, damaged or expired, the plugins leave jobs as stock Slurm would.
+//
+// It is written before the changes that it lists are made. So it also tells `undo` what is Skelcast's in a
+// job whose mark has been overwritten, or whose update failed halfway.
 #pragma once
 
 #include <cstddef>
@@ -8,69 +11,50 @@
 #include <string_view>
 #include <vector>
 
-#include "core/digest.hpp"
-#include "core/ids.hpp"
-#include "core/time.hpp"
+#include "core/job/mark.hpp"
 
 namespace skelcast::core {
 
-/// Room for about five million known submissions.
 inline constexpr std::size_t kMaxSnapshotBytes = std::size_t{256} << 20;
 
-struct ClassOffer {
-  NodeClassId id{};
-  /// Nodes of the class that are wholly idle and that no waiting job has a claim on.
-  std::uint32_t idle_nodes = 0;
-  /// Hostlist of every node outside the class: what ExcNodeList gains when a job is steered here.
-  std::string other_nodes;
+/// How long job_submit puts off a job that the daemon is to place.
+inline constexpr std::chrono::seconds kDeferral{3};
 
-  bool operator==(const ClassOffer&) const = default;
-};
-
-struct ClassChoice {
-  NodeClassId id{};
-  /// A job whose time limit is below this would risk an overrun here.
-  std::uint32_t upper_bound_seconds = 0;
-
-  bool operator==(const ClassChoice&) const = default;
-};
-
-/// What to do at once with a submission seen before. job_submit steers it to the first choice that has
-/// `nodes` idle nodes and fits its limit; with none, the job will wait and the daemon places it.
-struct KnownWork {
-  UserId user{};
-  Digest submit_key;
-  std::int32_t site_factor = 0;
-  std::uint32_t nodes = 0;
-  /// Fastest first. Each has enough nodes that meet the submission's own constraints, so narrowing to it
-  /// can never get the job rejected.
-  std::vector<ClassChoice> choices;
-
-  bool operator==(const KnownWork&) const = default;
-};
-
-/// The site_factor plugin gives a pending job this factor, and a job that is not listed none. It skips
-/// jobs whose mark is a probe's, a survey's or promoted, and jobs whose factor was set by hand.
-struct JobFactor {
+/// What Skelcast has made of one job, and is about to.
+struct SteeredJob {
   JobId job{};
+  /// The site_factor plugin gives a waiting job this, unless it is `promoted`.
   std::int32_t site_factor = 0;
+  std::int32_t earlier_factor = 0;
+  /// A promotion's boost must reach Slurm in the one update that also narrows the job to the gap.
+  bool promoted = false;
+  std::string user_exclusions;
+  Digest written_exclusions;
+  Digest earlier_exclusions;
 
-  bool operator==(const JobFactor&) const = default;
+  bool operator==(const SteeredJob&) const = default;
 };
 
 struct Snapshot {
   Instant expires;
-  std::vector<ClassOffer> classes;
-  std::vector<KnownWork> known;
-  std::vector<JobFactor> factors;
+  Digest secret;
+  /// The keys of the submissions that are worth placing, sorted.
+  std::vector<Digest> worth_placing;
+  /// Sorted by job.
+  std::vector<SteeredJob> jobs;
 
   bool operator==(const Snapshot&) const = default;
+
+  [[nodiscard]] const SteeredJob* find(JobId job) const;
+
+  /// The mark, mended so that it claims whatever of this factor and ExcNodeList is Skelcast's.
+  [[nodiscard]] JobMark reclaim(JobId job, JobMark mark, std::int32_t site_factor,
+                                std::string_view excluded_nodes) const;
 };
 
-/// The entries may come in any order.
-[[nodiscard]] std::string encode_snapshot(Snapshot snapshot);
+[[nodiscard]] std::string encode_snapshot(const Snapshot& snapshot);
 
-/// Gives `known` sorted by key and `factors` by job. Throws FormatError.
+/// Throws FormatError.
 [[nodiscard]] Snapshot decode_snapshot(std::string_view bytes);
 
 }  // namespace skelcast::core

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 
 namespace skelcast::core {
@@ -12,6 +13,9 @@ using Seconds = std::chrono::duration<double>;
 using Instant = std::chrono::sys_seconds;
 
 [[nodiscard]] Instant now();
+
+/// Seconds since 1970.
+[[nodiscard]] inline std::int64_t unix_time(Instant instant) { return instant.time_since_epoch().count(); }
 
 /// `[D-]HH:MM:SS`, rounded to the second, as sacct prints it.
 [[nodiscard]] std::string format_duration(Seconds duration);

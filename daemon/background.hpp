@@ -1,20 +1,23 @@
 // Runs slow work on a few threads, so that a pass never waits for a file system or a user's trace. The
 // result of each task is handed back on the thread that calls finish_completed(), which is the only
-// thread that touches the daemon's state.
+// thread that touches the daemon's state. Users take turns, and each has at most one task running, so that
+// one user's hung mount or thousand jobs keep nobody else waiting.
 #pragma once
 
 #include <condition_variable>
 #include <deque>
 #include <exception>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 #include <type_traits>
 #include <utility>
-#include <variant>
 #include <vector>
+
+#include "core/ids.hpp"
 
 namespace skelcast::daemon {
 
@@ -25,6 +28,9 @@ struct Attempt {
   std::string error;
 };
 
+/// With none, each task runs as it is given, which makes a test repeatable.
+enum class Threads : std::uint8_t { own, none };
+
 class Background {
  public:
   /// `on_completion` is called on a background thread whenever a result is ready.
@@ -32,17 +38,11 @@ class Background {
 
   /// `then` receives an Attempt of what `task` returns.
   template <class Task, class Then>
-  void run(Task task, Then then) {
-    enqueue([task = std::move(task), then = std::move(then)]() -> Completion {
-      using Result = std::invoke_result_t<Task>;
-      Attempt<std::conditional_t<std::is_void_v<Result>, std::monostate, Result>> attempt;
+  void run(core::UserId user, Task task, Then then) {
+    enqueue(user, [task = std::move(task), then = std::move(then)]() -> Completion {
+      Attempt<std::invoke_result_t<Task>> attempt;
       try {
-        if constexpr (std::is_void_v<Result>) {
-          task();
-          attempt.value.emplace();
-        } else {
-          attempt.value = task();
-        }
+        attempt.value = task();
       } catch (const std::exception& error) {
         attempt.error = error.what();
       }
@@ -50,18 +50,23 @@ class Background {
     });
   }
 
+  /// For a task with no result. A failure is logged.
+  void run(core::UserId user, std::function<void()> task);
+
   void finish_completed();
 
  private:
   using Completion = std::function<void()>;
 
-  void enqueue(std::function<Completion()> task);
+  void enqueue(core::UserId user, std::function<Completion()> task);
   void work(const std::stop_token& stop);
 
   std::function<void()> on_completion_;
   std::mutex mutex_;
-  std::condition_variable_any has_tasks_;
-  std::deque<std::function<Completion()>> tasks_;
+  std::condition_variable_any has_turns_;
+  /// A user has an entry while a task of theirs waits or runs, and a turn while none runs.
+  std::map<core::UserId, std::deque<std::function<Completion()>>> tasks_;
+  std::deque<core::UserId> turns_;
   std::vector<Completion> completed_;
   std::vector<std::jthread> threads_;
 };

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
+#include <map>
 
 #include "daemon/background.hpp"
+#include "daemon/clock.hpp"
 #include "daemon/control.hpp"
 #include "skeleton_cache/cache.hpp"
 #include "slurm/client.hpp"
+#include "worker/worker.hpp"
 
 namespace skelcast::daemon {
 
@@ -15,10 +17,10 @@ namespace skelcast::daemon {
 class CallAllowance {
  public:
   /// What is not spent within one interval is not saved up.
-  void refill(const core::Settings& settings, std::chrono::steady_clock::time_point now) {
+  void refill(const core::Settings& settings, core::Seconds uptime) {
     const double burst = settings.rpc_rate * std::max(settings.interval.count(), 2.0);
-    calls_ = std::min(burst, calls_ + settings.rpc_rate * core::Seconds{now - refilled_}.count());
-    refilled_ = now;
+    calls_ = std::min(burst, calls_ + settings.rpc_rate * (uptime - refilled_).count());
+    refilled_ = uptime;
   }
 
   [[nodiscard]] double left() const { return calls_; }
@@ -31,21 +33,32 @@ class CallAllowance {
 
  private:
   double calls_ = 0;
-  std::chrono::steady_clock::time_point refilled_;
+  core::Seconds refilled_{0};
 };
 
-struct Context {
-  slurm::SlurmClient& slurm;
+/// The world outside. Each must outlive the daemon.
+struct Surroundings {
+  slurm::Client& slurm;
+  worker::Worker& worker;
+  const Clock& clock;
   skeleton_cache::Cache& cache;
+};
+
+struct Context : Surroundings {
   /// Two queues, so that building a wide job's skeleton holds up no fingerprint or probe.
   Background& quick;
   Background& slow;
   core::SlurmConfiguration configuration;
+  /// See core/job/secret.hpp.
+  core::Digest secret;
   CallAllowance calls;
   Health health;
+  /// Why each part is not doing its job. Empty for one that is.
+  std::map<std::string_view, std::string> troubles;
 
   [[nodiscard]] const core::Settings& settings() const { return configuration.skelcast.settings; }
   [[nodiscard]] bool active() const { return settings().mode == core::Mode::active; }
+  [[nodiscard]] bool off() const { return settings().mode == core::Mode::off; }
 };
 
 }  // namespace skelcast::daemon

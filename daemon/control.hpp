@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,8 +21,10 @@ struct Health {
   core::Instant last_pass;
   core::Seconds last_pass_took{0};
   core::Seconds last_listing_took{0};  ///< The part of it spent fetching the cluster's state from slurmctld.
-  /// Why the last pass failed, such as slurmctld being down. Empty when it did not.
+  /// Why any part is not doing its job, such as slurmctld being down. Empty when all are.
   std::string trouble;
+  /// PrivateData=jobs.
+  bool jobs_are_private = false;
   std::uint64_t passes = 0;
   std::uint64_t slurm_calls = 0;
   std::uint64_t pending_jobs = 0;
@@ -44,6 +45,8 @@ struct NodeReport {
   std::vector<core::NodeClass> classes;
   std::vector<std::string> unclassified;
   bool surveying = false;
+  /// Why some nodes could not be measured.
+  std::string trouble;
 };
 
 class Control {
@@ -62,14 +65,14 @@ class Control {
   /// Keeps these nodes in the named class, whatever is measured. An empty name lifts the pin.
   virtual void pin(const std::vector<std::string>& nodes, const std::string& class_name) = 0;
 
-  /// Teaches the estimator outcomes that the caller has already stored in the cache.
-  virtual void learn(std::span<const core::Outcome> outcomes) = 0;
+  /// Has the user's stored history learnt again, after outcomes were added to it.
+  virtual void history_changed(core::UserId user) = 0;
 
   /// Drops what is held in memory about a user. The caller erases the cache's part.
   virtual void forget(core::UserId user) = 0;
 
-  /// Has the user's jobs predicted anew, after a skeleton was added to the cache or removed from it.
-  virtual void skeletons_changed(core::UserId user) = 0;
+  /// Has jobs predicted anew, after a skeleton was added, shared or removed.
+  virtual void skeletons_changed() = 0;
 
   /// Decodes and validates a skeleton in a process that runs as its owner. Throws with the cause.
   [[nodiscard]] virtual core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) = 0;

@@ -2,38 +2,38 @@
 
 #include <spdlog/spdlog.h>
 
-#include "daemon/spool.hpp"
-#include "worker/worker.hpp"
+#include "daemon/jobs/tracker.hpp"
+#include "daemon/steering/journal.hpp"
+#include "daemon/stored_state.hpp"
 
 namespace skelcast::daemon {
 namespace {
 
 using Steady = std::chrono::steady_clock;
 
-constexpr const char* kSurveyState = "survey";
-constexpr unsigned kThreadsPerQueue = 2;
+/// A user takes one at a time, so this many can have their files on a hung mount before anybody else waits.
+constexpr unsigned kQuickThreads = 16;
+constexpr unsigned kSlowThreads = 3;
 constexpr std::chrono::hours kHousekeepingPeriod{1};
 
 /// The pace while a probe, a survey or a promotion is under way, or a worker has news.
-constexpr core::Seconds kBriskInterval{0.5};
+constexpr core::Seconds kBriskInterval{0.4};
 /// However brisk, passes take up at most a tenth of the time, since slurmctld works for each of them.
 constexpr int kPausePerPassTime = 10;
 /// A worker's news has no deadline, and a burst of submissions brings a stream of it. Each listing stalls
 /// them.
 constexpr int kPausePerPassTimeForNews = 50;
 
-void log_problems(const core::SlurmConfiguration& configuration) {
-  for (const std::string& problem : configuration.skelcast.problems) spdlog::error("slurm.conf: {}", problem);
-  spdlog::info("mode is {}", name_of(configuration.skelcast.settings.mode));
-}
-
 /// One part's failure, such as a full disk, must not keep the others from their work.
 template <class Step>
-void try_step(std::string& trouble, const Step& step) {
+bool try_step(Context& context, std::string_view name, const Step& step) {
   try {
     step();
+    context.troubles.erase(name);
+    return true;
   } catch (const std::exception& error) {
-    if (trouble.empty()) trouble = error.what();
+    context.troubles[name] = error.what();
+    return false;
   }
 }
 
@@ -44,17 +44,16 @@ skeleton_cache::Limits cache_limits(const core::Settings& settings) {
           settings.retention};
 }
 
-Daemon::Daemon(slurm::SlurmClient& slurm, skeleton_cache::Cache& cache,
-               core::SlurmConfiguration configuration)
-    : quick_(kThreadsPerQueue, [this] { wake(); }),
-      slow_(kThreadsPerQueue, [this] { wake(); }),
-      context_{slurm, cache, quick_, slow_, std::move(configuration)},
-      surveyor_(slurm, cache.find_state(kSurveyState)),
-      tracker_(context_),
-      prober_(context_, tracker_.jobs(), tracker_.forecaster()),
-      steering_(context_, tracker_) {
-  context_.health.started = core::now();
-  log_problems(context_.configuration);
+Daemon::Daemon(const Surroundings& surroundings, core::SlurmConfiguration configuration, Threads threads)
+    : quick_(threads == Threads::own ? kQuickThreads : 0, [this] { wake(false); }),
+      slow_(threads == Threads::own ? kSlowThreads : 0, [this] { wake(false); }),
+      context_{surroundings, quick_, slow_, std::move(configuration), load_secret(surroundings.cache)},
+      site_jobs_(context_),
+      surveyor_(context_, site_jobs_),
+      steering_(context_, jobs_),
+      learner_(context_, jobs_, site_jobs_, steering_.snapshot().worth_placing) {
+  context_.health.started = context_.clock.now();
+  spdlog::info("mode is {}", name_of(context_.settings().mode));
   publish_reports();
 }
 
@@ -62,122 +61,155 @@ void Daemon::run(const std::stop_token& stop) {
   const std::filesystem::path state_dir = context_.settings().state_dir;
   while (!stop.stop_requested()) {
     const auto began = Steady::now();
-    attempt_pass();
+    pass();
     if (context_.settings().state_dir != state_dir) return;
     wait_for_next_pass(stop, began);
   }
   const std::scoped_lock lock{state_mutex_};
-  steering_.withdraw_snapshot();
-  tracker_.save();
+  steering_.withdraw();
+  save_records(context_, jobs_);
 }
 
-void Daemon::attempt_pass() {
-  const auto began = Steady::now();
-  std::string trouble;
+void Daemon::pass() {
+  const core::Seconds began = context_.clock.uptime();
   core::SlurmConfiguration configuration;
   core::ClusterState state;
-  try_step(trouble, [&] {
+  std::string trouble;
+  try {
     configuration = context_.slurm.configuration();
     state = context_.slurm.state();
-  });
-  const auto listed = Steady::now();
+  } catch (const std::exception& error) {
+    trouble = error.what();
+  }
+  const core::Seconds listed = context_.clock.uptime();
 
   const std::scoped_lock lock{state_mutex_};
-  Health& health = context_.health;
-  const std::string earlier_trouble = std::exchange(health.trouble, trouble);
+  context_.troubles["Slurm"] = trouble;
   if (trouble.empty()) {
     const bool has_moved = configuration.skelcast.settings.state_dir != context_.settings().state_dir;
-    try_step(health.trouble, [&] { reconfigure(std::move(configuration)); });
+    try_step(context_, "reconfiguring", [&] { reconfigure(std::move(configuration)); });
     if (has_moved) return;
-    try_step(health.trouble, [&] { pass(state); });
-    ++health.passes;
-    health.last_pass = state.now;
-    health.last_pass_took = Steady::now() - began;
-    health.last_listing_took = listed - began;
-  }
-  if (health.trouble != earlier_trouble) {
-    health.trouble.empty() ? spdlog::info("working again") : spdlog::error("{}", health.trouble);
+    try_step(context_, "pass", [&] { steer(state); });
+    try_step(context_, "saving", [&] { save_records(context_, jobs_); });
+    keep_house();
+    ++context_.health.passes;
+    context_.health.last_pass = state.now;
+    context_.health.last_pass_took = context_.clock.uptime() - began;
+    context_.health.last_listing_took = listed - began;
   }
   publish_reports();
 }
 
 void Daemon::reconfigure(core::SlurmConfiguration configuration) {
-  const core::ParsedSettings& old = context_.configuration.skelcast;
-  const bool has_changed =
-      configuration.skelcast.settings != old.settings || configuration.skelcast.problems != old.problems;
-  context_.configuration = std::move(configuration);
-  if (!has_changed) return;
-  log_problems(context_.configuration);
-  context_.cache.set_limits(cache_limits(context_.settings()));
+  const core::Settings old =
+      std::exchange(context_.configuration, std::move(configuration)).skelcast.settings;
+  const core::Settings& settings = context_.settings();
+  context_.troubles["settings"] =
+      fmt::format("{}", fmt::join(context_.configuration.skelcast.problems, "; "));
+  context_.troubles["service user"] =
+      context_.configuration.probe_user || context_.off()
+          ? ""
+          : fmt::format("probes and surveys need the user {}, who must be neither root nor SlurmUser",
+                        settings.probe_user);
+  if (settings.mode != old.mode) spdlog::info("mode is {}", name_of(settings.mode));
+  if (settings.spool_dir != old.spool_dir || settings.mode != old.mode) next_housekeeping_.reset();
+  if (settings != old && context_.configuration.skelcast.problems.empty())
+    context_.cache.set_limits(cache_limits(settings));
 }
 
-void Daemon::pass(const core::ClusterState& state) {
-  std::string& trouble = context_.health.trouble;
-  const bool is_on = context_.settings().mode != core::Mode::off;
-  context_.calls.refill(context_.settings(), Steady::now());
+void Daemon::steer(core::ClusterState& state) {
+  context_.calls.refill(context_.settings(), context_.clock.uptime());
   quick_.finish_completed();
   slow_.finish_completed();
 
-  if (is_on) {
-    try_step(trouble, [&] {
-      surveyor_.tick(state, context_.settings());
-      if (const auto unsaved = surveyor_.take_unsaved_state())
-        context_.cache.put_state(kSurveyState, *unsaved);
-    });
+  // Observe.
+  try_step(context_, "own jobs", [&] { site_jobs_.follow(state); });
+  try_step(context_, "surveying", [&] { surveyor_.tick(state); });
+  const scheduling::NodeMap nodes{state, surveyor_.classes()};
+  observe_jobs(context_, std::move(state.jobs), steering_.snapshot(), nodes, jobs_);
+
+  scheduling::Probes probes;
+  try_step(context_, "learning", [&] {
+    learner_.learn(nodes);
+    probes = learner_.prober().missing(nodes);
+  });
+  // Probes would disturb what a survey measures.
+  if (surveyor_.under_way()) probes.wanted.clear();
+
+  const Queue queue = describe_queue(context_, jobs_, learner_.overruns(), nodes);
+  const scheduling::Plan plan = scheduling::plan(nodes, queue.jobs, probes, queue.policy, state.now);
+
+  steering_.apply(queue, plan, learner_.worth_placing(), nodes);
+  is_in_a_hurry_ = !plan.guards.empty() || std::ranges::any_of(queue.tracked, [&](const TrackedJob* job) {
+    return job->is_deferred(state.now);
+  });
+  try_step(context_, "probing", [&] {
+    site_jobs_.give_way(plan.probes.give_way);
+    learner_.prober().start(plan.probes, nodes);
+  });
+  for (const core::JobId id : plan.overran) {
+    const core::UserId user = jobs_.at(id).slurm.request.user;
+    if (!journal_overrun(jobs_.at(id), state.now)) continue;
+    learner_.overruns().record_broken_promotion(user, state.now);
+    store_broken_promotion(context_.cache, {user, state.now});
   }
-  const NodeMap nodes{state, surveyor_.classes()};
-  for (const core::JobId id : tracker_.follow(nodes)) {
-    const TrackedJob& job = tracker_.jobs().at(id);
-    steering_.known().remember(job);
-    if (const auto anatomy = tracker_.forecaster().anatomy_of(job))
-      prober_.wishes().add(*anatomy, job.slurm, state.now);
-  }
-  try_step(trouble, [&] { steering_.steer(nodes, prober_.borrowed(nodes)); });
-  try_step(trouble, [&] { prober_.advance(nodes, is_on && !surveyor_.under_way()); });
-  tracker_.forecaster().end_pass();
-  try_step(trouble, [&] { tracker_.save(); });
-  keep_house(state);
 }
 
-void Daemon::keep_house(const core::ClusterState& state) {
-  if (state.now < next_housekeeping_) return;
-  next_housekeeping_ = state.now + kHousekeepingPeriod;
-  spool::sweep(context_, state);
-  slow_.run([&cache = context_.cache] { return cache.collect_garbage(core::now()); },
-            [](const Attempt<std::size_t>& removed) {
-              if (!removed.value) spdlog::error("{}", removed.error);
-            });
+void Daemon::keep_house() {
+  const std::optional<core::UserId> keeper = context_.configuration.probe_user;
+  // Limits that were not understood would erase what their author meant to keep.
+  if (context_.clock.uptime() < next_housekeeping_ || !context_.configuration.skelcast.problems.empty())
+    return;
+  next_housekeeping_ = context_.clock.uptime() + kHousekeepingPeriod;
+  slow_.run({}, [&cache = context_.cache, now = context_.clock.now()] { cache.collect_garbage(now); });
+  if (!keeper || context_.off()) return;
+  std::set<core::JobId> live;
+  for (const auto& [id, job] : jobs_) live.insert(id);
+  quick_.run(*keeper, [&worker = context_.worker, keeper, spool = context_.settings().spool_dir,
+                       live = std::move(live)] { worker.keep_spool(*keeper, spool, live); });
 }
 
 void Daemon::publish_reports() {
-  context_.health.configuration = context_.configuration.skelcast;
-  context_.health.slurm_calls = context_.slurm.calls_made();
-  const bool is_on = context_.settings().mode != core::Mode::off;
-  NodeReport report{surveyor_.classes(), surveyor_.unclassified(), is_on && surveyor_.under_way()};
-  const bool is_brisk = report.surveying || prober_.under_way() || steering_.is_promoting();
+  Health& health = context_.health;
+  std::string trouble;
+  for (const auto& [part, cause] : context_.troubles)
+    trouble += trouble.empty() || cause.empty() ? cause : "; " + cause;
+  if (std::exchange(health.trouble, trouble) != trouble)
+    trouble.empty() ? spdlog::info("working again") : spdlog::error("{}", trouble);
+  health.configuration = context_.configuration.skelcast;
+  health.jobs_are_private = context_.configuration.jobs_are_private;
+  health.slurm_calls = context_.slurm.calls_made();
+  NodeReport report{surveyor_.classes(), surveyor_.unclassified(), surveyor_.under_way(),
+                    surveyor_.trouble()};
 
   const std::scoped_lock lock{reports_mutex_};
-  health_ = context_.health;
+  health_ = health;
+  is_brisk_ = report.surveying || site_jobs_.any() || is_in_a_hurry_;
   node_report_ = std::move(report);
-  is_brisk_ = is_brisk;
+  // An ended job must be seen before Slurm forgets it.
+  const core::Seconds listed_for = context_.configuration.min_job_age;
+  interval_ = listed_for > core::Seconds{0} ? std::min(context_.settings().interval, listed_for / 3)
+                                            : context_.settings().interval;
 }
 
 void Daemon::wait_for_next_pass(const std::stop_token& stop, Steady::time_point last_began) {
   std::unique_lock lock{reports_mutex_};
-  const core::Seconds interval = health_.configuration.settings.interval;
-  const int pause_per_pass_time = is_brisk_ ? kPausePerPassTime : kPausePerPassTimeForNews;
-  const core::Seconds least = std::max(kBriskInterval, pause_per_pass_time * health_.last_pass_took);
   const auto after = [&](core::Seconds pause) {
-    return last_began + std::chrono::duration_cast<Steady::duration>(pause);
+    return last_began + std::chrono::duration_cast<Steady::duration>(std::min(pause, interval_));
   };
-  woken_.wait_until(lock, stop, after(std::min(least, interval)), [] { return false; });
-  woken_.wait_until(lock, stop, after(interval), [this] { return has_news_ || is_brisk_; });
+  const auto paced = [&](int pauses) {
+    return after(std::max(kBriskInterval, pauses * health_.last_pass_took));
+  };
+  woken_.wait_until(lock, stop, paced(kPausePerPassTime), [] { return false; });
+  woken_.wait_until(lock, stop, paced(kPausePerPassTimeForNews), [this] { return is_brisk_; });
+  woken_.wait_until(lock, stop, after(interval_), [this] { return has_news_ || is_brisk_; });
   has_news_ = false;
 }
 
-void Daemon::wake() {
+void Daemon::wake(bool urgently) {
   const std::scoped_lock lock{reports_mutex_};
   has_news_ = true;
+  is_brisk_ |= urgently;
   woken_.notify_all();
 }
 
@@ -203,25 +235,23 @@ void Daemon::pin(const std::vector<std::string>& nodes, const std::string& class
   publish_reports();
 }
 
-void Daemon::learn(std::span<const core::Outcome> outcomes) {
+void Daemon::history_changed(core::UserId user) {
   const std::scoped_lock lock{state_mutex_};
-  for (const core::Outcome& outcome : outcomes) tracker_.forecaster().observe(outcome);
+  learner_.relearn(user);
 }
 
 void Daemon::forget(core::UserId user) {
   const std::scoped_lock lock{state_mutex_};
-  tracker_.forget(user);
-  prober_.wishes().forget(user);
-  steering_.known().forget(user);
+  learner_.forget(user);
 }
 
-void Daemon::skeletons_changed(core::UserId user) {
+void Daemon::skeletons_changed() {
   const std::scoped_lock lock{state_mutex_};
-  tracker_.forecaster().evidence_changed(user);
+  learner_.predictor().evidence_changed(std::nullopt);
 }
 
 core::SkeletonSummary Daemon::inspect(core::UserId owner, std::string_view skeleton) {
-  return worker::inspect(owner, std::string{skeleton});
+  return context_.worker.inspect(owner, std::string{skeleton});
 }
 
 }  // namespace skelcast::daemon

@@ -5,9 +5,7 @@
 #include <mutex>
 #include <stop_token>
 
-#include "daemon/context.hpp"
-#include "daemon/jobs/tracker.hpp"
-#include "daemon/probes/prober.hpp"
+#include "daemon/jobs/learner.hpp"
 #include "daemon/steering/steering.hpp"
 #include "daemon/survey/surveyor.hpp"
 
@@ -17,34 +15,40 @@ namespace skelcast::daemon {
 
 class Daemon final : public Control {
  public:
-  Daemon(slurm::SlurmClient& slurm, skeleton_cache::Cache& cache, core::SlurmConfiguration configuration);
+  Daemon(const Surroundings& surroundings, core::SlurmConfiguration configuration,
+         Threads threads = Threads::own);
 
   /// Returns when asked to stop, or when slurm.conf names another state directory.
   void run(const std::stop_token& stop);
+
+  /// Observe, learn, plan, apply. A failure is reported in health(), and never thrown.
+  void pass();
+
+  /// Brings the next pass forward. Any thread may call.
+  void wake(bool urgently);
 
   [[nodiscard]] Health health() const override;
   [[nodiscard]] NodeReport nodes() const override;
   void survey_again(const std::vector<std::string>& nodes) override;
   void pin(const std::vector<std::string>& nodes, const std::string& class_name) override;
-  void learn(std::span<const core::Outcome> outcomes) override;
+  void history_changed(core::UserId user) override;
   void forget(core::UserId user) override;
-  void skeletons_changed(core::UserId user) override;
+  void skeletons_changed() override;
   [[nodiscard]] core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) override;
 
  private:
-  void attempt_pass();
   void reconfigure(core::SlurmConfiguration configuration);
-  void pass(const core::ClusterState& state);
-  void keep_house(const core::ClusterState& state);
+  void steer(core::ClusterState& state);
+  void keep_house();
   void publish_reports();
   void wait_for_next_pass(const std::stop_token& stop, std::chrono::steady_clock::time_point last_began);
-  void wake();
 
   /// Guards the reports and the wake-up. Never held for long, so `status` answers while Slurm hangs.
   mutable std::mutex reports_mutex_;
   Health health_;
   NodeReport node_report_;
   std::condition_variable_any woken_;
+  core::Seconds interval_{0};
   bool is_brisk_ = false;
   bool has_news_ = false;
 
@@ -54,11 +58,13 @@ class Daemon final : public Control {
   /// Guards everything below.
   std::mutex state_mutex_;
   Context context_;
+  TrackedJobs jobs_;
+  SiteJobs site_jobs_;
   Surveyor surveyor_;
-  Tracker tracker_;
-  Prober prober_;
   Steering steering_;
-  core::Instant next_housekeeping_;
+  Learner learner_;
+  bool is_in_a_hurry_ = false;
+  std::optional<core::Seconds> next_housekeeping_;
 };
 
 }  // namespace skelcast::daemon

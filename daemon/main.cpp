@@ -9,6 +9,7 @@
 #include <csignal>
 #include <thread>
 
+#include "core/doorbell.hpp"
 #include "core/installation.hpp"
 #include "core/state_lock.hpp"
 #include "daemon/daemon.hpp"
@@ -33,7 +34,7 @@ bool is_told_to_stop(std::chrono::milliseconds within) {
 }
 
 /// Nothing when the daemon is told to stop before slurmctld answers.
-std::optional<core::SlurmConfiguration> await_configuration(slurm::SlurmClient& slurm) {
+std::optional<core::SlurmConfiguration> await_configuration(slurm::Client& slurm) {
   do {
     try {
       return slurm.configuration();
@@ -44,31 +45,26 @@ std::optional<core::SlurmConfiguration> await_configuration(slurm::SlurmClient& 
   return std::nullopt;
 }
 
-void make_spool(const std::filesystem::path& spool_dir) {
-  std::error_code error;
-  if (std::filesystem::create_directories(spool_dir, error)) {
-    std::filesystem::permissions(spool_dir, std::filesystem::perms{01777}, error);
-  }
-  if (error) spdlog::error("cannot make the spool {}: {}", spool_dir.string(), error.message());
-}
-
 /// Returns whether to start afresh, which a new state directory in slurm.conf calls for.
-bool serve(slurm::SlurmClient& slurm, const core::SlurmConfiguration& configuration) {
+bool serve(slurm::Client& slurm, const core::SlurmConfiguration& configuration) {
   const core::Settings& settings = configuration.skelcast.settings;
   const core::FileDescriptor lock = core::lock_state(settings.state_dir);
-  make_spool(settings.spool_dir);
   skeleton_cache::Cache cache{settings.cache_dir(), cache_limits(settings)};
   if (const auto damaged = cache.set_aside()) {
     spdlog::error("the cache was damaged and has been moved to {}; starting with an empty one",
                   damaged->string());
   }
 
-  Daemon daemon{slurm, cache, configuration};
+  const auto worker = worker::installed_worker();
+  const Clock clock;
+  Daemon daemon{{slurm, *worker, clock, cache}, configuration};
   const service::Server server{settings, cache, daemon};
   std::stop_source stop;
-  const std::jthread signal_watcher{[&stop](const std::stop_token& done) {
+  const core::Doorbell doorbell{settings.state_dir};
+  const std::jthread watcher{[&](const std::stop_token& done) {
     while (!done.stop_requested()) {
-      if (is_told_to_stop(std::chrono::milliseconds{200})) stop.request_stop();
+      if (doorbell.rings_within(std::chrono::milliseconds{200})) daemon.wake(true);
+      if (is_told_to_stop({})) stop.request_stop();
     }
   }};
   daemon.run(stop.get_token());
@@ -82,7 +78,7 @@ void run_daemon() {
   ::umask(022);
 
   spdlog::info("skelcastd {} starting", core::version());
-  const auto slurm = slurm::connect_to_slurm();
+  const auto slurm = slurm::connect();
   while (const auto configuration = await_configuration(*slurm)) {
     if (!serve(*slurm, *configuration)) break;
   }

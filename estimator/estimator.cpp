@@ -1,6 +1,7 @@
 // Keeps users apart, and bounds the memory that all of them take together.
 #include "estimator/estimator.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <list>
 #include <unordered_map>
@@ -8,6 +9,25 @@
 #include "estimator/user_estimator.hpp"
 
 namespace skelcast::estimator {
+
+void Forecast::add(Estimate estimate, std::optional<core::NodeClassId> node_class) {
+  if (auto* answer = std::get_if<core::Prediction>(&estimate.answer)) {
+    answers.emplace_back(std::move(*answer)).node_class = node_class;
+  } else {
+    remark = std::move(std::get<core::Abstention>(estimate.answer).reason);
+  }
+  for (core::Prediction& source : estimate.sources)
+    sources.emplace_back(std::move(source)).node_class = node_class;
+}
+
+void Forecast::add_to(core::Outcome& outcome) const {
+  const core::Prediction* answer = core::prediction_on(answers, outcome.node_class);
+  if (answer == nullptr) return;
+  outcome.answer = *answer;
+  std::ranges::copy_if(sources, std::back_inserter(outcome.predictions), [&](const core::Prediction& source) {
+    return source.node_class == answer->node_class;
+  });
+}
 
 struct Estimator::Users {
   struct Entry {

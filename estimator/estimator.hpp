@@ -26,6 +26,18 @@ struct Estimate {
   [[nodiscard]] const core::Prediction* prediction() const { return std::get_if<core::Prediction>(&answer); }
 };
 
+/// The estimates of one job: for each class that it fits, or one of no class when it must span several.
+struct Forecast {
+  std::vector<core::Prediction> answers;
+  std::vector<core::Prediction> sources;
+  /// The reason of the last abstention.
+  std::string remark;
+
+  void add(Estimate estimate, std::optional<core::NodeClassId> node_class);
+  /// Gives an outcome what had been said for the class that it ran on, to be scored against.
+  void add_to(core::Outcome& outcome) const;
+};
+
 class Estimator {
  public:
   /// About 60 MiB. Past it, the users who have been idle longest are forgotten.

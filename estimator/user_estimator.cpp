@@ -23,8 +23,8 @@ bool speaks_for(const core::Prediction& prediction, std::optional<core::NodeClas
 
 void UserEstimator::observe(const core::Outcome& outcome) {
   score_predictions(outcome);
-  if (history::program_of(outcome.features).known()) own_runs_.add(outcome);
-  scaled_runs_.invalidate(outcome.features.series);
+  if (outcome.features.work.program_key().known()) own_runs_.add(outcome);
+  scaled_runs_.invalidate(outcome.features.work.series);
   similar_jobs_.add(outcome);
 }
 
@@ -59,6 +59,8 @@ Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<cor
     const bool is_probe = prediction.source == core::Source::probe;
     probed = probed || is_probe;
     sources.push_back(calibrated(prediction, is_probe ? probe_record_ : model_record_, node_class));
+    if (job.work.case_key.known() && !job.work.checked)
+      history::widen(sources.back(), history::kSigmaUncheckedInputs, ", inputs not checked");
   }
 
   // Indirect history is still reported, and scored, where better evidence keeps it out of the answer.

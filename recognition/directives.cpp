@@ -42,14 +42,18 @@ std::string_view long_name(char short_name) {
 
 void apply_directive(std::string_view name, std::string_view value, Directives& directives) {
   JobContext& context = directives.context;
-  context.parallel |= (name.starts_with("ntasks") || shell::among(name, "nodes tasks-per-node")) &&
-                      name != "ntasks-per-core" && !shell::among(value, "1 1-1");
-  context.array |= name == "array";
-  context.signal |= name == "signal";
-  context.time_min |= name == "time-min";
-  context.node_list |= shell::among(name, "nodelist nodefile");
-  context.gres |= (name == "gres" && value != "none") || name.starts_with("gpus");
-  context.container |= name.starts_with("container");
+  core::JobRequest& request = context.request;
+  const bool counts_tasks =
+      (name.starts_with("ntasks") || shell::among(name, "nodes tasks-per-node")) && name != "ntasks-per-core";
+  if (counts_tasks && !shell::among(value, "1 1-1") && !context.parallel()) request.processors *= 2;
+  request.array |= name == "array";
+  request.signalled |= name == "signal";
+  request.has_time_min |= name == "time-min";
+  request.prefers_features |= name == "prefer";
+  if (shell::among(name, "nodelist nodefile")) request.required_nodes = value;
+  if (name == "gres" || name.starts_with("gpus"))
+    core::add_gres(request.gres, name == "gres" ? value : "gpu");
+  request.container |= name.starts_with("container");
   if (name == "job-name" && context.job_name.empty()) context.job_name = value;
   if (name == "chdir") directives.chdir = value;
 }
@@ -60,7 +64,7 @@ void read_directive_line(std::string_view line, Directives& directives) {
     const std::string_view word = words[i];
     const std::string_view next = i + 1 < words.size() ? std::string_view(words[i + 1]) : std::string_view{};
     if (shell::among(word, "hetjob packjob")) {
-      directives.context.heterogeneous = true;
+      directives.context.request.heterogeneous = true;
     } else if (word.starts_with("--")) {
       const std::size_t equals = word.find('=');
       const std::string_view value = equals == std::string_view::npos ? next : word.substr(equals + 1);

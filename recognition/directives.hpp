@@ -9,7 +9,8 @@
 namespace skelcast::recognition {
 
 struct Directives {
-  /// `context` with every fact that a directive adds. None is taken away.
+  /// `context` with every fact that a directive adds. None is taken away. Of tasks it tells only whether
+  /// there are several.
   JobContext context;
   /// The value of `--chdir`, which Slurm has already applied to a submitted job's work directory.
   std::string chdir;

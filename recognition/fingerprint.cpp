@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -26,11 +27,14 @@ struct FileFacts {
   std::size_t size = 0;
   core::Instant written;
   std::optional<core::Instant> created;
+  /// It may well exist, where this process cannot see it.
+  bool hidden = false;
 };
 
 FileFacts facts_about(const std::filesystem::path& path) {
   struct statx status {};
-  if (statx(AT_FDCWD, path.c_str(), 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0) return {};
+  if (statx(AT_FDCWD, path.c_str(), 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0)
+    return {.hidden = errno != ENOENT || ::access(path.parent_path().c_str(), X_OK) != 0};
   FileFacts facts{S_ISREG(status.stx_mode), S_ISDIR(status.stx_mode), status.stx_size,
                   core::Instant(std::chrono::seconds(status.stx_mtime.tv_sec))};
   if ((status.stx_mask & STATX_BTIME) != 0)
@@ -44,7 +48,8 @@ class Fingerprinter {
 
   void add_input(const std::filesystem::path& path) {
     const FileFacts facts = facts_about(path);
-    if (facts.regular) files_[path] = {facts.size, kMaxBytesPerInput};
+    result_.complete &= !facts.hidden;
+    if (facts.regular) files_[path] = {facts, kMaxBytesPerInput};
     if (facts.directory) add_directory(path, 0);
   }
 
@@ -53,13 +58,14 @@ class Fingerprinter {
     if (name.starts_with('.') || named_like_output(name) || named_like_script(name)) return;
     const FileFacts facts = facts_about(path);
     if (facts.regular && !during_a_run(facts.written)) {
-      files_.try_emplace(path, Sampling{facts.size, kMaxBytesPerImplicitInput});
+      files_.try_emplace(path, Sampling{facts, kMaxBytesPerImplicitInput});
     }
     const bool made_by_a_run = facts.created && during_a_run(*facts.created);
     if (facts.directory && !made_by_a_run && depth <= kMaxDirectoryDepth) add_directory(path, depth);
   }
 
   void add_directory(const std::filesystem::path& directory, int depth) {
+    if (depth == 0) result_.complete &= ::access(directory.c_str(), R_OK | X_OK) == 0 || errno == ENOENT;
     for (const std::filesystem::path& entry : entries_of(directory)) add_unless_output(entry, depth + 1);
   }
 
@@ -71,25 +77,88 @@ class Fingerprinter {
     }
   }
 
-  core::Digest digest() {
-    core::Digest all;
-    for (const auto& [path, sampling] : files_) {
-      if (const auto content = content_digest(path, sampling)) all = all.with(path.string()).with(*content);
+  /// Follows the words of each text input that is named, or that such a one names.
+  void add_included(const std::filesystem::path& work_dir) {
+    std::vector<std::filesystem::path> unread;
+    for (const auto& [path, sampling] : files_) unread.push_back(path);
+    std::set<std::filesystem::path> tried;
+    while (!unread.empty()) {
+      const std::filesystem::path text = std::move(unread.back());
+      unread.pop_back();
+      for (const std::string& word : names_within(text)) {
+        for (const auto& path :
+             {(work_dir / word).lexically_normal(), (text.parent_path() / word).lexically_normal()}) {
+          if (tried.size() == kMaxIncludedNames) return;
+          if (files_.contains(path) || named_like_output(word) || !tried.insert(path).second) continue;
+          const FileFacts facts = facts_about(path);
+          // The same text names what the program writes.
+          if (!facts.regular || facts.size == 0 || during_a_run(facts.written, true)) continue;
+          files_[path] = {facts, kMaxBytesPerInput};
+          unread.push_back(path);
+        }
+      }
     }
-    return all;
+  }
+
+  Fingerprint finish(const std::filesystem::path& work_dir) {
+    std::set<std::filesystem::path> places{work_dir};
+    for (const auto& [path, sampling] : files_) {
+      const std::optional<core::Digest> content = content_digest(path, sampling);
+      result_.complete &= content.has_value();
+      if (content) result_.digest = result_.digest.with(path.string()).with(*content);
+      result_.edited = std::max(result_.edited, sampling.facts.written);
+      result_.files.push_back(path);
+      places.insert(path.parent_path());
+    }
+    for (const std::filesystem::path& place : places) note_neighbours(place, place == work_dir);
+    return std::move(result_);
+  }
+
+  /// The controller may not see the users' file systems at all.
+  void require(const std::filesystem::path& directory) {
+    result_.complete &= ::access(directory.c_str(), X_OK) == 0;
   }
 
  private:
   struct Sampling {
-    std::size_t size;
+    FileFacts facts;
     std::size_t most_bytes;
   };
 
   /// Slurm records whole seconds, so the first second of a run is shared with the edit that came before it.
   /// A file written then counts as an input: the worst outcome is one repeat that is not recognised.
-  [[nodiscard]] bool during_a_run(core::Instant instant) const {
-    return std::ranges::any_of(runs_,
-                               [&](const RunSpan& run) { return run.start < instant && instant <= run.end; });
+  [[nodiscard]] bool during_a_run(core::Instant instant, bool of_this_submission = false) const {
+    return std::ranges::any_of(runs_, [&](const RunSpan& run) {
+      return run.start < instant && instant <= run.end && (run.same_submission || !of_this_submission);
+    });
+  }
+
+  void note_neighbours(const std::filesystem::path& directory, bool and_below) {
+    for (const std::filesystem::path& path : entries_of(directory)) {
+      const std::string name = path.filename();
+      if (files_.contains(path) || name.starts_with('.') || named_like_output(name)) continue;
+      const FileFacts facts = facts_about(path);
+      if (facts.directory && and_below) note_neighbours(path, false);
+      if (facts.regular && facts.size > 0 && !during_a_run(facts.written))
+        result_.neighbours_edited = std::max(result_.neighbours_edited, facts.written);
+    }
+  }
+
+  /// The words that could be file names. None for a file that is large, or not text.
+  [[nodiscard]] std::set<std::string> names_within(const std::filesystem::path& path) const {
+    std::string text(std::min(files_.at(path).facts.size, kMaxBytesPerImplicitInput), '\0');
+    const core::FileDescriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    if (read(file.get(), text.data(), text.size()) < 0 || text.find('\0') != std::string::npos) return {};
+    std::set<std::string> names;
+    constexpr const char* kBreaks = " \t\r\n\"'`=,;:<>(){}[]|&";
+    for (std::size_t at = 0; (at = text.find_first_not_of(kBreaks, at)) != std::string::npos;) {
+      std::string word = text.substr(at, text.find_first_of(kBreaks, at) - at);
+      at += word.size();
+      const bool is_kernels = word.starts_with("/proc/") || word.starts_with("/sys/");
+      if (word.find_first_not_of("0123456789.+-eE") != std::string::npos && !is_kernels)
+        names.insert(std::move(word));
+    }
+    return names;
   }
 
   const std::set<std::filesystem::path>& entries_of(const std::filesystem::path& directory) {
@@ -108,14 +177,14 @@ class Fingerprinter {
     // O_NONBLOCK, in case the file has been swapped for a FIFO since it was listed.
     const core::FileDescriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!file) return std::nullopt;
-    core::Digest digest = core::Digest{}.with(sampling.size);
+    core::Digest digest = core::Digest{}.with(sampling.facts.size);
     if (bytes_read_ >= kMaxFingerprintedBytes) return digest;
 
-    const bool whole = sampling.size <= sampling.most_bytes;
+    const bool whole = sampling.facts.size <= sampling.most_bytes;
     const std::size_t blocks = whole ? 1 : kSampledBlocks;
-    std::string block(whole ? sampling.size : sampling.most_bytes / kSampledBlocks, '\0');
+    std::string block(whole ? sampling.facts.size : sampling.most_bytes / kSampledBlocks, '\0');
     for (std::size_t i = 0; i < blocks; ++i) {
-      const std::size_t last_offset = sampling.size - block.size();
+      const std::size_t last_offset = sampling.facts.size - block.size();
       const std::size_t offset = i + 1 == blocks ? last_offset : last_offset / (blocks - 1) * i;
       const ssize_t count = pread(file.get(), block.data(), block.size(), static_cast<off_t>(offset));
       if (count < 0) return std::nullopt;
@@ -126,6 +195,7 @@ class Fingerprinter {
   }
 
   std::span<const RunSpan> runs_;
+  Fingerprint result_;
   std::map<std::filesystem::path, Sampling> files_;
   std::map<std::filesystem::path, std::set<std::filesystem::path>> listings_;
   std::size_t entries_seen_ = 0;
@@ -134,16 +204,20 @@ class Fingerprinter {
 
 }  // namespace
 
-core::Digest fingerprint_inputs(const InputPaths& inputs, std::span<const RunSpan> runs) {
+Fingerprint fingerprint_inputs(const InputPaths& inputs, std::span<const RunSpan> runs) {
   Fingerprinter fingerprinter(runs);
   for (const std::string& path : inputs.files) fingerprinter.add_input(path);
   for (const std::string& path : inputs.executables) fingerprinter.add_input(path);
-  for (const std::string& path : inputs.directories) fingerprinter.add_directory(path, 0);
   for (const std::string& path : inputs.candidates) {
     fingerprinter.add_unless_output(path, 1);
     fingerprinter.add_files_with_stem(path);
   }
-  return fingerprinter.digest();
+  fingerprinter.add_included(inputs.work_dir);
+  for (const std::string& path : inputs.directories) fingerprinter.add_directory(path, 0);
+  fingerprinter.require(inputs.work_dir);
+  Fingerprint fingerprint = fingerprinter.finish(inputs.work_dir);
+  fingerprint.complete &= !inputs.has_unknown;
+  return fingerprint;
 }
 
 }  // namespace skelcast::recognition

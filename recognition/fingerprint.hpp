@@ -17,18 +17,34 @@ inline constexpr std::size_t kMaxBytesPerInput = 1024 * 1024;
 inline constexpr std::size_t kMaxBytesPerImplicitInput = 64 * 1024;
 inline constexpr std::size_t kMaxDirectoryEntries = 2048;
 inline constexpr int kMaxDirectoryDepth = 2;
+/// The words of text inputs that are tried as names of further inputs.
+inline constexpr std::size_t kMaxIncludedNames = 2048;
 
 struct RunSpan {
   core::Instant start;
   core::Instant end;
+  /// A run of the very submission whose inputs are being fingerprinted.
+  bool same_submission = false;
 };
 
-/// Depends on the files' content, not on their times. Missing, unreadable and special files count as absent.
-/// Not `known()` when no file was found.
+struct Fingerprint {
+  /// Of the files' content, not of their times. Not `known()` when no file was found.
+  core::Digest digest;
+  /// False when an input could not be read, or the script does not tell where it is.
+  bool complete = true;
+  /// When any of those files was last written.
+  core::Instant edited;
+  /// The same for the other files beside them and in the job's directory, outputs aside. A program may read
+  /// those too, under names that no text shows.
+  core::Instant neighbours_edited;
+  std::vector<std::string> files;
+};
+
+/// A file that a text input names, as a deck does those that it includes, is an input too.
 ///
 /// A job's outputs land among its inputs, and must not make the next run look different. So `candidates`, and
 /// files in `directories`, are passed over when they are named like outputs or were last written during one
 /// of `runs`: the owner's recent and current jobs in that directory, this one included if it has started.
-[[nodiscard]] core::Digest fingerprint_inputs(const InputPaths& inputs, std::span<const RunSpan> runs);
+[[nodiscard]] Fingerprint fingerprint_inputs(const InputPaths& inputs, std::span<const RunSpan> runs);
 
 }  // namespace skelcast::recognition

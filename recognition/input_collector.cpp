@@ -32,6 +32,8 @@ void InputCollector::add_program(const ProgramArguments& arguments, const shell:
   inputs.insert(inputs.end(), invocation.setting.reads.begin(), invocation.setting.reads.end());
   for (const shell::Value& input : inputs) {
     raise_kind(is_undecided(input) ? InputKind::runtime : InputKind::named);
+    paths_.has_unknown |=
+        !shell::resolved_path(directory, input).readable() && !input.origin.job && !directory.origin.job;
     if (shell::has_wildcard(input.text)) raise_kind(InputKind::directory);
     add(paths_.files, shell::resolved_path(directory, input));
   }
@@ -45,6 +47,7 @@ void InputCollector::add_program(const ProgramArguments& arguments, const shell:
     // A directory made for this one job is filled from the one that it was submitted in.
     add(paths_.directories, directory.origin.job ? shell::Value::literal(work_dir_) : directory);
   }
+  paths_.has_unknown |= is_undecided(directory) && !directory.readable();
   if (is_undecided(directory) || shell::joined(arguments.words).origin.runtime || arguments.resumes ||
       arguments.program.empty() || invocation.setting.repeats_unknown) {
     raise_kind(InputKind::runtime);

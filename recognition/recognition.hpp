@@ -1,5 +1,5 @@
-// Says what a job script does, from its text alone: which programs it starts, on which inputs, and whether
-// Skelcast may act on it. Pure. It executes nothing and opens no file, and no script makes it throw.
+// Says what a job script does, from its text alone: which programs it starts, on which inputs, and what
+// limits Skelcast in acting on it. Pure. It executes nothing and opens no file, and no script makes it throw.
 //
 // Only the digests, the parameters and the programs' names are fit to be stored or logged. The paths are for
 // fingerprint_inputs().
@@ -15,6 +15,7 @@
 #include "core/digest.hpp"
 #include "core/ids.hpp"
 #include "core/job/outcome.hpp"
+#include "core/job/request.hpp"
 #include "core/job/submit_key.hpp"
 
 namespace skelcast::recognition {
@@ -23,49 +24,18 @@ inline constexpr std::size_t kMaxScriptBytes = core::kMaxHashedScriptBytes;
 
 /// What Slurm's record says about a job, beside its script.
 struct JobContext {
-  core::UserId user{};
+  core::JobRequest request;
   std::string work_dir;
   /// core::KeyedSubmission::context, which the plugin leaves in the job's mark.
   core::Digest arguments_and_variables;
-  /// These give `$HOME`, `$USER` and `$SLURM_JOB_NAME`. Each may be left empty.
+  /// These give `$HOME` and `$SLURM_JOB_NAME`. Each may be left empty.
   std::string home_dir;
-  std::string user_name;
   std::string job_name;
-  /// Has more than one task or node. Such a job is expected to start MPI, even where its script hides how.
-  bool parallel = false;
-  bool array = false;
-  /// Set for one task of an array, which then has work of its own.
-  std::optional<std::uint32_t> array_task;
-  bool heterogeneous = false;
-  bool signal = false;
-  bool time_min = false;
-  bool node_list = false;
-  bool gres = false;
-  bool container = false;
-  /// The submitted environment has an LD_PRELOAD. One that the script sets is found here.
-  bool own_preload = false;
-};
 
-/// Why Skelcast changes nothing about a job.
-enum class LeaveAlone : std::uint8_t {
-  rejected_by_sbatch,
-  beyond_limits,
-  heterogeneous,
-  container,
-  bounded_by_signal,
-  bounded_by_clock,
-  scheduled_by_user,
-  opaque,
-};
-
-/// What Skelcast does with a job.
-enum class Action : std::uint8_t {
-  predict,
-  predict_if_evidence,  ///< From its own runs or a validated scaling model.
-  learn_at_runtime,     ///< Only the trace can name it.
-  observe,              ///< Record it, and change nothing.
-  observe_no_preload,
-  none,
+  /// Such a job is expected to start MPI, even where its script hides how.
+  [[nodiscard]] bool parallel() const {
+    return request.processors > request.cpus_per_task || request.nodes > 1;
+  }
 };
 
 enum class InputKind : std::uint8_t {
@@ -85,6 +55,9 @@ struct InputPaths {
   /// Other words that may name files, which may as well be outputs.
   std::vector<std::string> candidates;
   std::vector<std::string> directories;
+  std::string work_dir;
+  /// Some input's path comes from the job's arguments or environment, or from another program.
+  bool has_unknown = false;
 };
 
 /// One start of a program. A line that a loop repeats unchanged is one step.
@@ -117,23 +90,14 @@ struct Recognition {
   InputPaths inputs;
   /// Positive numbers on the launch lines, sorted by name. `ranks` is there when a launcher gives it.
   std::vector<core::Parameter> parameters;
-  std::optional<LeaveAlone> leave_alone;
-  /// Once the very same job has run before.
-  Action action = Action::none;
-  /// The job asks for GRES, of which a skeleton knows nothing.
-  bool history_only = false;
-  /// Its elapsed time tells what the work takes. False when a clock, a signal or a checkpoint decides it.
-  bool teaches_runtime = true;
-  /// It is left alone only because it asks for a warning signal or traps one. Many such jobs finish long
-  /// before the signal, which their history can show and their script cannot.
-  bool only_warned = false;
+  /// The context's request, with what the script adds to it.
+  core::JobRequest request;
+  /// The words of each program that a launcher starts. Empty unless the text tells all of them.
+  std::vector<std::vector<std::string>> launch_lines;
 };
 
 [[nodiscard]] Recognition recognise(std::string_view script, const JobContext& context);
 
-/// A sentence for the job's owner.
-[[nodiscard]] std::string_view describe(LeaveAlone reason);
-[[nodiscard]] std::string_view to_string(Action action);
 [[nodiscard]] std::string_view to_string(InputKind kind);
 
 }  // namespace skelcast::recognition

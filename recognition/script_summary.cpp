@@ -80,6 +80,7 @@ class Summariser {
     name_programs();
     for (const auto& [name, value] : parameters_) result_.parameters.push_back({name, value});
     result_.inputs = inputs_.paths();
+    if (!launches_are_plain_) result_.launch_lines.clear();
     return {std::move(result_), traits_};
   }
 
@@ -205,6 +206,7 @@ class Summariser {
     add_to_work(arguments.words, arguments.words_without_numbers, where);
     for (const shell::Value& word : arguments.words) program_words_.insert(word.text);
     if (command.started == line.started.data()) add_line_settings(command);
+    if (!line.launcher.empty()) add_launch_line(command);
 
     // A bare name may be a function that the sourced file defines.
     const bool perhaps_function = sourced_library_ && !traits_.launches && !is_interpreter(command.name()) &&
@@ -232,6 +234,16 @@ class Summariser {
     const bool in_image = !line.image.empty() && line.image != arguments.program;
     add_step(command, in_image ? line.image + (arguments.program.empty() ? "" : ":") + arguments.program
                                : arguments.program);
+  }
+
+  void add_launch_line(const ScriptCommand& command) {
+    const shell::Values& words = command.started->words;
+    launches_are_plain_ &= !words.empty() && std::ranges::all_of(words, &shell::Value::certain) &&
+                           command.invocation->setting.guard.text.empty() &&
+                           result_.launch_lines.size() < kMaxListedSteps;
+    if (!launches_are_plain_) return;
+    std::ranges::transform(words, std::back_inserter(result_.launch_lines.emplace_back()),
+                           &shell::Value::text);
   }
 
   void add_line_settings(const ScriptCommand& command) {
@@ -298,6 +310,7 @@ class Summariser {
   InputCollector inputs_;
   std::ptrdiff_t programs_to_come_ = 0;
   int launches_ = 0;
+  bool launches_are_plain_ = true;
   bool sourced_library_ = false;
   core::Digest hidden_names_;
   std::set<core::Digest> settings_;

@@ -30,10 +30,9 @@ void OverrunLedger::observe(const core::Outcome& outcome) {
   }
 }
 
-std::optional<core::Instant> OverrunLedger::penalised_until(core::UserId user, core::Instant now) const {
+bool OverrunLedger::penalised(core::UserId user, core::Instant now) const {
   const auto entry = debt_paid_at_.find(user);
-  if (entry == debt_paid_at_.end() || entry->second - kToleratedDebt <= now) return std::nullopt;
-  return entry->second - kToleratedDebt;
+  return entry != debt_paid_at_.end() && entry->second - kToleratedDebt > now;
 }
 
 void OverrunLedger::add_debt(core::UserId user, core::Instant now, std::chrono::seconds debt) {

@@ -2,7 +2,6 @@
 // while, so that teaching Skelcast short times and then running long does not pay.
 #pragma once
 
-#include <optional>
 #include <unordered_map>
 
 #include "core/job/outcome.hpp"
@@ -17,12 +16,7 @@ class OverrunLedger {
   /// Call for every outcome. It takes several gross overruns close together to bring a penalty.
   void observe(const core::Outcome& outcome);
 
-  /// Empty when the user is in good standing.
-  [[nodiscard]] std::optional<core::Instant> penalised_until(core::UserId user, core::Instant now) const;
-
-  [[nodiscard]] bool penalised(core::UserId user, core::Instant now) const {
-    return penalised_until(user, now).has_value();
-  }
+  [[nodiscard]] bool penalised(core::UserId user, core::Instant now) const;
 
  private:
   /// Each offence adds to a debt of time, which is paid off as time passes.

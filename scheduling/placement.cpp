@@ -69,7 +69,7 @@ bool predicted_alike(std::span<const Prospect> prospects, const PlacementPolicy&
 Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest& request,
                     const PlacementPolicy& policy) {
   const Prospect& first_free = *std::ranges::min_element(prospects, {}, &Prospect::wait);
-  if (prospects.size() == 1) return {&first_free, PlacementReason::no_choice};
+  if (prospects.size() == 1 || !request.may_narrow) return {&first_free, PlacementReason::no_choice};
   if (std::ranges::count_if(prospects, &Prospect::predicted) < 2) {
     return {&first_free, PlacementReason::too_little_evidence};
   }
@@ -115,6 +115,15 @@ std::string_view describe(PlacementReason reason) {
   return "it runs about as fast on every class";
 }
 
+std::optional<core::NodeClassId> preferred_class(std::span<const core::Prediction> predictions,
+                                                 const PlacementPolicy& policy) {
+  if (predictions.empty()) return std::nullopt;
+  const auto [fastest, slowest] =
+      std::ranges::minmax_element(predictions, {}, [](const auto& each) { return each.runtime.median; });
+  const bool alike = slowest->runtime.median <= fastest->runtime.median * (1 + policy.alike_within);
+  return alike ? std::nullopt : fastest->node_class;
+}
+
 std::vector<Placement> place_queue(std::span<const ClassCapacity> classes,
                                    std::span<const PlacementRequest> queue, const PlacementPolicy& policy) {
   std::unordered_map<core::NodeClassId, ClassForecast> forecasts;
@@ -137,7 +146,7 @@ std::vector<Placement> place_queue(std::span<const ClassCapacity> classes,
       prospect.finish = prospect.wait + option.runtime->quantile(policy.runtime_quantile);
       if (limited) prospect.overrun_chance = 1 - option.runtime->probability_within(request.time_limit);
     }
-    Placement& placement = placements.emplace_back(Placement{.job = request.job});
+    Placement& placement = placements.emplace_back();
     if (prospects.empty()) continue;
 
     mark_risky(prospects, policy);

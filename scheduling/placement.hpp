@@ -1,5 +1,4 @@
 // Chooses, for every waiting job, the node class on which it should finish first, waiting included.
-// Pure: the daemon and the simulator both call it.
 #pragma once
 
 #include <cstdint>
@@ -25,12 +24,13 @@ struct ClassOption {
 };
 
 struct PlacementRequest {
-  core::JobId job{};
   std::vector<ClassOption> options;
   /// Zero when the job has no limit.
   core::Seconds time_limit{0};
   /// The class that the job is narrowed to now.
   std::optional<core::NodeClassId> current;
+  /// Otherwise it is only booked, where Slurm will start it.
+  bool may_narrow = true;
 };
 
 enum class PlacementReason : std::uint8_t {
@@ -46,7 +46,6 @@ enum class PlacementReason : std::uint8_t {
 [[nodiscard]] std::string_view describe(PlacementReason reason);
 
 struct Placement {
-  core::JobId job{};
   /// Empty for no narrowing: Slurm takes whichever nodes come free first.
   std::optional<core::NodeClassId> node_class;
   PlacementReason reason = PlacementReason::no_choice;
@@ -64,6 +63,10 @@ struct PlacementPolicy {
   /// A class is avoided where the chance of reaching the time limit is this much above the safest class's.
   double overrun_risk = 0.1;
 };
+
+/// Whether a job with these predictions gains by being placed, even on an idle cluster. Gives the class then.
+[[nodiscard]] std::optional<core::NodeClassId> preferred_class(std::span<const core::Prediction> predictions,
+                                                               const PlacementPolicy& policy = {});
 
 /// One answer for each request. Give the whole queue, highest priority first, also the jobs that cannot be
 /// narrowed: each is booked where it should run, and later jobs see that load.

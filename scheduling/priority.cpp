@@ -21,6 +21,10 @@ constexpr std::array kNormalFifths{-1.40, -0.53, 0.0, 0.53, 1.40};
 constexpr Seconds kShortestUrgentRun{10};
 constexpr Seconds kStandInForNoLimit = std::chrono::days{7};
 
+/// What is taken of a job of which nothing is known: as in job logs, it may use any part of its limit.
+constexpr double kUsualShareOfLimit = 0.3;
+constexpr double kSigmaOfUnknown = 2;
+
 /// The burden of a job that earns half of the largest bonus: for example, one that takes all of its
 /// hour on a sixteenth of the machine. In seconds cubed.
 constexpr double kMiddlingBurden = 3600.0 * 3600 * 3600 / 16;
@@ -31,9 +35,7 @@ constexpr double kSmallestShare = 1e-3;
 /// Smith's rule serves first the jobs that cost the others least for what they gain themselves. The gain is
 /// 1 / runtime, the slowdown that a second of waiting adds, so a job that may well be short gains much. The
 /// cost is the job's area, and also its limit, because that is what Slurm plans the other jobs around.
-double burden_of(const core::RuntimeDistribution& runtime, Seconds time_limit, double machine_share) {
-  const Seconds limit =
-      std::max(time_limit > Seconds{0} ? time_limit : kStandInForNoLimit, kShortestUrgentRun);
+double burden_of(const core::RuntimeDistribution& runtime, Seconds limit, double machine_share) {
   double gain = 0;
   double mean_runtime = 0;
   for (const double deviations : kNormalFifths) {
@@ -45,42 +47,45 @@ double burden_of(const core::RuntimeDistribution& runtime, Seconds time_limit, d
   return std::clamp(machine_share, kSmallestShare, 1.0) * mean_runtime * limit.count() / gain;
 }
 
-double points_without_age(const JobStanding& job, const SiteWeights& weights, const PriorityPolicy& policy) {
+double points_without_age(const JobStanding& job, const SiteWeights& weights, Seconds max_bonus) {
   // A tenth of the largest weight leaves fair share in charge. With no weights at all, any scale will do.
   const double full_points = weights.largest_other > 0 ? weights.largest_other / 10.0 : 10'000.0;
   // Jobs that have reached the top tie, and Slurm then takes them in order of submission.
-  const Seconds credit = priority_bonus(job, policy) + std::max(job.waited, Seconds{0});
-  return full_points * std::min(1.0, credit / policy.max_bonus);
+  const Seconds credit = priority_bonus(job, max_bonus) + std::max(job.waited, Seconds{0});
+  return full_points * std::min(1.0, credit / max_bonus);
 }
 
-double bonus_points(const JobStanding& job, const SiteWeights& weights, PriorityPolicy policy) {
-  if (policy.max_bonus <= Seconds{0}) return 0;
-  if (weights.age == 0 || weights.max_age <= Seconds{0}) return points_without_age(job, weights, policy);
-  policy.max_bonus = std::min(policy.max_bonus, weights.max_age / 2);
-  return weights.age * (priority_bonus(job, policy) / weights.max_age);
+double bonus_points(const JobStanding& job, const SiteWeights& weights, Seconds max_bonus) {
+  if (max_bonus <= Seconds{0}) return 0;
+  if (weights.age == 0 || weights.max_age <= Seconds{0}) return points_without_age(job, weights, max_bonus);
+  max_bonus = std::min(max_bonus, weights.max_age / 2);
+  return weights.age * (priority_bonus(job, max_bonus) / weights.max_age);
 }
 
 }  // namespace
 
-Seconds priority_bonus(const JobStanding& job, const PriorityPolicy& policy) {
-  if (!job.runtime || job.penalised) return Seconds{0};
-  const double lightness =
-      std::log(kMiddlingBurden / burden_of(*job.runtime, job.time_limit, job.machine_share));
+Seconds priority_bonus(const JobStanding& job, Seconds max_bonus) {
+  if (job.penalised) return Seconds{0};
+  const Seconds limit =
+      std::max(job.time_limit > Seconds{0} ? job.time_limit : kStandInForNoLimit, kShortestUrgentRun);
+  const auto runtime = job.runtime.value_or(
+      core::RuntimeDistribution{kUsualShareOfLimit * limit, kSigmaOfUnknown, kSigmaOfUnknown});
+  const double lightness = std::log(kMiddlingBurden / burden_of(runtime, limit, job.machine_share));
   if (std::isnan(lightness)) return Seconds{0};
   // The arc tangent levels off slowly, so it still tells seconds from minutes, and hours from days.
-  return policy.max_bonus * (0.5 + std::atan(kSteepness * lightness) / std::numbers::pi);
+  return max_bonus * (0.5 + std::atan(kSteepness * lightness) / std::numbers::pi);
 }
 
-std::int32_t decide_site_factor(const JobStanding& job, const SiteWeights& weights,
-                                const PriorityPolicy& policy) {
-  double points = bonus_points(job, weights, policy);
-  if (job.promotion && !job.penalised) {
-    // The margin outlasts a recalculation of priorities between this decision and the job's start.
-    const double to_pass = job.promotion->priority_to_pass;
-    const double margin = 1000 + to_pass / 100;
-    points = std::max(points, to_pass + margin - job.promotion->own_priority);
-  }
-  return static_cast<std::int32_t>(std::lround(std::min(points, kLargestSiteFactor)));
+std::int32_t decide_site_factor(const JobStanding& job, const SiteWeights& weights, Seconds max_bonus) {
+  return static_cast<std::int32_t>(
+      std::lround(std::min(bonus_points(job, weights, max_bonus), kLargestSiteFactor)));
+}
+
+std::int32_t factor_to_pass(std::uint32_t priority, std::int64_t own_priority) {
+  // The margin outlasts a recalculation of priorities between this decision and the job's start.
+  const double to_pass = 1000 + 1.01 * priority;
+  return static_cast<std::int32_t>(
+      std::clamp(to_pass - static_cast<double>(own_priority), 0.0, kLargestSiteFactor));
 }
 
 }  // namespace skelcast::scheduling

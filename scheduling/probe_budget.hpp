@@ -1,8 +1,10 @@
-// Holds probes to a share of the cluster's node time. All amounts are node-seconds.
+// Holds probes to a share of the cluster's node time, and shares that out. All amounts are node-seconds.
 #pragma once
 
 #include <cstdint>
+#include <unordered_map>
 
+#include "core/ids.hpp"
 #include "core/time.hpp"
 
 namespace skelcast::scheduling {
@@ -19,27 +21,32 @@ struct ProbeBudgetPolicy {
 /// To carry it over a restart, store `balance(now)` with `now`, and construct it from the two.
 class ProbeBudget {
  public:
-  ProbeBudget(const ProbeBudgetPolicy& policy, core::Instant now)
-      : ProbeBudget(policy, now, policy.allowance) {}
-  ProbeBudget(const ProbeBudgetPolicy& policy, core::Instant when, core::Seconds balance);
+  ProbeBudget(const ProbeBudgetPolicy& policy, core::Instant when, core::Seconds balance)
+      : policy_(policy), updated_(when), balance_(balance) {}
 
   /// After a reconfigure, or when nodes come and go.
   void set_policy(const ProbeBudgetPolicy& policy, core::Instant now);
 
-  /// Sets aside a probe's worst case, its nodes times its time limit, if the balance covers that.
-  [[nodiscard]] bool try_reserve(core::Seconds worst_case, core::Instant now);
+  /// Whoever has spent more than is left waits, so that something is always left for the others.
+  [[nodiscard]] bool allows(core::UserId user, core::Seconds worst_case, core::Instant now) const;
 
-  /// Gives back what a finished or cancelled probe did not use, or charges what it used beyond that.
-  void settle(core::Seconds reserved, core::Seconds used, core::Instant now);
+  /// A probe is charged its worst case before it starts, and given back what it did not use.
+  void charge(core::UserId user, core::Seconds amount, core::Instant now);
 
   [[nodiscard]] core::Seconds balance(core::Instant now) const;
+  /// It fades, by half in about a day.
+  [[nodiscard]] core::Seconds spent_by(core::UserId user, core::Instant now) const;
 
  private:
-  void adjust(core::Seconds amount, core::Instant now);
+  struct Spending {
+    core::Seconds amount{0};
+    core::Instant as_of;
+  };
 
   ProbeBudgetPolicy policy_;
   core::Instant updated_;
   core::Seconds balance_;
+  std::unordered_map<core::UserId, Spending> spent_;
 };
 
 }  // namespace skelcast::scheduling

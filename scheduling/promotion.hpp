@@ -1,5 +1,4 @@
 // Decides which waiting jobs may start in a gap that their own time limits would not fit.
-// Pure: the daemon and the simulator both call it.
 #pragma once
 
 #include <cstdint>

@@ -13,16 +13,26 @@ namespace skelcast::simulator {
 namespace {
 
 auto easy_with(PlannerBelief belief, BackfillOrder order) {
-  return [=](const Workload& workload, const scheduling::PriorityPolicy& /*unused*/) {
+  return [=](const Workload& workload, const core::Settings& /*unused*/) {
     return std::make_unique<EasyPolicy>(workload, belief, order);
   };
 }
 
-auto skelcast_with(const SkelcastOptions& levers) {
-  return [levers](const Workload& workload, const scheduling::PriorityPolicy& priority) {
-    SkelcastOptions options = levers;
-    options.priority_policy = priority;
-    return std::make_unique<SkelcastPolicy>(workload, options);
+struct Variant {
+  bool priority = true;
+  bool promotion = true;
+  bool placement = true;
+  Predictor predictor = Predictor::estimator;
+  Duration bonus_delay{0};
+};
+
+auto skelcast_with(const Variant& variant) {
+  return [variant](const Workload& workload, core::Settings settings) {
+    if (!variant.priority) settings.max_bonus = {};
+    settings.promotion = variant.promotion;
+    settings.placement = variant.placement;
+    return std::make_unique<SkelcastPolicy>(
+        workload, SkelcastOptions{settings, variant.predictor, variant.bonus_delay});
   };
 }
 
@@ -43,8 +53,8 @@ std::span<const NamedPolicy> named_policies() {
        skelcast_with({.priority = false, .promotion = false})},
       {"limit-priority", "the bonus alone, from users' limits instead of predictions", false,
        skelcast_with({.promotion = false, .placement = false, .predictor = Predictor::time_limit})},
-      {"late-bonus", "every lever, but no bonus until Slurm next recalculates priorities", false,
-       skelcast_with({.bonus_at_submission = false})},
+      {"late-bonus", "every lever, but no bonus in a job's first five minutes", false,
+       skelcast_with({.bonus_delay = std::chrono::minutes{5}})},
       {"perfect-skelcast", "every lever, from the true runtimes", false,
        skelcast_with({.predictor = Predictor::true_runtime})},
   };

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "scheduling/priority.hpp"
+#include "core/settings.hpp"
 #include "simulator/simulate.hpp"
 
 namespace skelcast::simulator {
@@ -16,10 +16,10 @@ struct NamedPolicy {
   std::string_view summary;
   /// The rest are variants, which take Skelcast's gain apart.
   bool principal = false;
-  std::function<std::unique_ptr<Policy>(const Workload&, const scheduling::PriorityPolicy&)> make;
+  std::function<std::unique_ptr<Policy>(const Workload&, const core::Settings&)> make;
 
-  [[nodiscard]] Metrics run(const Workload& workload, const scheduling::PriorityPolicy& priority = {}) const {
-    return simulate(workload, *make(workload, priority)).metrics;
+  [[nodiscard]] Metrics run(const Workload& workload, const core::Settings& settings = {}) const {
+    return simulate(workload, *make(workload, settings)).metrics;
   }
 };
 

@@ -29,7 +29,9 @@ void Machine::submit(const WaitingJob& job) {
   queue_.insert(std::ranges::upper_bound(queue_, job, ranks_before), job);
 }
 
-void Machine::reorder() { std::ranges::sort(queue_, ranks_before); }
+void Machine::reorder() {
+  if (!std::ranges::is_sorted(queue_, ranks_before)) std::ranges::sort(queue_, ranks_before);
+}
 
 std::optional<core::Instant> Machine::next_event() const {
   if (endings_.empty()) return std::nullopt;
@@ -48,12 +50,10 @@ std::optional<JobIndex> Machine::finish_one(core::Instant now) {
   return job;
 }
 
-std::vector<JobIndex> Machine::expire(core::Instant now) {
-  std::vector<JobIndex> promoted;
+std::size_t Machine::expire(core::Instant now) {
+  std::size_t promoted = 0;
   for (Pool& pool : pools_) {
-    for (const RunningJob& job : pool.expire(now)) {
-      if (job.protects) promoted.push_back(job.job);
-    }
+    for (const RunningJob& job : pool.expire(now)) promoted += job.protects ? 1 : 0;
   }
   return promoted;
 }
@@ -121,26 +121,26 @@ bool Machine::try_reserve(const WaitingJob& job) {
   return earliest.has_value();
 }
 
-void Machine::promote(JobIndex job, ClassIndex node_class, core::Instant now) {
+void Machine::promote(JobIndex job, const core::Promotion& promotion, core::Instant now) {
   const auto waiting = std::ranges::find(queue_, job, &WaitingJob::job);
-  run(*waiting, node_class, now, &reservations_[node_class].value());
+  run(*waiting, waiting->only_on.value(), now, &promotion);
   queue_.erase(waiting);
 }
 
 void Machine::run(const WaitingJob& job, ClassIndex node_class, core::Instant now,
-                  const Reservation* protection) {
+                  const core::Promotion* promotion) {
   RunningJob running{.job = job.job,
                      .processors = job.processors,
                      .started = now,
                      .planned_end = now + job.planned,
                      .limit_end = now + workload_->jobs[job.job].time_limit};
-  if (protection != nullptr) {
-    running.planned_end = protection->start;
-    running.protects = protection->job;
+  if (promotion != nullptr) {
+    running.planned_end = promotion->until;
+    running.protects = core::raw(promotion->ahead_of);
   }
   pools_[node_class].start(running);
   endings_.emplace(now + workload_->elapsed_on(job.job, node_class), job.job);
-  starts_[job.job] = {now, node_class, protection != nullptr};
+  starts_[job.job] = {now, node_class, promotion != nullptr};
   started_[job.job] = true;
 }
 

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "core/job/mark.hpp"
 #include "simulator/pool.hpp"
 
 namespace skelcast::simulator {
@@ -52,15 +53,15 @@ class Machine {
   /// Ends one of the jobs that are due, in order of arrival. Empty when there is none left.
   std::optional<JobIndex> finish_one(core::Instant now);
 
-  /// Plans overdue jobs to their limits, and returns the promoted ones among them.
-  std::vector<JobIndex> expire(core::Instant now);
+  /// Plans overdue jobs to their limits, and counts the promoted ones among them.
+  std::size_t expire(core::Instant now);
 
   /// One pass: starts jobs from the head of the queue, gives the first that does not fit a class the only
   /// reservation there, and backfills around it.
   void schedule(core::Instant now);
 
-  /// Starts a waiting job in the gap before the last pass's reservation, and protects that reservation.
-  void promote(JobIndex job, ClassIndex node_class, core::Instant now);
+  /// Starts a waiting job on the class that it is narrowed to, and protects the blocked job's start.
+  void promote(JobIndex job, const core::Promotion& promotion, core::Instant now);
 
   [[nodiscard]] const Pool& pool(ClassIndex node_class) const { return pools_[node_class]; }
 
@@ -78,7 +79,7 @@ class Machine {
   bool try_start(const WaitingJob& job, core::Instant now);
   bool try_reserve(const WaitingJob& job);
   void backfill(std::size_t first, std::size_t last, core::Instant now);
-  void run(const WaitingJob& job, ClassIndex node_class, core::Instant now, const Reservation* protection);
+  void run(const WaitingJob& job, ClassIndex node_class, core::Instant now, const core::Promotion* promotion);
 
   const Workload* workload_;
   BackfillOrder order_;

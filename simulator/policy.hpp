@@ -31,11 +31,6 @@ class Policy {
 
   /// Acts on the machine's queue, and has it run one pass.
   virtual void schedule(Machine& machine, core::Instant now) { machine.schedule(now); }
-
-  virtual void note_broken_promotion(JobIndex /*job*/, core::Instant /*now*/) {}
-
-  /// When the policy next wants a pass, even if nothing else happens.
-  [[nodiscard]] virtual std::optional<core::Instant> next_wakeup() const { return std::nullopt; }
 };
 
 }  // namespace skelcast::simulator

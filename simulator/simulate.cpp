@@ -31,28 +31,28 @@ std::optional<core::Instant> earlier_of(std::optional<core::Instant> one,
 Simulation simulate(const Workload& workload, Policy& policy) {
   Machine machine(workload, policy.backfill_order());
   Metrics metrics{.jobs = workload.jobs.size()};
+  core::Seconds opted_out_wait{0};
   JobIndex arrivals = 0;
   const auto next_arrival = [&] {
     return arrivals < workload.jobs.size() ? std::optional(workload.jobs[arrivals].submitted) : std::nullopt;
   };
 
-  while (const auto instant =
-             earlier_of(earlier_of(next_arrival(), machine.next_event()), policy.next_wakeup())) {
+  while (const auto instant = earlier_of(next_arrival(), machine.next_event())) {
     const core::Instant now = *instant;
     while (const std::optional<JobIndex> job = machine.finish_one(now)) {
       const Start& start = machine.starts()[*job];
       const Forecast forecast = policy.finish(*job, start, now);
       account_for_job(metrics, start.time - workload.jobs[*job].submitted, now - start.time, forecast);
+      if (workload.jobs[*job].opted_out) opted_out_wait += start.time - workload.jobs[*job].submitted;
       if (start.promoted) ++metrics.promotions;
     }
-    for (const JobIndex job : machine.expire(now)) {
-      policy.note_broken_promotion(job, now);
-      ++metrics.broken_promotions;
-    }
+    metrics.broken_promotions += machine.expire(now);
     while (next_arrival() == now) machine.submit(policy.admit(arrivals++, now));
     policy.schedule(machine, now);
   }
   metrics.mean_wait = metrics.total_wait / static_cast<double>(metrics.jobs);
+  const auto opted_out = std::ranges::count_if(workload.jobs, &LoggedJob::opted_out);
+  metrics.opted_out_mean_wait = opted_out_wait / std::max<std::ptrdiff_t>(opted_out, 1);
   return {metrics, {machine.starts().begin(), machine.starts().end()}};
 }
 
@@ -65,6 +65,7 @@ Metrics mean_of(std::span<const Metrics> runs) {
   return {.jobs = mean(&Metrics::jobs),
           .mean_bounded_slowdown = mean(&Metrics::mean_bounded_slowdown),
           .mean_wait = mean(&Metrics::mean_wait),
+          .opted_out_mean_wait = mean(&Metrics::opted_out_mean_wait),
           .total_wait = mean(&Metrics::total_wait),
           .max_wait = mean(&Metrics::max_wait),
           .mean_turnaround = mean(&Metrics::mean_turnaround),

@@ -14,6 +14,7 @@ struct Metrics {
   /// Of max(1, (wait + run) / max(run, 10 s)).
   double mean_bounded_slowdown = 0;
   core::Seconds mean_wait{0};
+  core::Seconds opted_out_mean_wait{0};
   core::Seconds total_wait{0};
   core::Seconds max_wait{0};
   core::Seconds mean_turnaround{0};

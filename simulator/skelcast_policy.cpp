@@ -1,198 +1,168 @@
-// Translates between the simulated machine and the decisions that the daemon also calls.
 #include "simulator/skelcast_policy.hpp"
 
 #include <algorithm>
-#include <boost/range/iterator_range_core.hpp>
-
-#include "scheduling/placement.hpp"
-#include "scheduling/promotion.hpp"
 
 namespace skelcast::simulator {
 namespace {
 
-estimator::Estimate certain_estimate(core::Seconds runtime) {
-  return {.answer = core::Prediction{.runtime = {runtime}}};
-}
-
-Forecast forecast_of(const estimator::Estimate& estimate, core::Seconds limit) {
-  const core::Prediction* prediction = estimate.prediction();
-  if (prediction == nullptr) return {limit, limit};
-  return {std::min(prediction->runtime.median, limit), std::min(prediction->runtime.quantile(0.9), limit)};
-}
-
-auto visible_part(std::deque<WaitingJob>& queue) {
-  return boost::make_iterator_range_n(queue.begin(), std::min(queue.size(), kBackfillDepth));
-}
+core::NodeClassId id_of(ClassIndex node_class) { return core::NodeClassId{node_class + 1}; }
 
 }  // namespace
 
-SkelcastPolicy::SkelcastPolicy(const Workload& workload, const SkelcastOptions& options)
-    : workload_(&workload), options_(options), beliefs_(workload.jobs.size()) {}
+core::ClusterState cluster_of(const Workload& workload) {
+  core::ClusterState state{.partitions = {{.name = "all", .up = true}}};
+  for (const core::NodeClass& node_class : classes_of(workload)) {
+    state.nodes.push_back({.name = node_class.name, .cpus = workload.processors, .usable = true});
+    state.partitions.front().nodes.push_back(node_class.name);
+  }
+  return state;
+}
+
+std::vector<core::NodeClass> classes_of(const Workload& workload) {
+  std::vector<core::NodeClass> classes;
+  for (ClassIndex index = 0; index < workload.classes; ++index) {
+    const std::string name = "pool" + std::to_string(index);
+    classes.push_back({.id = id_of(index), .name = name, .nodes = {name}});
+  }
+  return classes;
+}
+
+SkelcastPolicy::SkelcastPolicy(const Workload& workload, SkelcastOptions options)
+    : workload_(&workload),
+      options_(std::move(options)),
+      state_(cluster_of(workload)),
+      cluster_(state_, classes_of(workload)),
+      known_(workload.jobs.size()) {}
 
 WaitingJob SkelcastPolicy::admit(JobIndex job, core::Instant now) {
   const LoggedJob& logged = workload_->jobs[job];
-  beliefs_[job] = std::make_unique<Beliefs>();
-  Beliefs& beliefs = *beliefs_[job];
-  beliefs.latest = predict(job);
-  for (const estimator::Estimate& estimate : beliefs.latest) {
-    beliefs.at_submission.push_back(forecast_of(estimate, logged.time_limit));
+  Known& known = *(known_[job] = std::make_unique<Known>());
+  known.request = {.user = core::UserId{logged.user},
+                   .partitions = state_.partitions.front().name,
+                   .processors = logged.processors,
+                   .time_limit = logged.time_limit,
+                   .opted_out = logged.opted_out};
+  known.may = core::eligibility(known.request, options_.settings);
+  known.fit = &cluster_.fit(known.request);
+  known.forecast_after = ended_[known.request.user];
+  predict(job, known);
+  for (ClassIndex node_class = 0; node_class < workload_->classes; ++node_class) {
+    const core::Seconds limit = logged.time_limit;
+    const core::Prediction* answer = core::prediction_on(known.forecast.answers, id_of(node_class));
+    const core::RuntimeDistribution runtime =
+        answer != nullptr ? answer->runtime : core::RuntimeDistribution{limit};
+    known.at_submission.push_back({std::min(runtime.median, limit), std::min(runtime.quantile(0.9), limit)});
   }
-  if (!options_.bonus_at_submission) schedule_recalculation(now);
-  return {.job = job,
-          .processors = logged.processors,
-          .rank = options_.bonus_at_submission ? rank_of(job, now) : now,
-          .planned = logged.time_limit};
+  return {.job = job, .processors = logged.processors, .rank = now, .planned = logged.time_limit};
 }
 
 Forecast SkelcastPolicy::finish(JobIndex job, const Start& start, core::Instant now) {
-  const LoggedJob& logged = workload_->jobs[job];
-  const std::unique_ptr<Beliefs> beliefs = std::move(beliefs_[job]);
-  estimator::Estimate& estimate = beliefs->latest[start.node_class];
-  core::Outcome outcome{.features = features_of(logged, owner(job)),
-                        .ended = now,
-                        .elapsed = now - start.time,
-                        .ending = logged.ending,
-                        .predictions = std::move(estimate.sources)};
-  if (auto* answer = std::get_if<core::Prediction>(&estimate.answer)) outcome.answer = std::move(*answer);
-  estimator_.observe(outcome);
-  overruns_.observe(outcome);
-  users_with_news_.insert(owner(job));
-  schedule_recalculation(now);
-  return beliefs->at_submission[start.node_class];
+  const std::unique_ptr<Known> known = std::move(known_[job]);
+  if (known->may.predict) {
+    core::Outcome outcome{.features = workload_->features(job),
+                          .node_class = id_of(start.node_class),
+                          .ended = now,
+                          .elapsed = now - start.time,
+                          .ending = workload_->jobs[job].ending};
+    known->forecast.add_to(outcome);
+    estimator_.observe(outcome);
+    overruns_.observe(outcome);
+    ++ended_[known->request.user];
+  }
+  return known->at_submission[start.node_class];
 }
 
-void SkelcastPolicy::schedule(Machine& machine, core::Instant now) {
-  if (next_recalculation_ && *next_recalculation_ <= now) recalculate(machine, now);
-  if (options_.placement && workload_->classes > 1) place(machine, now);
-  machine.schedule(now);
-  if (!options_.promotion) return;
-  for (ClassIndex node_class = 0; node_class < workload_->classes; ++node_class)
-    promote(machine, node_class, now);
-}
-
-void SkelcastPolicy::note_broken_promotion(JobIndex job, core::Instant now) {
-  overruns_.record_broken_promotion(owner(job), now);
-  users_with_news_.insert(owner(job));
-  schedule_recalculation(now);
-}
-
-std::optional<core::Instant> SkelcastPolicy::next_wakeup() const { return next_recalculation_; }
-
-std::vector<estimator::Estimate> SkelcastPolicy::predict(JobIndex job) const {
-  const LoggedJob& logged = workload_->jobs[job];
-  std::vector<estimator::Estimate> estimates;
-  for (ClassIndex node_class = 0; node_class < workload_->classes; ++node_class) {
-    if (options_.predictor == Predictor::time_limit) {
-      estimates.push_back(certain_estimate(logged.time_limit));
-    } else if (options_.predictor == Predictor::true_runtime) {
-      estimates.push_back(certain_estimate(workload_->elapsed_on(job, node_class)));
-    } else {
-      std::vector<core::Prediction> probes;
-      if (!workload_->modelled.empty()) {
-        const auto& probe = workload_->modelled_run(job, node_class).probe;
-        if (probe) probes.push_back({.source = core::Source::probe, .runtime = *probe});
-      }
-      estimates.push_back(estimator_.estimate(features_of(logged, owner(job)), std::nullopt, probes));
+void SkelcastPolicy::predict(JobIndex job, Known& known) const {
+  known.forecast = {};
+  for (ClassIndex index = 0; index < workload_->classes && known.may.predict; ++index) {
+    if (options_.predictor != Predictor::estimator) {
+      const bool by_limit = options_.predictor == Predictor::time_limit;
+      const Duration time = by_limit ? workload_->jobs[job].time_limit : workload_->elapsed_on(job, index);
+      known.forecast.answers.push_back({.node_class = id_of(index), .runtime = {time}});
+      continue;
     }
+    std::vector<core::Prediction> probes;
+    const auto probe = workload_->modelled.empty() ? std::nullopt : workload_->modelled_run(job, index).probe;
+    if (probe) probes.push_back({.source = core::Source::probe, .runtime = *probe});
+    known.forecast.add(estimator_.estimate(workload_->features(job), id_of(index), probes), id_of(index));
   }
-  return estimates;
 }
 
-std::optional<core::RuntimeDistribution> SkelcastPolicy::runtime_on(JobIndex job,
-                                                                    ClassIndex node_class) const {
-  const core::Prediction* prediction = beliefs_[job]->latest[node_class].prediction();
-  return prediction != nullptr ? std::optional(prediction->runtime) : std::nullopt;
-}
-
-/// Age counts alike for every job, so a bonus of an hour is the same as having come an hour earlier.
-core::Instant SkelcastPolicy::rank_of(JobIndex job, core::Instant now) const {
-  const LoggedJob& logged = workload_->jobs[job];
-  if (!options_.priority) return logged.submitted;
-  scheduling::JobStanding standing{
-      .time_limit = logged.time_limit,
-      .machine_share = 1.0 * logged.processors / workload_->processors / workload_->classes,
-      .penalised = overruns_.penalised(owner(job), now)};
-  core::Seconds bonus{0};
-  for (ClassIndex node_class = 0; node_class < workload_->classes; ++node_class) {
-    standing.runtime = runtime_on(job, node_class);
-    bonus = std::max(bonus, scheduling::priority_bonus(standing, options_.priority_policy));
-  }
-  return logged.submitted - std::chrono::round<Duration>(bonus);
-}
-
-void SkelcastPolicy::schedule_recalculation(core::Instant now) {
-  const Duration period = options_.priority_period;
-  if (!next_recalculation_) next_recalculation_ = now + period - now.time_since_epoch() % period;
-}
-
-void SkelcastPolicy::recalculate(Machine& machine, core::Instant now) {
-  for (WaitingJob& waiting : visible_part(machine.queue())) {
-    const bool has_news = users_with_news_.contains(owner(waiting.job));
-    const bool has_no_bonus = waiting.rank == workload_->jobs[waiting.job].submitted;
-    if (has_news) beliefs_[waiting.job]->latest = predict(waiting.job);
-    if (has_news || has_no_bonus) waiting.rank = rank_of(waiting.job, now);
-  }
-  machine.reorder();
-  users_with_news_.clear();
-  next_recalculation_.reset();
-}
-
-void SkelcastPolicy::place(Machine& machine, core::Instant now) const {
+/// Slurm acts on the first plan. Only then is it known who is blocked, and so whether there is a gap.
+void SkelcastPolicy::schedule(Machine& machine, core::Instant now) {
   if (machine.queue().empty()) return;
-  std::vector<scheduling::ClassCapacity> classes;
+  plan_and_apply(machine, now, false);
+  machine.schedule(now);
+  for (ClassIndex node_class = 0; node_class < workload_->classes && options_.settings.promotion;
+       ++node_class) {
+    const auto fits = [&](const WaitingJob& job) {
+      return job.processors <= machine.pool(node_class).free();
+    };
+    if (machine.reservation(node_class) && std::ranges::any_of(machine.queue(), fits))
+      return plan_and_apply(machine, now, true);
+  }
+}
+
+void SkelcastPolicy::observe(Machine& machine, core::Instant now, bool backfill_has_run) {
+  jobs_.waiting.clear();
+  jobs_.running.clear();
+  for (const WaitingJob& waiting : machine.queue()) {
+    if (jobs_.waiting.size() == kBackfillDepth) break;
+    Known& known = *known_[waiting.job];
+    const std::uint32_t ended = ended_[known.request.user];
+    if (std::exchange(known.forecast_after, ended) != ended) predict(waiting.job, known);
+    jobs_.waiting.push_back(
+        {.id = core::JobId{waiting.job},
+         .request = &known.request,
+         .may = &known.may,
+         .fit = known.fit,
+         .predictions = known.forecast.answers,
+         .placed_on = waiting.only_on ? std::optional{id_of(*waiting.only_on)} : std::nullopt,
+         .moves = known.moves,
+         .penalised = overruns_.penalised(known.request.user, now)});
+  }
   for (ClassIndex node_class = 0; node_class < workload_->classes; ++node_class) {
     const Pool& pool = machine.pool(node_class);
-    scheduling::ClassCapacity& capacity =
-        classes.emplace_back(scheduling::ClassCapacity{core::NodeClassId{node_class}, pool.free()});
+    const scheduling::NodeSet& nodes = cluster_.classes()[node_class].members;
+    state_.nodes[node_class].allocated_cpus = workload_->processors - pool.free();
     for (const RunningJob& running : pool.running()) {
-      const core::Seconds remaining = scheduling::expected_remaining(
-          runtime_on(running.job, node_class), now - running.started, running.limit_end - running.started);
-      capacity.releases.push_back({remaining, running.processors});
+      const Known& known = *known_[running.job];
+      const core::Prediction* answer = core::prediction_on(known.forecast.answers, id_of(node_class));
+      jobs_.running.push_back({core::JobId{running.job}, &nodes, running.processors, now - running.started,
+                               known.request.time_limit,
+                               answer != nullptr ? std::optional{answer->runtime} : std::nullopt,
+                               known.promotion});
     }
-  }
-  std::vector<scheduling::PlacementRequest> requests;
-  for (const WaitingJob& waiting : visible_part(machine.queue())) {
-    scheduling::PlacementRequest& request =
-        requests.emplace_back(scheduling::PlacementRequest{.time_limit = waiting.planned});
-    if (waiting.only_on) request.current = core::NodeClassId{*waiting.only_on};
-    for (ClassIndex node_class = 0; node_class < workload_->classes; ++node_class) {
-      request.options.push_back(
-          {core::NodeClassId{node_class}, waiting.processors, runtime_on(waiting.job, node_class)});
-    }
-  }
-  auto waiting = machine.queue().begin();
-  for (const scheduling::Placement& placement : scheduling::place_queue(classes, requests)) {
-    waiting->only_on = placement.node_class ? std::optional(core::raw(*placement.node_class)) : std::nullopt;
-    ++waiting;
+    const std::optional<Reservation>& reservation = machine.reservation(node_class);
+    if (!reservation || !backfill_has_run) continue;
+    const auto blocked =
+        std::ranges::find(jobs_.waiting, core::JobId{reservation->job}, &scheduling::WaitingJob::id);
+    blocked->nodes = &nodes;
+    blocked->planned_start = reservation->start;
   }
 }
 
-void SkelcastPolicy::promote(Machine& machine, ClassIndex node_class, core::Instant now) {
-  const Pool& pool = machine.pool(node_class);
-  const std::optional<Reservation>& reservation = machine.reservation(node_class);
-  if (!reservation || pool.free() == 0) return;
-
-  const Duration length = reservation->start - now;
-  std::vector<scheduling::PromotionCandidate> candidates;
-  for (const WaitingJob& waiting : visible_part(machine.queue())) {
-    if (waiting.processors > pool.free() || waiting.only_on.value_or(node_class) != node_class) continue;
-    const auto runtime = runtime_on(waiting.job, node_class);
-    if (!runtime || runtime->median > length || overruns_.penalised(owner(waiting.job), now)) continue;
-    candidates.push_back({.job = core::JobId{waiting.job},
-                          .runtime = *runtime,
-                          .time_limit = waiting.planned,
-                          .processors_per_node = waiting.processors});
+void SkelcastPolicy::plan_and_apply(Machine& machine, core::Instant now, bool backfill_has_run) {
+  observe(machine, now, backfill_has_run);
+  const scheduling::Plan plan =
+      scheduling::plan(cluster_, jobs_, {}, {kPointASecond, options_.settings.max_bonus}, now);
+  for (const core::JobId job : plan.overran) {
+    Known& known = *known_[core::raw(job)];
+    if (!std::exchange(known.overran, true)) overruns_.record_broken_promotion(known.request.user, now);
   }
-  if (candidates.empty()) return;
-
-  scheduling::Gap gap{.nodes = {{.free_processors = pool.free()}}, .length = length};
-  for (const RunningJob& running : pool.running()) {
-    if (running.protects) gap.risk_taken += beliefs_[running.job]->overrun_chance;
+  std::vector<JobIndex> promoted;
+  auto waiting = machine.queue().begin();
+  for (const scheduling::Decision& decision : plan.decisions) {
+    const core::Instant submitted = workload_->jobs[waiting->job].submitted;
+    known_[waiting->job]->moves = decision.moves;
+    known_[waiting->job]->promotion = decision.promotion;
+    waiting->only_on = decision.placed_on ? std::optional{core::raw(*decision.placed_on) - 1} : std::nullopt;
+    if (now >= submitted + options_.bonus_delay) waiting->rank = submitted - Duration{decision.site_factor};
+    if (decision.promotion) promoted.push_back(waiting->job);
+    ++waiting;
   }
-  for (const scheduling::Promotion& promotion : scheduling::choose_promotions(std::move(gap), candidates)) {
-    beliefs_[core::raw(promotion.job)]->overrun_chance = promotion.overrun_chance;
-    machine.promote(core::raw(promotion.job), node_class, now);
-  }
+  for (const JobIndex job : promoted) machine.promote(job, *known_[job]->promotion, now);
+  machine.reorder();
 }
 
 }  // namespace skelcast::simulator

@@ -1,15 +1,15 @@
-// Skelcast in the simulator: the product's estimator and decisions, acting only through the levers that
-// it has in Slurm. The planner sees users' time limits, as Slurm's does.
+// Skelcast in the simulator: the product's estimator, eligibility and plan(), acting only through the levers
+// that it has in Slurm. The simulated backfill sees users' time limits, as Slurm's does.
 #pragma once
 
 #include <cstdint>
 #include <memory>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "estimator/estimator.hpp"
 #include "scheduling/overrun_ledger.hpp"
-#include "scheduling/priority.hpp"
+#include "scheduling/plan.hpp"
 #include "simulator/policy.hpp"
 
 namespace skelcast::simulator {
@@ -18,57 +18,59 @@ namespace skelcast::simulator {
 enum class Predictor : std::uint8_t { estimator, time_limit, true_runtime };
 
 struct SkelcastOptions {
-  bool priority = true;
-  bool promotion = true;
-  bool placement = true;
+  core::Settings settings;
   Predictor predictor = Predictor::estimator;
-  scheduling::PriorityPolicy priority_policy;
-  /// Slurm's PriorityCalcPeriod. This often, waiting jobs are predicted anew from the jobs that have ended.
-  Duration priority_period = std::chrono::minutes{5};
-  /// When false, a new job has no bonus until the period ends, like one that job_submit has never seen.
-  bool bonus_at_submission = true;
+  /// A new job has no bonus for this long, as where only Slurm's own recalculation brings one.
+  Duration bonus_delay{0};
 };
+
+/// Under these a point of priority is a second of waiting, and age never stops counting.
+inline constexpr scheduling::SiteWeights kPointASecond{.age = 100'000'000, .max_age = core::Seconds{1e8}};
+
+/// Each class is one node, which has all its processors.
+[[nodiscard]] core::ClusterState cluster_of(const Workload& workload);
+[[nodiscard]] std::vector<core::NodeClass> classes_of(const Workload& workload);
 
 class SkelcastPolicy final : public Policy {
  public:
   /// `workload` must outlive the policy.
-  SkelcastPolicy(const Workload& workload, const SkelcastOptions& options);
+  SkelcastPolicy(const Workload& workload, SkelcastOptions options);
 
   [[nodiscard]] BackfillOrder backfill_order() const override { return BackfillOrder::queue; }
   WaitingJob admit(JobIndex job, core::Instant now) override;
   Forecast finish(JobIndex job, const Start& start, core::Instant now) override;
   void schedule(Machine& machine, core::Instant now) override;
-  void note_broken_promotion(JobIndex job, core::Instant now) override;
-  [[nodiscard]] std::optional<core::Instant> next_wakeup() const override;
 
  private:
-  /// For a job that is waiting or running. Each vector has one entry for each class.
-  struct Beliefs {
-    std::vector<estimator::Estimate> latest;
+  /// For a job that is waiting or running.
+  struct Known {
+    core::JobRequest request;
+    core::Eligibility may;
+    const scheduling::Fit* fit = nullptr;
+    estimator::Forecast forecast;
+    /// How many of its user's jobs had ended by then.
+    std::uint32_t forecast_after = 0;
+    /// By class.
     std::vector<Forecast> at_submission;
-    /// While it runs after a promotion.
-    double overrun_chance = 0;
+    std::optional<core::Promotion> promotion;
+    std::uint32_t moves = 0;
+    bool overran = false;
   };
 
-  [[nodiscard]] std::vector<estimator::Estimate> predict(JobIndex job) const;
-  [[nodiscard]] std::optional<core::RuntimeDistribution> runtime_on(JobIndex job,
-                                                                    ClassIndex node_class) const;
-  [[nodiscard]] core::UserId owner(JobIndex job) const { return core::UserId{workload_->jobs[job].user}; }
-  [[nodiscard]] core::Instant rank_of(JobIndex job, core::Instant now) const;
-  void schedule_recalculation(core::Instant now);
-  void recalculate(Machine& machine, core::Instant now);
-  void place(Machine& machine, core::Instant now) const;
-  void promote(Machine& machine, ClassIndex node_class, core::Instant now);
+  void predict(JobIndex job, Known& known) const;
+  void observe(Machine& machine, core::Instant now, bool backfill_has_run);
+  void plan_and_apply(Machine& machine, core::Instant now, bool backfill_has_run);
 
   const Workload* workload_;
   SkelcastOptions options_;
+  core::ClusterState state_;
+  scheduling::NodeMap cluster_;
   estimator::Estimator estimator_;
   scheduling::OverrunLedger overruns_;
   /// By job. Null before it is submitted and after it has ended.
-  std::vector<std::unique_ptr<Beliefs>> beliefs_;
-  /// Whose jobs have ended since the last recalculation.
-  std::unordered_set<core::UserId> users_with_news_;
-  std::optional<core::Instant> next_recalculation_;
+  std::vector<std::unique_ptr<Known>> known_;
+  std::unordered_map<core::UserId, std::uint32_t> ended_;
+  scheduling::Jobs jobs_;
 };
 
 }  // namespace skelcast::simulator

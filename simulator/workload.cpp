@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <random>
 #include <stdexcept>
@@ -73,6 +74,13 @@ Workload shaken(Workload workload, std::uint64_t seed) {
     job.submitted += Duration{static_cast<std::int64_t>(random() % (2 * kLargestMove + 1)) - kLargestMove};
   }
   std::ranges::stable_sort(workload.jobs, {}, &LoggedJob::submitted);
+  return workload;
+}
+
+Workload with_opted_out(Workload workload, double share) {
+  std::mt19937_64 random;
+  for (LoggedJob& job : workload.jobs)
+    job.opted_out = std::ldexp(static_cast<double>(random() >> 11U), -53) < share;
   return workload;
 }
 

@@ -35,6 +35,14 @@ struct Workload {
   std::uint32_t classes = 1;
   /// For each job, one entry for each class. Empty unless the classes are modelled.
   std::vector<ModelledRun> modelled;
+  /// By job. Empty for a log, which holds no scripts.
+  std::vector<core::WorkId> work;
+
+  [[nodiscard]] core::JobFeatures features(JobIndex job) const {
+    core::JobFeatures known = features_of(jobs[job], core::UserId{jobs[job].user});
+    if (!work.empty()) known.work = work[job];
+    return known;
+  }
 
   [[nodiscard]] Duration elapsed_on(JobIndex job, ClassIndex node_class) const {
     return modelled.empty() ? jobs[job].elapsed : modelled_run(job, node_class).elapsed;
@@ -53,5 +61,8 @@ struct Workload {
 /// Moves a tenth of the submit times by up to a minute. Schedules are chaotic, so a fair comparison of two
 /// policies takes the mean over several seeds. Shake before modelling classes.
 [[nodiscard]] Workload shaken(Workload workload, std::uint64_t seed);
+
+/// The same jobs are drawn whatever the policy. Draw before shaking, and they are whatever the seed.
+[[nodiscard]] Workload with_opted_out(Workload workload, double share);
 
 }  // namespace skelcast::simulator

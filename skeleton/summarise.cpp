@@ -14,6 +14,9 @@ core::SkeletonSummary summarise(const Skeleton& skeleton) {
                          .with(summary.ranks)
                          .with(summary.threads);
   summary.traced = skeleton.traced_time;
+  summary.launch = std::max(skeleton.launch_time, skeleton.traced_time);
+  summary.command = core::digest_of_command(identity.command, identity.arguments_hash);
+  summary.inputs = identity.input_fingerprints;
 
   const auto of_a_rank = [&](core::Seconds total) { return total / skeleton.ranks; };
   summary.parts = {.compute = of_a_rank(skeleton.totals.compute_time),

@@ -44,7 +44,7 @@ std::size_t Cache::collect_garbage(core::Instant now) {
   const Limits limits = store_->limits();
   std::size_t removed = 0;
   store_->write([&](Tables& tables) {
-    removed = expire(tables, now - std::chrono::ceil<std::chrono::seconds>(limits.retention));
+    removed = expire(tables, now, std::chrono::ceil<std::chrono::seconds>(limits.retention));
     // The limits may have been lowered since the records were stored.
     std::set<core::UserId> owners;
     for (const Holding& holding : tables.holdings()) owners.insert(holding.owner);

@@ -78,7 +78,7 @@ class Cache {
   void put_result(const ClassResult& result);
   [[nodiscard]] std::vector<ClassResult> results(const core::Digest& skeleton) const;
 
-  /// One link is kept for each user, work and processor count.
+  /// One link is kept for each user, case, size and inputs.
   void put_link(const WorkLink& link);
   [[nodiscard]] std::vector<WorkLink> links(core::UserId user, const core::Digest& work) const;
 
@@ -101,6 +101,7 @@ class Cache {
   [[nodiscard]] std::optional<std::string> find_state(std::string_view name) const;
 
   /// Removes what is past its retention or over the limits. Returns the number of records removed.
+  /// One call expires at most a day's worth more than the last, whatever the clock and the retention say.
   std::size_t collect_garbage(core::Instant now);
 
   /// Removes a user's skeletons, results, links, jobs and outcomes. Returns the number of records removed.

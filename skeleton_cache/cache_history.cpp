@@ -25,7 +25,7 @@ void put_outcome(Tables& tables, const core::Outcome& outcome, std::uint32_t pla
 }  // namespace
 
 void Cache::put_link(const WorkLink& link) {
-  const std::string key = make_key(link.features.user, link.features.work, link.features.processors);
+  const std::string key = link_key(link.features);
   store_->write([&](Tables& tables) { tables.put_dated(tables.named.links, key, key, encode(link)); });
 }
 

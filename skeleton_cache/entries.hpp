@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/job/outcome.hpp"
+#include "core/node_class.hpp"
 #include "core/skeleton_summary.hpp"
 
 namespace skelcast::skeleton_cache {
@@ -59,6 +60,20 @@ struct ClassResult {
   core::Seconds cost{0};
 
   bool operator==(const ClassResult&) const = default;
+
+  /// A result for an earlier generation of the class no longer counts.
+  [[nodiscard]] bool is_for(const core::NodeClass& on, core::Source by, std::uint32_t at_ranks) const {
+    return node_class == on.id && class_generation == on.generation && source == by && ranks == at_ranks;
+  }
+};
+
+/// A job's elapsed time outside its launches.
+struct TimeOutside {
+  /// Empty when the job ran on several classes, or on none that is known.
+  std::optional<core::NodeClassId> node_class;
+  core::Seconds time{0};
+
+  bool operator==(const TimeOutside&) const = default;
 };
 
 /// Which skeletons a finished job left, so that the next job with the same work finds them.
@@ -66,8 +81,8 @@ struct WorkLink {
   core::JobFeatures features;
   /// One for each MPI launch, in order. A skeleton may have been removed since.
   std::vector<core::Digest> skeletons;
-  /// The job's elapsed time outside those launches.
-  core::Seconds around{0};
+  /// For each class that it has run on, the latest first. Empty for a skeleton that was added by hand.
+  std::vector<TimeOutside> outside;
 
   bool operator==(const WorkLink&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 
+#include "core/settings.hpp"
 #include "skeleton_cache/keys.hpp"
 
 namespace skelcast::skeleton_cache {
@@ -23,6 +24,20 @@ std::deque<core::Digest> eviction_order(std::vector<Holding> holdings) {
   std::deque<core::Digest> order;
   for (const auto& [bytes, id] : ranked) order.push_front(id);
   return order;
+}
+
+constexpr std::string_view kCutoffKey = "expired";
+
+/// Before the first expiry, what the usual retention would have given at the time of the newest record.
+core::Instant last_cutoff(const Tables& tables, std::chrono::seconds retention) {
+  if (const auto stored = tables.get(tables.named.format, kCutoffKey)) return KeyReader(*stored).instant();
+  core::Instant newest;
+  for (const Holding& holding : tables.holdings()) newest = std::max(newest, holding.last_used);
+  for (const lmdb::Table table : tables.named.history())
+    tables.scan(table, "",
+                [&](std::string_view key, std::string_view) { newest = std::max(newest, stored_at(key)); });
+  const auto usual = std::chrono::ceil<std::chrono::seconds>(core::Settings{}.retention);
+  return (newest == core::Instant{} ? core::now() : newest) - std::max(retention, usual);
 }
 
 std::size_t drop_oldest_history(Tables& tables) {
@@ -75,7 +90,10 @@ std::size_t shrink_cache(Tables& tables, std::uint64_t bytes) {
   return removed;
 }
 
-std::size_t expire(Tables& tables, core::Instant cutoff) {
+std::size_t expire(Tables& tables, core::Instant now, std::chrono::seconds retention) {
+  const auto cutoff =
+      std::min<core::Instant>(now - retention, last_cutoff(tables, retention) + kLargestExpiryStep);
+  tables.put(tables.named.format, kCutoffKey, make_key(cutoff));
   std::size_t removed = 0;
   for (const Holding& holding : tables.holdings()) {
     if (holding.last_used >= cutoff) continue;

@@ -15,7 +15,10 @@ std::size_t shrink_owner(Tables& tables, core::UserId owner, std::uint64_t bytes
 /// over half of the room. Skeletons go from whoever holds most, so a heavy user cannot push out a light one.
 std::size_t shrink_cache(Tables& tables, std::uint64_t bytes);
 
-/// Removes skeletons last used, and history stored, before `cutoff`.
-std::size_t expire(Tables& tables, core::Instant cutoff);
+/// A clock that jumps, or a retention that is shortened, takes effect by no more than this at a time.
+inline constexpr std::chrono::days kLargestExpiryStep{1};
+
+/// Removes skeletons last used, and history stored, longer ago than `retention`.
+std::size_t expire(Tables& tables, core::Instant now, std::chrono::seconds retention);
 
 }  // namespace skelcast::skeleton_cache

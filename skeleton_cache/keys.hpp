@@ -3,7 +3,7 @@
 //   skeletons, contents   id
 //   holdings              owner, last used, id, charged bytes, shared     (an index, with empty values)
 //   results               skeleton, class, source, ranks
-//   links                 user, work, processors, stored
+//   links                 user, case, processors, nodes, inputs, stored
 //   jobs                  job, user, stored
 //   outcomes              ended, user, submitted, job or place among imported equals, stored
 //   state                 name
@@ -19,7 +19,7 @@
 
 #include "core/digest.hpp"
 #include "core/ids.hpp"
-#include "core/time.hpp"
+#include "core/job/outcome.hpp"
 
 namespace skelcast::skeleton_cache {
 
@@ -48,6 +48,10 @@ inline void append_key_part(std::string& key, const core::Digest& digest) {
   std::string key;
   (append_key_part(key, parts), ...);
   return key;
+}
+
+[[nodiscard]] inline std::string link_key(const core::JobFeatures& job) {
+  return make_key(job.user, job.work.case_key, job.processors, job.nodes, job.work.inputs);
 }
 
 /// Takes the parts off a key, from the front. A key that is too short reads as zeros.

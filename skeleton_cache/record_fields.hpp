@@ -36,6 +36,10 @@ struct Storing {
   void operator()(const std::optional<core::Seconds>& value, flatbuffers::Optional<double>& field) const {
     if (value) field = value->count();
   }
+  void operator()(const std::optional<core::Instant>& value,
+                  flatbuffers::Optional<std::int64_t>& field) const {
+    if (value) field = core::unix_time(*value);
+  }
   void operator()(const core::Digest& value, stored::Digest& field) const { field = {value.high, value.low}; }
   void operator()(const core::Digest& value, std::unique_ptr<stored::Digest>& field) const {
     if (value.known()) field = std::make_unique<stored::Digest>(value.high, value.low);
@@ -85,6 +89,9 @@ struct Loading {
   }
   void operator()(std::optional<core::Seconds>& value, flatbuffers::Optional<double>& field) const {
     if (field) value = core::Seconds{*field};
+  }
+  void operator()(std::optional<core::Instant>& value, flatbuffers::Optional<std::int64_t>& field) const {
+    if (field) (*this)(value.emplace(), *field);
   }
   void operator()(core::Digest& value, stored::Digest& field) const { value = {field.high(), field.low()}; }
   void operator()(core::Digest& value, std::unique_ptr<stored::Digest>& field) const {

@@ -13,10 +13,10 @@ void match_fields(const auto& copy, auto& value, ParameterT& table) {
 
 void match_fields(const auto& copy, auto& value, FeaturesT& table) {
   copy(value.user, table.user);
-  copy(value.submit_key, table.submit_key);
-  copy(value.work, table.work);
-  copy(value.application, table.application);
-  copy(value.inputs, table.inputs);
+  copy(value.work.submission, table.submit_key);
+  copy(value.work.case_key, table.work);
+  copy(value.work.program, table.application);
+  copy(value.work.inputs, table.inputs);
   copy(value.name, table.name);
   copy(value.partition, table.partition);
   copy(value.parameters, table.parameters);
@@ -24,7 +24,11 @@ void match_fields(const auto& copy, auto& value, FeaturesT& table) {
   copy(value.nodes, table.nodes);
   copy(value.time_limit, table.time_limit);
   copy(value.submitted, table.submitted);
-  copy(value.series, table.series);
+  copy(value.work.series, table.series);
+  copy(value.work.checked, table.checked);
+  copy(value.limit_is_default, table.limit_is_default);
+  copy(value.gres, table.gres);
+  copy(value.directory, table.directory);
 }
 
 void match_fields(const auto& copy, auto& value, PredictionT& table) {
@@ -55,6 +59,9 @@ void match_fields(const auto& copy, auto& value, SummaryT& table) {
   copy(value.has_reference, table.has_reference);
   copy(value.partial, table.partial);
   copy(value.warnings, table.warnings);
+  copy(value.launch, table.launch);
+  copy(value.command, table.command);
+  copy(value.inputs, table.inputs);
 }
 
 void match_fields(const auto& copy, auto& value, SkeletonT& table) {
@@ -83,10 +90,15 @@ void match_fields(const auto& copy, auto& value, ResultT& table) {
   copy(value.cost, table.cost);
 }
 
+void match_fields(const auto& copy, auto& value, OutsideT& table) {
+  copy(value.node_class, table.node_class);
+  copy(value.time, table.time);
+}
+
 void match_fields(const auto& copy, auto& value, LinkT& table) {
   copy(value.features, table.features);
   copy(value.skeletons, table.skeletons);
-  copy(value.around, table.around);
+  copy(value.outside, table.outside);
 }
 
 void match_fields(const auto& copy, auto& value, JobT& table) {
@@ -130,10 +142,11 @@ std::string encode_field(const auto& value, auto RecordT::*field) {
   return core::pack(std::move(record), kRecordFormat, 1);
 }
 
-void decode_field(std::string_view bytes, auto& value, auto RecordT::*field) {
+RecordT decode_field(std::string_view bytes, auto& value, auto RecordT::*field) {
   auto record = core::unpack<RecordT>(bytes, kRecordFormat);
   value = {};
   Loading{}(value, record.*field);
+  return record;
 }
 
 }  // namespace
@@ -149,7 +162,10 @@ std::string encode(std::span<const core::Outcome> outcomes) {
 
 void decode(std::string_view bytes, SkeletonEntry& entry) { decode_field(bytes, entry, &RecordT::skeleton); }
 void decode(std::string_view bytes, ClassResult& result) { decode_field(bytes, result, &RecordT::result); }
-void decode(std::string_view bytes, WorkLink& link) { decode_field(bytes, link, &RecordT::link); }
+void decode(std::string_view bytes, WorkLink& link) {
+  const RecordT record = decode_field(bytes, link, &RecordT::link);
+  if (record.version == 1) link.outside = {{.time = core::Seconds{record.link->around}}};
+}
 void decode(std::string_view bytes, core::JobRecord& record) { decode_field(bytes, record, &RecordT::job); }
 void decode(std::string_view bytes, State& state) { decode_field(bytes, state.bytes, &RecordT::state); }
 void decode(std::string_view bytes, Outcomes& outcomes) { decode_field(bytes, outcomes, &RecordT::outcomes); }

@@ -15,7 +15,7 @@
 namespace skelcast::skeleton_cache {
 
 /// Covers the records, and the tables and keys that hold them.
-inline constexpr std::uint32_t kCacheFormatVersion = 1;
+inline constexpr std::uint32_t kCacheFormatVersion = 2;
 
 /// Bytes that another part has encoded for itself.
 struct State {

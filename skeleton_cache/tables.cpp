@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "skeleton_cache/keys.hpp"
+#include "skeleton_cache/migration.hpp"
 #include "skeleton_cache/records.hpp"
 
 namespace skelcast::skeleton_cache {
@@ -43,6 +44,7 @@ TableSet TableSet::open(const lmdb::Environment& environment) {
                      .jobs = transaction.open_table("jobs"),
                      .outcomes = transaction.open_table("outcomes"),
                      .state = transaction.open_table("state")};
+  if (version == 1) migrate_from_version_1(transaction, set);
   transaction.commit();
   return set;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
+#include <slurm/slurmdb.h>
 
 #include <atomic>
 #include <csignal>
@@ -10,8 +11,11 @@
 #include <filesystem>
 #include <mutex>
 #include <span>
+#include <unordered_map>
 
+#include "core/account.hpp"
 #include "core/hostlist.hpp"
+#include "slurm/commands.hpp"
 #include "slurm/conf_file.hpp"
 #include "slurm/records.hpp"
 #include "slurm/slurm_conf.hpp"
@@ -22,10 +26,6 @@ namespace {
 
 /// Above anything that priority/multifactor hands out, and below Slurm's reserved values.
 constexpr std::uint32_t kHeadOfQueue = 0xffff0000;
-
-/// Slurm itself drops an own job that has not started by then, so one cannot block the queue for long
-/// even when the daemon has died.
-constexpr std::chrono::seconds kOwnJobPatience{90};
 
 template <class Message>
 using SlurmMessage = std::unique_ptr<Message, void (*)(Message*)>;
@@ -52,26 +52,22 @@ class Listing {
 
 /// libslurm's requests hold `char*`, but it only reads through them.
 char* borrowed(const std::string& text) { return const_cast<char*>(text.c_str()); }
-char* borrowed_unless_empty(const std::string& text) { return text.empty() ? nullptr : borrowed(text); }
 
-std::vector<char*> borrowed(const std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size());
-  for (const std::string& text : texts) pointers.push_back(borrowed(text));
-  return pointers;
-}
-
-class LibslurmClient final : public SlurmClient {
+class LibslurmClient final : public Client {
  public:
   explicit LibslurmClient(std::string conf_file) : conf_file_(std::move(conf_file)) {}
 
   core::SlurmConfiguration configuration() override {
     slurm_conf_t* conf = nullptr;
     check(slurm_load_ctl_conf(0, &conf), "read Slurm's configuration");
-    core::SlurmConfiguration configuration =
-        from_slurm(*SlurmMessage<slurm_conf_t>{conf, slurm_free_ctl_conf});
+    const SlurmMessage<slurm_conf_t> owner{conf, slurm_free_ctl_conf};
+    core::SlurmConfiguration configuration = from_slurm(*conf);
     // slurmctld does not send this one to clients.
-    configuration.site_factor_plugin = SlurmConf{conf_file_}.value("PrioritySiteFactorPlugin");
+    configuration.has_site_factor_plugin =
+        SlurmConf{conf_file_}.value("PrioritySiteFactorPlugin").ends_with("skelcast");
+    const std::optional<core::UserId> user = core::find_user(configuration.skelcast.settings.probe_user);
+    if (user != core::UserId{0} && user != configuration.slurm_user) configuration.probe_user = user;
+    configuration.priority_preempts = conf->preempt_mode != PREEMPT_MODE_OFF && priority_preempts(*conf);
     return configuration;
   }
 
@@ -91,7 +87,7 @@ class LibslurmClient final : public SlurmClient {
     if (status != SLURM_SUCCESS && errno == ESLURM_INVALID_JOB_ID) return std::nullopt;
     check(status, fmt::format("read job {}", core::raw(id)));
     for (const auto& record : Listing{message, message->job_array, slurm_free_job_info_msg}) {
-      if (slurm_versions::job_id_in(record) == core::raw(id)) return from_slurm(record, core::now());
+      if (slurm_versions::job_id_in(record) == core::raw(id)) return named(from_slurm(record, core::now()));
     }
     return std::nullopt;
   }
@@ -110,46 +106,16 @@ class LibslurmClient final : public SlurmClient {
     return {text, size};
   }
 
-  core::JobId submit(const OwnJob& job) override {
-    const std::string comment = core::with_mark("", {.role = job.role});
-    const std::string nodes = core::compress_hostlist(job.nodes);
-    const std::vector<std::string> variables{"SLURM_CONF=" + conf_file_, "PATH=/usr/local/bin:/usr/bin:/bin"};
-    std::vector<char*> environment = borrowed(variables);
-    std::vector<char*> arguments = borrowed(job.arguments);
-    arguments.insert(arguments.begin(), borrowed(job.name));
-
+  core::JobId submit(const SiteJob& job) override {
+    ++calls_;
+    const core::JobId id = sbatch(job, conf_file_);
     job_desc_msg_t request;
     slurm_init_job_desc_msg(&request);
-    request.user_id = core::raw(job.user);
-    request.group_id = job.group;
-    request.name = borrowed(job.name);
-    request.admin_comment = borrowed(comment);
-    request.script = borrowed(job.script);
-    request.argv = arguments.data();
-    request.argc = static_cast<std::uint32_t>(arguments.size());
-    request.environment = environment.data();
-    request.env_size = static_cast<std::uint32_t>(environment.size());
-    request.work_dir = borrowed(job.work_dir);
-    request.std_out = borrowed(job.output);
-    request.partition = borrowed_unless_empty(job.partitions);
-    request.account = borrowed_unless_empty(job.account);
-    request.qos = borrowed_unless_empty(job.qos);
-    request.req_nodes = borrowed(nodes);
-    request.min_nodes = request.max_nodes = static_cast<std::uint32_t>(job.nodes.size());
-    request.num_tasks = job.tasks;
-    request.cpus_per_task = static_cast<std::uint16_t>(job.cpus_per_task);
-    request.min_cpus = job.tasks * job.cpus_per_task;
-    request.shared = JOB_SHARED_NONE;
-    request.time_limit = static_cast<std::uint32_t>(job.time_limit.count());
-    request.deadline = (core::now() + job.time_limit + kOwnJobPatience).time_since_epoch().count();
-    // A survey can wait for ever, so it goes last.
-    request.priority = job.role == core::JobRole::probe ? kHeadOfQueue : 1;
-    request.requeue = 0;
-
-    submit_response_msg_t* response = nullptr;
-    check(slurm_submit_batch_job(&request, &response), "submit " + job.name);
-    const SlurmMessage<submit_response_msg_t> owner{response, slurm_free_submit_response_response_msg};
-    return core::JobId{slurm_versions::job_id_in(*response)};
+    slurm_versions::job_id_in(request) = core::raw(id);
+    request.priority = job.heads_the_queue ? kHeadOfQueue : 1;
+    // It may have started, or even ended, already.
+    slurm_update_job(&request);
+    return id;
   }
 
   void cancel(core::JobId id) override {
@@ -158,7 +124,8 @@ class LibslurmClient final : public SlurmClient {
     check(already_gone ? SLURM_SUCCESS : status, fmt::format("cancel job {}", core::raw(id)));
   }
 
-  void change(core::JobId id, const JobChange& change) override {
+  void change(const core::SlurmJob& job, const JobChange& change) override {
+    const core::JobId id = job.id;
     job_desc_msg_t request;
     slurm_init_job_desc_msg(&request);
     slurm_versions::job_id_in(request) = core::raw(id);
@@ -166,6 +133,8 @@ class LibslurmClient final : public SlurmClient {
     if (change.site_factor)
       request.site_factor = NICE_OFFSET + static_cast<std::uint32_t>(*change.site_factor);
     if (change.excluded_nodes) request.exc_nodes = borrowed(*change.excluded_nodes);
+    if (change.begins_now) request.begin_time = core::unix_time(core::now());
+    request.num_tasks = job.tasks_to_repeat.value_or(NO_VAL);
     check(slurm_update_job(&request), fmt::format("update job {}", core::raw(id)));
   }
 
@@ -200,12 +169,46 @@ class LibslurmClient final : public SlurmClient {
       throw SlurmError(fmt::format("cannot {}: {}", attempt, slurm_strerror(errno)));
   }
 
+  /// The cluster, a partition or a QOS may say so.
+  bool priority_preempts(const slurm_conf_t& conf) {
+    std::uint16_t modes = conf.preempt_mode;
+    partition_info_msg_t* partitions = nullptr;
+    check(slurm_load_partitions(0, &partitions, SHOW_ALL | SHOW_LOCAL), "list partitions");
+    for (const auto& each : Listing{partitions, partitions->partition_array, slurm_free_partition_info_msg}) {
+      if (each.preempt_mode != NO_VAL16) modes |= each.preempt_mode;
+    }
+    for (const std::uint16_t mode : qos_preempt_modes()) modes |= mode;
+    return (modes & slurm_versions::kPreemptsByPriority) != 0;
+  }
+
+  std::vector<std::uint16_t> qos_preempt_modes() {
+    assoc_mgr_info_request_msg_t request{.flags = ASSOC_MGR_INFO_FLAG_QOS};
+    assoc_mgr_info_msg_t* reply = nullptr;
+    check(slurm_load_assoc_mgr_info(&request, &reply), "list QOS");
+    const SlurmMessage<assoc_mgr_info_msg_t> owner{reply, slurm_free_assoc_mgr_info_msg};
+    std::vector<std::uint16_t> modes;
+    if (reply->qos_list == nullptr) return modes;
+    auto* each = slurm_list_iterator_create(reply->qos_list);
+    while (const auto* qos = static_cast<slurmdb_qos_rec_t*>(slurm_list_next(each)))
+      modes.push_back(qos->preempt_mode);
+    slurm_list_iterator_destroy(each);
+    return modes;
+  }
+
+  core::SlurmJob named(core::SlurmJob job) {
+    const std::scoped_lock lock{names_mutex_};
+    const auto [name, is_new] = names_.try_emplace(job.request.user);
+    if (is_new) name->second = core::user_name(job.request.user);
+    job.request.user_name = name->second;
+    return job;
+  }
+
   void load_jobs(core::ClusterState& state) {
     job_info_msg_t* message = nullptr;
     check(slurm_load_jobs(0, &message, SHOW_ALL | SHOW_LOCAL), "list jobs");
     state.jobs.reserve(message->record_count);
     for (const auto& record : Listing{message, message->job_array, slurm_free_job_info_msg}) {
-      state.jobs.push_back(from_slurm(record, state.now));
+      state.jobs.push_back(named(from_slurm(record, state.now)));
     }
   }
 
@@ -234,12 +237,14 @@ class LibslurmClient final : public SlurmClient {
   }
 
   std::string conf_file_;
+  std::mutex names_mutex_;
+  std::unordered_map<core::UserId, std::string> names_;
   std::atomic<std::uint64_t> calls_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<SlurmClient> connect_to_slurm() {
+std::unique_ptr<Client> connect() {
   const std::string conf_file = find_slurm_conf().value_or("/etc/slurm/slurm.conf");
   // Without the file, slurm_init would ask DNS for a controller and then end the process.
   if (!std::filesystem::exists(conf_file)) {

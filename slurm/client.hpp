@@ -18,27 +18,23 @@ class SlurmError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// One of Skelcast's own short jobs. A probe goes to the head of the queue. It is never requeued, and has
-/// SLURM_CONF and a plain PATH in its environment.
-struct OwnJob {
-  core::JobRole role = core::JobRole::probe;
+/// A probe or a survey. It takes its nodes whole, and is never requeued.
+struct SiteJob {
   core::UserId user{};
-  std::uint32_t group = 0;
   std::string name;
-  std::string script;
-  /// The script's $1, $2 and so on: pass every path this way, so that none is read as shell text.
-  std::vector<std::string> arguments;
-  std::string work_dir = "/";
-  std::string output = "/dev/null";
+  /// Its words are never read as shell text.
+  std::vector<std::string> command;
+  /// srun's options, for a command that is to be launched by it.
+  std::vector<std::string> launch;
+  /// Where it runs, and writes `output`.
+  std::string directory;
   /// Comma-separated.
   std::string partitions;
-  std::string account;
   std::string qos;
-  /// Exactly these nodes, taken whole.
   std::vector<std::string> nodes;
-  std::uint32_t tasks = 1;
-  std::uint32_t cpus_per_task = 1;
   std::chrono::minutes time_limit{1};
+  /// Otherwise only backfill would start it, and that does not look far down a long queue.
+  bool heads_the_queue = true;
 };
 
 /// The fields change together, in one call.
@@ -46,15 +42,16 @@ struct JobChange {
   std::string admin_comment;
   std::optional<std::int32_t> site_factor;
   std::optional<std::string> excluded_nodes;
+  bool begins_now = false;
 };
 
-/// Every call may throw SlurmError.
-class SlurmClient {
+/// Any thread may call. Every call may throw SlurmError.
+class Client {
  public:
-  SlurmClient() = default;
-  SlurmClient(const SlurmClient&) = delete;
-  SlurmClient& operator=(const SlurmClient&) = delete;
-  virtual ~SlurmClient() = default;
+  Client() = default;
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  virtual ~Client() = default;
 
   /// As slurmctld holds it now, so that it follows `scontrol reconfigure`.
   virtual core::SlurmConfiguration configuration() = 0;
@@ -62,9 +59,9 @@ class SlurmClient {
   virtual std::optional<core::SlurmJob> job(core::JobId id) = 0;
   virtual std::string script(core::JobId id) = 0;
 
-  virtual core::JobId submit(const OwnJob& job) = 0;
+  virtual core::JobId submit(const SiteJob& job) = 0;
   virtual void cancel(core::JobId id) = 0;
-  virtual void change(core::JobId id, const JobChange& change) = 0;
+  virtual void change(const core::SlurmJob& job, const JobChange& change) = 0;
 
   /// Creates or changes a reservation for root alone, which running jobs may overlap.
   virtual void reserve(const core::SlurmReservation& reservation) = 0;
@@ -74,6 +71,6 @@ class SlurmClient {
 };
 
 /// The cluster of $SLURM_CONF, or of the default slurm.conf. Throws SlurmError when there is none.
-[[nodiscard]] std::unique_ptr<SlurmClient> connect_to_slurm();
+[[nodiscard]] std::unique_ptr<Client> connect();
 
 }  // namespace skelcast::slurm

@@ -13,24 +13,15 @@ namespace skelcast::slurm {
 /// The defaults leave a job as stock Slurm would.
 struct Levers {
   std::int32_t site_factor = 0;
-  bool promoted = false;
+  std::optional<core::Promotion> promotion;
   std::optional<core::NodeClassId> placed_on;
-  /// Hostlist of the nodes to exclude, beside the user's own.
-  std::string other_nodes;
+  /// With a class: the whole of the new ExcNodeList, the user's own included.
+  std::string excluded_nodes;
+  /// How often the job will have been narrowed.
+  std::uint32_t moves = 0;
 };
 
-/// The job's ExcNodeList without Skelcast's part.
-[[nodiscard]] const std::string& users_exclusions(const core::SlurmJob& job);
-
-/// The job is narrowed, and its ExcNodeList is still the one that Skelcast wrote.
-[[nodiscard]] bool narrowed(const core::SlurmJob& job);
-
-/// False for good once the user has replaced a list that Skelcast wrote.
-[[nodiscard]] bool may_narrow(const core::SlurmJob& job);
-
-[[nodiscard]] bool factor_set_by_hand(const core::SlurmJob& job);
-
-/// The update that gives a marked job these levers, as far as it may have them. Nothing when it has them.
+/// The update that gives a job these levers, as far as it may have them. Nothing when it has them.
 [[nodiscard]] std::optional<JobChange> change_for(const core::SlurmJob& job, const Levers& wanted);
 
 /// The job's record as it is after an update.

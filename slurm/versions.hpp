@@ -22,6 +22,17 @@ extern "C" void slurm_xfree(void** allocation);
 
 namespace skelcast::slurm_versions {
 
+/// The preemption modes under which a job's priority alone lets it preempt.
+#ifdef PREEMPT_MODE_PRIORITY
+inline constexpr std::uint16_t kPreemptsByPriority = PREEMPT_MODE_WITHIN | PREEMPT_MODE_PRIORITY;
+#else
+inline constexpr std::uint16_t kPreemptsByPriority = PREEMPT_MODE_WITHIN;
+#endif
+
+/// From 23.02 to 25.05.2, any update of a job with so many tasks a node or a GPU makes its task count a
+/// multiple of that. Repeating the count prevents it, and does nothing in the releases since.
+inline constexpr bool kUpdatesRecountTasks = SKELCAST_SLURM_SINCE(23, 2);
+
 /// What a plugin's `fini` returns: nothing since 25.11. `return FiniResult();` means success in both.
 #if SKELCAST_SLURM_SINCE(25, 11)
 using FiniResult = void;

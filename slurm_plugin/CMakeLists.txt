@@ -1,7 +1,8 @@
 # What the two plugins inside slurmctld decide and watch. It calls nothing of Slurm's, so tests link it.
-add_library(plugin_logic STATIC controller/snapshot_file.cpp controller/ticker.cpp job_submit/advisor.cpp
-                                site_factor/factor_table.cpp)
+add_library(plugin_logic STATIC controller/snapshot_file.cpp controller/ticker.cpp site_factor/job_change.cpp)
 target_link_libraries(plugin_logic PUBLIC core Threads::Threads)
+# Their threads may outlive `fini`.
+target_link_options(plugin_logic INTERFACE LINKER:-z,nodelete)
 
 # skelcast_plugin(KIND SOURCE...): lib/skelcast/KIND_skelcast.so, which exports only KIND/exports.map.
 function(skelcast_plugin kind)

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "core/files.hpp"
 #include "estimator/contract.hpp"
 #include "estimator/replay/prediction.hpp"
@@ -13,6 +15,7 @@
 #include "skeleton/format.hpp"
 #include "skeleton/replay/reference.hpp"
 #include "skeleton/summarise.hpp"
+#include "trace/fingerprint.hpp"
 #include "trace/reader.hpp"
 #include "worker/messages.hpp"
 #include "worker/worker.hpp"
@@ -30,7 +33,7 @@ skeleton::Skeleton decode_skeleton(const std::string& bytes) {
 wire::SkeletonT& add_summary(wire::ReplyT& reply, const skeleton::Skeleton& skeleton) {
   const core::SkeletonSummary summary = skeleton::summarise(skeleton);
   wire::SkeletonT& sent = *reply.skeletons.emplace_back(std::make_unique<wire::SkeletonT>());
-  sent.identity = std::make_unique<wire::Hash>(summary.identity.high, summary.identity.low);
+  sent.identity = to_wire(summary.identity);
   sent.program = summary.program;
   sent.ranks = summary.ranks;
   sent.nodes = summary.nodes;
@@ -43,6 +46,9 @@ wire::SkeletonT& add_summary(wire::ReplyT& reply, const skeleton::Skeleton& skel
   sent.has_reference = summary.has_reference;
   sent.partial = summary.partial;
   sent.warnings = summary.warnings;
+  sent.launch = summary.launch.count();
+  sent.command = to_wire(summary.command);
+  sent.inputs = summary.inputs;
   return sent;
 }
 
@@ -51,8 +57,17 @@ void add_skeleton(wire::ReplyT& reply, const skeleton::Skeleton& skeleton) {
   add_summary(reply, skeleton).bytes.assign(bytes.begin(), bytes.end());
 }
 
+std::vector<fs::path> launches_of_run(const wire::RequestT& request) {
+  std::vector<fs::path> launches = trace::list_launches(request.path);
+  std::erase_if(launches, [&](const fs::path& launch) {
+    const auto progress = request.since != 0 ? trace::read_progress(launch) : std::nullopt;
+    return progress && progress->header.init_start < instant_at(request.since);
+  });
+  return launches;
+}
+
 void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
-  const std::vector<fs::path> launches = trace::list_launches(request.path);
+  const std::vector<fs::path> launches = launches_of_run(request);
   if (launches.size() > kMaxLaunches) {
     throw std::runtime_error(
         fmt::format("the job launched MPI {} times, over the limit of {}", launches.size(), kMaxLaunches));
@@ -68,18 +83,31 @@ void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
 
 void stage_probe(const wire::RequestT& request) {
   if (::mkdir(request.path.c_str(), 0700) != 0) core::throw_errno("cannot make " + request.path);
-  core::replace_file(fs::path{request.path} / kStagedSkeleton, request.skeleton);
+  core::replace_file(fs::path{request.path} / kStagedSkeleton, request.bytes);
 }
 
-void collect_probe(const wire::RequestT& request, wire::ReplyT& reply) {
-  skeleton::Skeleton skeleton = decode_skeleton(request.skeleton);
-  const fs::path directory = request.path;
-  if (!fs::exists(fs::symlink_status(directory / kReplayResult))) {
-    const std::string output = core::read_owned_file(directory / kProbeOutput, ::getuid(), 1 << 20);
-    throw std::runtime_error("the replay failed: " + output.substr(0, output.find('\n')));
+std::string fetch_result(const fs::path& directory) {
+  constexpr std::size_t kMaxBytes = std::size_t{32} << 20U;
+  if (fs::exists(directory / kResultFile))
+    return core::read_owned_file(directory / kResultFile, ::getuid(), kMaxBytes);
+  if (!fs::exists(directory / "output"))
+    throw std::runtime_error("it left no output; do the nodes share the spool?");
+  throw std::runtime_error("it left no result, and printed: " +
+                           core::read_owned_file(directory / "output", ::getuid(), kMaxBytes));
+}
+
+void list_old_entries(const wire::RequestT& request, wire::ReplyT& reply) {
+  // Longer than any probe lasts, and than a finished job waits for its skeleton to be built.
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours{3};
+  for (const fs::directory_entry& entry : fs::directory_iterator{request.path}) {
+    if (std::error_code gone; entry.last_write_time(gone) < long_ago && !gone)
+      reply.remarks.push_back(entry.path().filename());
   }
-  const replay::Result result =
-      replay::decode(core::read_owned_file(directory / kReplayResult, ::getuid(), replay::kMaxResultBytes));
+}
+
+void judge_replay(const wire::RequestT& request, wire::ReplyT& reply) {
+  skeleton::Skeleton skeleton = decode_skeleton(request.bytes);
+  const replay::Result result = replay::decode(request.result);
   if (skeleton.reference_replay.empty()) {
     replay::attach_reference(skeleton, result);
     add_skeleton(reply, skeleton);
@@ -88,7 +116,7 @@ void collect_probe(const wire::RequestT& request, wire::ReplyT& reply) {
 }
 
 void evaluate_task_graph(const wire::RequestT& request, wire::ReplyT& reply) {
-  const skeleton::Skeleton skeleton = decode_skeleton(request.skeleton);
+  const skeleton::Skeleton skeleton = decode_skeleton(request.bytes);
   for (const auto& target : request.targets) {
     reply.runtimes.push_back(to_wire(estimator::predict_from_task_graph(
         skeleton, from_wire(*request.rates), {from_wire(*target->rates), target->ranks, target->nodes})));
@@ -96,32 +124,76 @@ void evaluate_task_graph(const wire::RequestT& request, wire::ReplyT& reply) {
 }
 
 void check_latest_launch(const wire::RequestT& request, wire::ReplyT& reply) {
-  const std::vector<fs::path> launches = trace::list_launches(request.path);
-  if (launches.size() > request.promises.size()) {
+  const std::vector<fs::path> launches = launches_of_run(request);
+  if (launches.size() > request.launches.size()) {
     reply.remarks.emplace_back("changed input: it has launched MPI more often than the traced run did");
     return;
   }
   const auto progress = launches.empty() ? std::nullopt : trace::read_progress(launches.back());
-  if (!progress) return;
-  const wire::PromiseT& promise = *request.promises[launches.size() - 1];
-  const core::RuntimeDistribution runtime{core::Seconds{promise.runtime->median},
-                                          promise.runtime->sigma_below, promise.runtime->sigma_above};
+  // Between launches and after the last, the job does what no skeleton describes.
+  if (!progress || !progress->header.flags.partial) return;
+  const wire::LaunchT& expected = *request.launches[launches.size() - 1];
+  const core::RuntimeDistribution runtime{core::Seconds{expected.runtime->median},
+                                          expected.runtime->sigma_below, expected.runtime->sigma_above};
   const estimator::ContractVerdict verdict = estimator::check_contract(
-      estimator::draw_contract(decode_skeleton(promise.skeleton), runtime, request.rates->cpu_share),
+      estimator::draw_contract(decode_skeleton(expected.skeleton), runtime, request.rates->cpu_share),
       *progress);
   if (verdict.is_broken()) reply.remarks.push_back(verdict.reason);
 }
 
-void take_fingerprint(const wire::InputsT& sent, wire::ReplyT& reply) {
-  const recognition::InputPaths inputs{static_cast<recognition::InputKind>(sent.kind), sent.files,
-                                       sent.executables, sent.candidates, sent.directories};
+void recognise_script(const wire::RequestT& request, wire::ReplyT& reply) {
+  const wire::JobT& job = *request.job;
+  const recognition::Recognition seen =
+      recognition::recognise(request.bytes, {{.user = core::UserId{::getuid()},
+                                              .user_name = job.user,
+                                              .processors = job.parallel ? 2U : 1U,
+                                              .array_task = job.array_task},
+                                             request.path,
+                                             from_wire(job.context.get()),
+                                             job.home,
+                                             job.name});
+  wire::ScriptT& sent = *(reply.script = std::make_unique<wire::ScriptT>());
+  sent.work = to_wire(seen.work);
+  sent.application = to_wire(seen.application);
+  sent.series = to_wire(seen.series);
+  sent.layout = to_wire(seen.layout);
+  sent.programs = seen.programs;
+  for (const auto& [name, value] : seen.parameters)
+    sent.parameters.push_back(std::make_unique<wire::ParameterT>(wire::ParameterT{{}, name, value}));
+  sent.inputs = to_wire(seen.inputs);
+  for (const std::vector<std::string>& words : seen.launch_lines)
+    sent.commands.push_back(
+        *to_wire(core::digest_of_command(words.front(), trace::hash_arguments(std::span{words}.subspan(1)))));
+  sent.limit = core::raw(seen.request.script);
+  sent.signalled = seen.request.signalled;
+  sent.heterogeneous = seen.request.heterogeneous;
+  sent.container = seen.request.container;
+  sent.own_preload = seen.request.own_preload;
+}
+
+void take_fingerprint(const wire::RequestT& request, wire::ReplyT& reply) {
+  const wire::InputsT& paths = *request.inputs;
   std::vector<recognition::RunSpan> runs;
-  for (const wire::Span& run : sent.runs) {
-    using std::chrono::seconds;
-    runs.push_back({core::Instant{seconds{run.start()}}, core::Instant{seconds{run.end()}}});
+  runs.reserve(request.runs.size());
+  for (const wire::Span& run : request.runs)
+    runs.push_back({instant_at(run.start()), instant_at(run.end()), run.same_submission()});
+  const recognition::Fingerprint taken = recognition::fingerprint_inputs({{},
+                                                                          paths.files,
+                                                                          paths.executables,
+                                                                          paths.candidates,
+                                                                          paths.directories,
+                                                                          paths.work_dir,
+                                                                          paths.has_unknown},
+                                                                         runs);
+  wire::FingerprintT& sent = *(reply.fingerprint = std::make_unique<wire::FingerprintT>());
+  sent.digest = to_wire(taken.digest);
+  sent.complete = taken.complete;
+  sent.edited = core::unix_time(taken.edited);
+  sent.neighbours_edited = core::unix_time(taken.neighbours_edited);
+  for (const std::string& path : std::span{taken.files}.first(std::min(taken.files.size(), kMaxFiles))) {
+    if (const auto file = trace::fingerprint_file(path)) sent.as_traced.push_back(file->fingerprint);
   }
-  const core::Digest digest = recognition::fingerprint_inputs(inputs, runs);
-  reply.fingerprint = std::make_unique<wire::Hash>(digest.high, digest.low);
+  std::ranges::sort(sent.as_traced);
 }
 
 void perform(const wire::RequestT& request, wire::ReplyT& reply) {
@@ -129,18 +201,25 @@ void perform(const wire::RequestT& request, wire::ReplyT& reply) {
     case wire::Task::build:
       return build_launches(request, reply);
     case wire::Task::inspect:
-      add_summary(reply, decode_skeleton(request.skeleton));
+      add_summary(reply, decode_skeleton(request.bytes));
       return;
     case wire::Task::stage:
       return stage_probe(request);
-    case wire::Task::collect:
-      return collect_probe(request, reply);
+    case wire::Task::recognise:
+      return recognise_script(request, reply);
+    case wire::Task::fetch:
+      reply.bytes = fetch_result(request.path);
+      return;
+    case wire::Task::list_old:
+      return list_old_entries(request, reply);
+    case wire::Task::judge:
+      return judge_replay(request, reply);
     case wire::Task::model:
       return evaluate_task_graph(request, reply);
     case wire::Task::contract:
       return check_latest_launch(request, reply);
     case wire::Task::fingerprint:
-      return take_fingerprint(*request.inputs, reply);
+      return take_fingerprint(request, reply);
     case wire::Task::remove:
       fs::remove_all(request.path);
       return;

@@ -6,15 +6,43 @@
 #include "core/prediction.hpp"
 #include "core/rates.hpp"
 #include "core/stored_format.hpp"
+#include "recognition/recognition.hpp"
 #include "worker/messages_generated.h"
 
 namespace skelcast::worker {
 
-inline constexpr core::StoredFormat kMessageFormat{"worker message", "SKWK", 1, std::size_t{512} << 20};
+inline constexpr core::StoredFormat kMessageFormat{"worker message", "SKWK", 2, std::size_t{512} << 20};
 
 /// Limits on one reply. A job that launches MPI more often is predicted from history alone.
 inline constexpr std::size_t kMaxLaunches = 32;
-inline constexpr std::size_t kMaxRemarks = 16;
+inline constexpr std::size_t kMaxFiles = 256;
+
+/// Whether an entry of the spool has a name that Skelcast gives.
+inline bool is_spooled(std::string_view name) {
+  return name.starts_with("trace.") || name.starts_with("probe.") || name.starts_with("survey-");
+}
+
+inline core::Instant instant_at(std::int64_t unix_time) {
+  return core::Instant{std::chrono::seconds{unix_time}};
+}
+
+inline std::unique_ptr<wire::Hash> to_wire(const core::Digest& digest) {
+  return std::make_unique<wire::Hash>(digest.high, digest.low);
+}
+
+inline core::Digest from_wire(const wire::Hash* hash) {
+  return hash == nullptr ? core::Digest{} : core::Digest{hash->high(), hash->low()};
+}
+
+inline std::unique_ptr<wire::InputsT> to_wire(const recognition::InputPaths& inputs) {
+  return std::make_unique<wire::InputsT>(wire::InputsT{{},
+                                                       inputs.files,
+                                                       inputs.executables,
+                                                       inputs.candidates,
+                                                       inputs.directories,
+                                                       inputs.work_dir,
+                                                       inputs.has_unknown});
+}
 
 inline std::unique_ptr<wire::RatesT> to_wire(const core::NodeRates& rates) {
   const auto link = [](const core::LinkRates& each) {

@@ -1,213 +1,158 @@
 #include "worker/worker.hpp"
 
-#include <algorithm>
-#include <cctype>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "core/installation.hpp"
-#include "core/process.hpp"
-#include "worker/messages.hpp"
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/account.hpp"
+#include "worker/reply.hpp"
 
 namespace skelcast::worker {
 namespace {
 
-constexpr std::size_t kMaxReplyText = 400;
-constexpr std::uint32_t kMaxReplyCount = 1 << 24;
-constexpr double kMaxReplySeconds = 1e8;
-constexpr double kMaxReplySigma = 10;
+namespace fs = std::filesystem;
 
-constexpr std::chrono::seconds kQuickTaskLimit{30};
-constexpr std::chrono::seconds kSlowTaskLimit{600};
+/// Anybody may make a directory there. A listing would show whose jobs are running.
+constexpr fs::perms kSpoolMode{01733};
 
-/// A reply, read in place: unpacking would let a few bytes of shared offsets fill the daemon's memory.
-class CheckedReply {
- public:
-  CheckedReply(core::UserId owner, wire::RequestT request, std::chrono::seconds time_limit) {
-    wire::MessageT message;
-    message.request = std::make_unique<wire::RequestT>(std::move(request));
-    const std::string sent = core::pack(std::move(message), kMessageFormat, 1);
-    buffer_ = core::unseal(
-        core::run_as(owner, core::installed_program("skelcast-worker"), sent, {.time = time_limit}),
-        kMessageFormat);
-    reply_ = core::verified_root<wire::Message>(buffer_, kMessageFormat).reply();
-    require(reply_ != nullptr);
-  }
-  CheckedReply(const CheckedReply&) = delete;
-  CheckedReply& operator=(const CheckedReply&) = delete;
-
-  [[nodiscard]] std::vector<EncodedSkeleton> skeletons() const {
-    std::vector<EncodedSkeleton> all;
-    std::size_t bytes = 0;
-    if (reply_->skeletons() == nullptr) return all;
-    require(reply_->skeletons()->size() <= kMaxLaunches);
-    for (const wire::Skeleton* skeleton : *reply_->skeletons()) {
-      all.push_back({summary_of(*skeleton), flatbuffers::GetString(skeleton->bytes())});
-      bytes += all.back().bytes.size();
-      require(bytes <= buffer_.size());
-    }
-    return all;
-  }
-
-  [[nodiscard]] std::vector<core::OrAbstention<core::RuntimeDistribution>> runtimes(std::size_t count) const {
-    require(reply_->runtimes() != nullptr && reply_->runtimes()->size() == count);
-    std::vector<core::OrAbstention<core::RuntimeDistribution>> all;
-    for (const wire::Runtime* runtime : *reply_->runtimes()) {
-      if (runtime->abstention() != nullptr) {
-        all.emplace_back(core::Abstention{text(runtime->abstention())});
-        continue;
-      }
-      require(runtime->median() > 0);
-      all.emplace_back(core::RuntimeDistribution{seconds(runtime->median()),
-                                                 bounded(runtime->sigma_below(), kMaxReplySigma),
-                                                 bounded(runtime->sigma_above(), kMaxReplySigma)});
-    }
-    return all;
-  }
-
-  [[nodiscard]] core::Digest fingerprint() const { return digest(reply_->fingerprint()); }
-  [[nodiscard]] std::vector<std::string> remarks() const { return texts(reply_->remarks()); }
-
-  static void require(bool holds) {
-    if (!holds) core::refuse_damaged(kMessageFormat, "a field is missing or out of bounds");
-  }
-
- private:
-  static double bounded(double value, double most) {
-    require(value >= 0 && value <= most);
-    return value;
-  }
-
-  static core::Seconds seconds(double value) { return core::Seconds{bounded(value, kMaxReplySeconds)}; }
-
-  static std::uint32_t count(std::uint32_t value) {
-    require(value >= 1 && value <= kMaxReplyCount);
-    return value;
-  }
-
-  static core::Digest digest(const wire::Hash* hash) {
-    return hash == nullptr ? core::Digest{} : core::Digest{hash->high(), hash->low()};
-  }
-
-  /// Short and on one line, since it reaches logs.
-  static std::string text(const flatbuffers::String* sent) {
-    if (sent == nullptr) return "";
-    std::string shown{sent->c_str(), std::min<std::size_t>(sent->size(), kMaxReplyText)};
-    std::ranges::replace_if(
-        shown, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
-    return shown;
-  }
-
-  static std::vector<std::string> texts(
-      const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* sent) {
-    std::vector<std::string> all;
-    while (sent != nullptr && all.size() < std::min<std::size_t>(sent->size(), kMaxRemarks)) {
-      all.push_back(text(sent->Get(static_cast<flatbuffers::uoffset_t>(all.size()))));
-    }
-    return all;
-  }
-
-  static core::SkeletonSummary summary_of(const wire::Skeleton& sent) {
-    return {.identity = digest(sent.identity()),
-            .program = text(sent.program()),
-            .ranks = count(sent.ranks()),
-            .nodes = count(sent.nodes()),
-            .threads = count(sent.threads()),
-            .traced = seconds(sent.traced()),
-            .parts = {seconds(sent.compute()), seconds(sent.communication()), seconds(sent.io())},
-            .sampled = seconds(sent.sampled()),
-            .has_reference = sent.has_reference(),
-            .partial = sent.partial(),
-            .warnings = texts(sent.warnings())};
-  }
-
-  std::string buffer_;
-  const wire::Reply* reply_ = nullptr;
-};
-
-wire::RequestT request_for(wire::Task task, const std::filesystem::path& path, std::string skeleton = "") {
+wire::RequestT request_for(wire::Task task, const fs::path& path, const std::string& bytes = "") {
   wire::RequestT request;
   request.task = task;
   request.path = path;
-  request.skeleton = std::move(skeleton);
+  request.bytes = bytes;
   return request;
 }
 
+/// Nothing for a link, or a file.
+std::optional<core::UserId> owner_of_directory(const fs::path& path) {
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return std::nullopt;
+  return core::UserId{status.st_uid};
+}
+
+/// A directory that holds anything of other people's is left as it is.
+void claim_spool(const fs::path& spool, core::UserId keeper) {
+  fs::create_directories(spool);
+  if (owner_of_directory(spool) != core::UserId{::geteuid()}) return;
+  const auto is_ours = [](const fs::directory_entry& entry) {
+    return is_spooled(entry.path().filename().native());
+  };
+  if (!std::ranges::all_of(fs::directory_iterator{spool}, is_ours)) return;
+  if (::chown(spool.c_str(), core::raw(keeper), static_cast<gid_t>(-1)) == 0)
+    fs::permissions(spool, kSpoolMode);
+}
+
+class InstalledWorker final : public Worker {
+ public:
+  Recognised recognise(const std::string& script, const recognition::JobContext& context) override {
+    wire::RequestT request = request_for(wire::Task::recognise, context.work_dir, script);
+    wire::JobT& job = *(request.job = std::make_unique<wire::JobT>());
+    job.name = context.job_name;
+    job.user = context.request.user_name;
+    job.home = core::find_account(context.request.user).value_or(core::Account{}).home;
+    job.context = to_wire(context.arguments_and_variables);
+    job.parallel = context.parallel();
+    job.array_task = context.request.array_task;
+    return Reply{context.request.user, std::move(request)}.recognised();
+  }
+
+  InputCheck check_inputs(core::UserId owner, const recognition::InputPaths& inputs,
+                          const std::vector<recognition::RunSpan>& runs) override {
+    wire::RequestT request = request_for(wire::Task::fingerprint, {});
+    request.inputs = to_wire(inputs);
+    for (const auto& run : runs)
+      request.runs.emplace_back(core::unix_time(run.start), core::unix_time(run.end), run.same_submission);
+    return Reply{owner, std::move(request)}.input_check();
+  }
+
+  Built build(const TracedRun& run) override {
+    if (owner_of_directory(run.directory) != run.owner) return {};
+    const Reply reply{run.owner, request_about(run, wire::Task::build)};
+    return {reply.skeletons(), reply.remarks()};
+  }
+
+  std::optional<std::string> check_contract(const TracedRun& run, const std::vector<ExpectedLaunch>& expected,
+                                            const core::NodeRates& running_on) override {
+    if (owner_of_directory(run.directory) != run.owner) return std::nullopt;
+    wire::RequestT request = request_about(run, wire::Task::contract);
+    request.rates = to_wire(running_on);
+    for (const ExpectedLaunch& launch : expected) {
+      wire::LaunchT& sent = *request.launches.emplace_back(std::make_unique<wire::LaunchT>());
+      sent.skeleton = launch.skeleton;
+      sent.runtime = to_wire(launch.runtime);
+    }
+    const auto remarks = Reply{run.owner, std::move(request)}.remarks();
+    return remarks.empty() ? std::nullopt : std::optional{remarks.front()};
+  }
+
+  core::SkeletonSummary inspect(core::UserId owner, const std::string& skeleton) override {
+    return Reply{owner, request_for(wire::Task::inspect, {}, skeleton)}.skeletons().at(0).summary;
+  }
+
+  Replayed judge(core::UserId owner, const std::string& skeleton, const std::string& result) override {
+    wire::RequestT request = request_for(wire::Task::judge, {}, skeleton);
+    request.result = result;
+    const Reply reply{owner, std::move(request)};
+    Replayed replayed{.runtime = reply.runtimes(1).front()};
+    if (auto skeletons = reply.skeletons(); !skeletons.empty())
+      replayed.with_reference = std::move(skeletons.front());
+    return replayed;
+  }
+
+  std::vector<core::OrAbstention<core::RuntimeDistribution>> model(
+      core::UserId owner, const std::string& skeleton, const core::NodeRates& traced_on,
+      const std::vector<ModelTarget>& targets) override {
+    wire::RequestT request = request_for(wire::Task::model, {}, skeleton);
+    request.rates = to_wire(traced_on);
+    for (const ModelTarget& target : targets) {
+      wire::TargetT& sent = *request.targets.emplace_back(std::make_unique<wire::TargetT>());
+      sent.rates = to_wire(target.rates);
+      sent.ranks = target.ranks;
+      sent.nodes = target.nodes;
+    }
+    return Reply{owner, std::move(request)}.runtimes(targets.size());
+  }
+
+  void stage(core::UserId user, const fs::path& directory, const std::string& skeleton) override {
+    const Reply reply{user, request_for(wire::Task::stage, directory, skeleton)};
+  }
+
+  std::string fetch_result(core::UserId user, const fs::path& directory) override {
+    return Reply{user, request_for(wire::Task::fetch, directory)}.bytes();
+  }
+
+  void remove(core::UserId user, const fs::path& directory) override {
+    if (owner_of_directory(directory) != user) return;
+    const Reply reply{user, request_for(wire::Task::remove, directory)};
+  }
+
+  void keep_spool(core::UserId keeper, const fs::path& spool, const std::set<core::JobId>& live) override {
+    claim_spool(spool, keeper);
+    for (const std::string& name : Reply{keeper, request_for(wire::Task::list_old, spool)}.names()) {
+      const core::JobId job{
+          static_cast<std::uint32_t>(std::strtoul(name.c_str() + name.find('.') + 1, nullptr, 10))};
+      const auto owner = owner_of_directory(spool / name);
+      if (!owner || name.find('/') != std::string::npos || !is_spooled(name) || live.contains(job)) continue;
+      try {
+        remove(*owner, spool / name);
+      } catch (const std::runtime_error&) {
+        // Its owner may have locked it, which must not keep the rest from going.
+      }
+    }
+  }
+
+ private:
+  static wire::RequestT request_about(const TracedRun& run, wire::Task task) {
+    wire::RequestT request = request_for(task, run.directory);
+    request.since = core::unix_time(run.requeued);
+    return request;
+  }
+};
+
 }  // namespace
 
-Built build(core::UserId owner, const std::filesystem::path& trace_directory) {
-  const CheckedReply reply{owner, request_for(wire::Task::build, trace_directory), kSlowTaskLimit};
-  return {reply.skeletons(), reply.remarks()};
-}
-
-core::SkeletonSummary inspect(core::UserId owner, std::string skeleton) {
-  const auto skeletons =
-      CheckedReply{owner, request_for(wire::Task::inspect, {}, std::move(skeleton)), kQuickTaskLimit}
-          .skeletons();
-  CheckedReply::require(skeletons.size() == 1);
-  return skeletons.front().summary;
-}
-
-void stage(core::UserId owner, const std::filesystem::path& probe_directory, std::string skeleton) {
-  const CheckedReply reply{owner, request_for(wire::Task::stage, probe_directory, std::move(skeleton)),
-                           kQuickTaskLimit};
-}
-
-Replayed collect(core::UserId owner, const std::filesystem::path& probe_directory, std::string skeleton) {
-  const CheckedReply reply{owner, request_for(wire::Task::collect, probe_directory, std::move(skeleton)),
-                           kQuickTaskLimit};
-  Replayed replayed{.runtime = reply.runtimes(1).front()};
-  if (auto skeletons = reply.skeletons(); !skeletons.empty()) {
-    replayed.with_reference = std::move(skeletons.front());
-  }
-  return replayed;
-}
-
-std::vector<core::OrAbstention<core::RuntimeDistribution>> model(core::UserId owner, std::string skeleton,
-                                                                 const core::NodeRates& traced_on,
-                                                                 std::span<const ModelTarget> targets) {
-  wire::RequestT request = request_for(wire::Task::model, {}, std::move(skeleton));
-  request.rates = to_wire(traced_on);
-  for (const ModelTarget& target : targets) {
-    auto& sent = request.targets.emplace_back(std::make_unique<wire::TargetT>());
-    sent->rates = to_wire(target.rates);
-    sent->ranks = target.ranks;
-    sent->nodes = target.nodes;
-  }
-  return CheckedReply{owner, std::move(request), kSlowTaskLimit}.runtimes(targets.size());
-}
-
-core::Digest fingerprint(core::UserId owner, const recognition::InputPaths& inputs,
-                         std::span<const recognition::RunSpan> runs) {
-  wire::RequestT request = request_for(wire::Task::fingerprint, {});
-  request.inputs = std::make_unique<wire::InputsT>();
-  request.inputs->kind = static_cast<std::uint8_t>(inputs.kind);
-  request.inputs->files = inputs.files;
-  request.inputs->executables = inputs.executables;
-  request.inputs->candidates = inputs.candidates;
-  request.inputs->directories = inputs.directories;
-  for (const recognition::RunSpan& run : runs) {
-    request.inputs->runs.emplace_back(run.start.time_since_epoch().count(),
-                                      run.end.time_since_epoch().count());
-  }
-  return CheckedReply{owner, std::move(request), kQuickTaskLimit}.fingerprint();
-}
-
-std::optional<std::string> check_contract(core::UserId owner, const std::filesystem::path& trace_directory,
-                                          std::span<const Promise> promises,
-                                          const core::NodeRates& running_on) {
-  wire::RequestT request = request_for(wire::Task::contract, trace_directory);
-  request.rates = to_wire(running_on);
-  for (const Promise& promise : promises) {
-    auto& sent = request.promises.emplace_back(std::make_unique<wire::PromiseT>());
-    sent->skeleton = promise.skeleton;
-    sent->runtime = to_wire(promise.runtime);
-  }
-  const auto remarks = CheckedReply{owner, std::move(request), kQuickTaskLimit}.remarks();
-  if (remarks.empty()) return std::nullopt;
-  return remarks.front();
-}
-
-void remove(core::UserId owner, const std::filesystem::path& directory) {
-  const CheckedReply reply{owner, request_for(wire::Task::remove, directory), kSlowTaskLimit};
-}
+std::unique_ptr<Worker> installed_worker() { return std::make_unique<InstalledWorker>(); }
 
 }  // namespace skelcast::worker

@@ -1,11 +1,13 @@
-// Everything that the daemon does with a user's files, traces and skeletons. Each call runs skelcast-worker
-// as that user, under limits of memory and time, and blocks until it ends. The daemon reads only the reply,
-// whose sizes and numbers are checked. Failures throw with the cause.
+// Everything that the daemon does with a user's script, files, traces and skeletons, and all that it does in
+// the spool. Each call runs skelcast-worker as the user named, under limits of memory and time, and blocks
+// until it ends. Only the reply is read, and its sizes and numbers are checked. Failures throw with the
+// cause.
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
-#include <span>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,14 +18,34 @@
 
 namespace skelcast::worker {
 
-/// In a probe's directory.
+/// In the directory of a probe or a survey.
 inline constexpr const char* kStagedSkeleton = "skeleton";
-inline constexpr const char* kReplayResult = "result";
-inline constexpr const char* kProbeOutput = "output";
+inline constexpr const char* kResultFile = "result";
+
+struct Recognised {
+  /// Without its steps and launch lines.
+  recognition::Recognition script;
+  /// Of each launch, as in SkeletonSummary. Empty unless the script tells all of them.
+  std::vector<core::Digest> commands;
+};
+
+struct InputCheck {
+  /// Without its files.
+  recognition::Fingerprint fingerprint;
+  /// The first of those files as a trace would name them, in rising order.
+  std::vector<std::uint64_t> as_traced;
+};
 
 struct EncodedSkeleton {
   core::SkeletonSummary summary;
   std::string bytes;
+};
+
+/// The launches of one run of a job. A requeued job's earlier runs left theirs in the same place.
+struct TracedRun {
+  core::UserId owner{};
+  std::filesystem::path directory;
+  core::Instant requeued;
 };
 
 struct Built {
@@ -33,21 +55,11 @@ struct Built {
   std::vector<std::string> refusals;
 };
 
-[[nodiscard]] Built build(core::UserId owner, const std::filesystem::path& trace_directory);
-
-[[nodiscard]] core::SkeletonSummary inspect(core::UserId owner, std::string skeleton);
-
-/// Makes a private directory for a probe, with the skeleton in it.
-void stage(core::UserId owner, const std::filesystem::path& probe_directory, std::string skeleton);
-
 struct Replayed {
   core::OrAbstention<core::RuntimeDistribution> runtime;
   /// Set when this was the reference replay, which the skeleton now carries.
   std::optional<EncodedSkeleton> with_reference;
 };
-
-[[nodiscard]] Replayed collect(core::UserId owner, const std::filesystem::path& probe_directory,
-                               std::string skeleton);
 
 struct ModelTarget {
   core::NodeRates rates;
@@ -56,26 +68,48 @@ struct ModelTarget {
   std::uint32_t nodes = 0;
 };
 
-/// Evaluates the task graph, with one answer for each target.
-[[nodiscard]] std::vector<core::OrAbstention<core::RuntimeDistribution>> model(
-    core::UserId owner, std::string skeleton, const core::NodeRates& traced_on,
-    std::span<const ModelTarget> targets);
-
-[[nodiscard]] core::Digest fingerprint(core::UserId owner, const recognition::InputPaths& inputs,
-                                       std::span<const recognition::RunSpan> runs);
-
 /// What one launch of a running job is expected to be.
-struct Promise {
+struct ExpectedLaunch {
   std::string skeleton;
   core::RuntimeDistribution runtime;
 };
 
-/// Compares a job's latest launch with the promise for it. Returns how the contract is broken, if it is.
-[[nodiscard]] std::optional<std::string> check_contract(core::UserId owner,
-                                                        const std::filesystem::path& trace_directory,
-                                                        std::span<const Promise> promises,
-                                                        const core::NodeRates& running_on);
+class Worker {
+ public:
+  Worker() = default;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  virtual ~Worker() = default;
 
-void remove(core::UserId owner, const std::filesystem::path& directory);
+  virtual Recognised recognise(const std::string& script, const recognition::JobContext& context) = 0;
+  virtual InputCheck check_inputs(core::UserId owner, const recognition::InputPaths& inputs,
+                                  const std::vector<recognition::RunSpan>& runs) = 0;
+
+  /// Nothing at all for a job that never called MPI_Init.
+  virtual Built build(const TracedRun& run) = 0;
+  /// Compares a job's latest launch with what is expected of it. Returns how that is broken, if it is.
+  virtual std::optional<std::string> check_contract(const TracedRun& run,
+                                                    const std::vector<ExpectedLaunch>& expected,
+                                                    const core::NodeRates& running_on) = 0;
+
+  virtual core::SkeletonSummary inspect(core::UserId owner, const std::string& skeleton) = 0;
+  virtual Replayed judge(core::UserId owner, const std::string& skeleton, const std::string& result) = 0;
+  /// Evaluates the task graph, with one answer for each target.
+  virtual std::vector<core::OrAbstention<core::RuntimeDistribution>> model(
+      core::UserId owner, const std::string& skeleton, const core::NodeRates& traced_on,
+      const std::vector<ModelTarget>& targets) = 0;
+
+  /// Makes a private directory for a probe or a survey, with the skeleton in it.
+  virtual void stage(core::UserId user, const std::filesystem::path& directory,
+                     const std::string& skeleton) = 0;
+  /// What such a job left. Throws with its last words when it left nothing.
+  virtual std::string fetch_result(core::UserId user, const std::filesystem::path& directory) = 0;
+  virtual void remove(core::UserId user, const std::filesystem::path& directory) = 0;
+  /// Makes the spool, which only `keeper` may list. Removes old directories but for those of `live` jobs.
+  virtual void keep_spool(core::UserId keeper, const std::filesystem::path& spool,
+                          const std::set<core::JobId>& live) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<Worker> installed_worker();
 
 }  // namespace skelcast::worker

@@ -8,12 +8,14 @@
 #include <charconv>
 #include <iterator>
 
+#include "core/hostlist.hpp"
+
 namespace skelcast::core {
 namespace {
 
 constexpr std::string_view kMarkPrefix = "skelcast:";
 constexpr std::string_view kWordBreaks = " \t\r\n";
-constexpr std::array<std::string_view, 4> kRoleNames{"user", "off", "probe", "survey"};
+constexpr std::array<std::string_view, 3> kRoleNames{"other", "user", "off"};
 
 struct TokenSpan {
   std::size_t begin = 0;
@@ -71,6 +73,10 @@ JobRole role_named(std::string_view name) {
   return found == kRoleNames.end() ? JobRole::opted_out : static_cast<JobRole>(found - kRoleNames.begin());
 }
 
+Instant instant_in(std::string_view text) {
+  return Instant{std::chrono::seconds{mark_number<std::int64_t>(text).value_or(0)}};
+}
+
 void read_mark_field(JobMark& mark, std::string_view key, std::string_view value) {
   if (key == "role") {
     mark.role = role_named(value);
@@ -78,12 +84,23 @@ void read_mark_field(JobMark& mark, std::string_view key, std::string_view value
     mark.submit_key = Digest::from_hex(value).value_or(Digest{});
   } else if (key == "context") {
     mark.context = Digest::from_hex(value).value_or(Digest{});
+  } else if (key == "salt") {
+    mark.salt = mark_number<std::uint64_t>(value, 16).value_or(0);
+  } else if (key == "untimed") {
+    mark.limit_is_default = value == "1";
+  } else if (key == "deferred") {
+    mark.deferred_until = instant_in(value);
+  } else if (key == "moves") {
+    mark.moves = mark_number<std::uint32_t>(value).value_or(0);
   } else if (key == "signal") {
     mark.signalled = value == "1";
   } else if (key == "factor") {
     mark.site_factor = mark_number<std::int32_t>(value).value_or(0);
   } else if (key == "promoted") {
-    mark.promoted = value == "1";
+    std::vector<std::string> parts = comma_separated(value);
+    parts.resize(4);
+    mark.promotion = {JobId{mark_number<std::uint32_t>(parts[0]).value_or(0)}, instant_in(parts[1]),
+                      instant_in(parts[2]), mark_number<std::uint32_t>(parts[3]).value_or(0)};
   } else if (key == "class") {
     if (const auto id = mark_number<std::uint32_t>(value)) mark.placed_on = NodeClassId{*id};
   } else if (key == "excluded") {
@@ -98,9 +115,16 @@ void append_token(std::string& comment, const JobMark& mark) {
   fmt::format_to(out, "{}role={}", kMarkPrefix, kRoleNames.at(static_cast<std::size_t>(mark.role)));
   if (mark.submit_key.known()) fmt::format_to(out, ";key={}", mark.submit_key.hex());
   if (mark.context.known()) fmt::format_to(out, ";context={}", mark.context.hex());
+  if (mark.salt != 0) fmt::format_to(out, ";salt={:x}", mark.salt);
   if (mark.signalled) comment += ";signal=1";
+  if (mark.limit_is_default) comment += ";untimed=1";
+  if (mark.deferred_until != Instant{}) fmt::format_to(out, ";deferred={}", unix_time(mark.deferred_until));
+  if (mark.moves != 0) fmt::format_to(out, ";moves={}", mark.moves);
   if (mark.site_factor != 0) fmt::format_to(out, ";factor={}", mark.site_factor);
-  if (mark.promoted) comment += ";promoted=1";
+  if (const auto& promotion = mark.promotion) {
+    fmt::format_to(out, ";promoted={},{},{},{}", raw(promotion->ahead_of), unix_time(promotion->until),
+                   unix_time(promotion->since), promotion->risk);
+  }
   if (mark.placed_on) fmt::format_to(out, ";class={}", raw(*mark.placed_on));
   if (!mark.user_exclusions.empty()) comment += ";excluded=" + escape_mark_text(mark.user_exclusions);
   if (mark.written_exclusions.known()) fmt::format_to(out, ";wrote={}", mark.written_exclusions.hex());
@@ -108,9 +132,16 @@ void append_token(std::string& comment, const JobMark& mark) {
 
 }  // namespace
 
-std::optional<JobMark> find_mark(std::string_view admin_comment) {
+void JobMark::widen() {
+  promotion.reset();
+  placed_on.reset();
+  user_exclusions.clear();
+  written_exclusions = {};
+}
+
+JobMark find_mark(std::string_view admin_comment) {
   const auto token = locate_token(admin_comment);
-  if (!token) return std::nullopt;
+  if (!token) return {};
   std::string_view fields = admin_comment.substr(0, token->end).substr(token->begin + kMarkPrefix.size());
   JobMark mark;
   while (!fields.empty()) {
@@ -124,13 +155,6 @@ std::optional<JobMark> find_mark(std::string_view admin_comment) {
 }
 
 std::string with_mark(std::string_view admin_comment, const JobMark& mark) {
-  std::string comment = without_mark(admin_comment);
-  if (!comment.empty()) comment += ' ';
-  append_token(comment, mark);
-  return comment;
-}
-
-std::string without_mark(std::string_view admin_comment) {
   std::string comment{admin_comment};
   while (auto token = locate_token(comment)) {
     // One space goes with the token, so that removing a mark gives back the comment as it was.
@@ -141,6 +165,9 @@ std::string without_mark(std::string_view admin_comment) {
     }
     comment.erase(token->begin, token->end - token->begin);
   }
+  if (mark == JobMark{}) return comment;
+  if (!comment.empty()) comment += ' ';
+  append_token(comment, mark);
   return comment;
 }
 

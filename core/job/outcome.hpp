@@ -8,6 +8,7 @@
 
 #include "core/digest.hpp"
 #include "core/ids.hpp"
+#include "core/job/work_id.hpp"
 #include "core/prediction.hpp"
 #include "core/time.hpp"
 
@@ -21,19 +22,9 @@ struct Parameter {
   bool operator==(const Parameter&) const = default;
 };
 
-/// Any digest may be unknown: a job log gives few of them, and `srun` brings no script.
 struct JobFeatures {
   UserId user{};
-  /// Equal for the very same submission: script, arguments, directory and resources.
-  Digest submit_key;
-  /// Equal for scripts that do the same work, resources aside.
-  Digest work;
-  /// Equal for the same programs, whatever their inputs.
-  Digest application;
-  /// The work without its `parameters`: equal for the runs that one scaling model describes.
-  Digest series;
-  /// The content of the input files, fingerprinted as the user.
-  Digest inputs;
+  WorkId work;
   /// The job's name, and its partition or queue.
   Digest name;
   Digest partition;
@@ -43,8 +34,19 @@ struct JobFeatures {
   /// Zero when the job has no limit.
   Seconds time_limit{0};
   Instant submitted;
+  /// See JobRequest.
+  bool limit_is_default = false;
+  /// Of the types and counts that it asks for. Unknown for none.
+  Digest gres;
+  Digest directory;
 
   bool operator==(const JobFeatures&) const = default;
+
+  /// A log may not give the nodes.
+  [[nodiscard]] bool has_size_of(const JobFeatures& other) const {
+    return processors == other.processors && gres == other.gres &&
+           (nodes == other.nodes || nodes == 0 || other.nodes == 0);
+  }
 };
 
 /// Only a completed run gives a runtime. Timed-out and cancelled runs give lower bounds.

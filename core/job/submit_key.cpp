@@ -189,6 +189,8 @@ KeyedSubmission key_submission(const Submission& submission) noexcept {
     if (argument != nullptr) keyed.context = keyed.context.with(capped_string(argument));
   }
 
+  if (!submission.command_line.empty()) keyed.context = keyed.context.with(submission.command_line);
+
   const Digest what = scan.digest.with(raw(submission.user)).with(submission.work_dir).with(keyed.context);
   keyed.key = with_shape(what, submission.shape);
   return keyed;

@@ -48,6 +48,8 @@ struct Submission {
   /// `NAME=value`, in any order.
   std::span<const char* const> environment;
   ResourceShape shape;
+  /// The whole command line of srun or salloc, which bring no script and only the first of their arguments.
+  std::string_view command_line;
 };
 
 /// Why the tracer must not be preloaded into a job.

@@ -5,39 +5,16 @@
 #include <algorithm>
 
 #include "daemon/jobs/provenance.hpp"
-#include "daemon/spool.hpp"
+#include "daemon/jobs/tracker.hpp"
+#include "estimator/run_time.hpp"
 
 namespace skelcast::daemon {
 namespace {
 
 /// A run this many times outside its skeleton's interval shows that the work has changed.
 constexpr double kStrayFactor = 1.5;
-
-/// Slurm counts whole seconds, so a trace may look a little longer than its job. More is a forgery.
-constexpr core::Seconds kElapsedSlack{5};
-
-struct Crop {
-  std::optional<std::filesystem::path> directory;
-  worker::Built built;
-};
-
-Crop build_from_trace(const std::filesystem::path& spool_dir, const core::SlurmJob& job) {
-  Crop crop{.directory = spool::find_trace(spool_dir, job.id, job.user)};
-  const bool ran_its_course = job.ending == core::Ending::completed || job.ending == core::Ending::timed_out;
-  if (!crop.directory || !ran_its_course) return crop;
-  try {
-    crop.built = worker::build(job.user, *crop.directory);
-  } catch (const std::runtime_error& error) {
-    crop.built.refusals.emplace_back(error.what());
-  }
-  const auto forged = [&](const worker::EncodedSkeleton& each) {
-    return each.summary.traced > job.elapsed + kElapsedSlack;
-  };
-  if (std::erase_if(crop.built.skeletons, forged) != 0) {
-    crop.built.refusals.emplace_back("the trace is longer than the job");
-  }
-  return crop;
-}
+/// Traces are written on the nodes, and reach the spool after their job has ended.
+constexpr std::chrono::seconds kTraceDelay{2};
 
 core::Outcome outcome_of(const TrackedJob& job) {
   core::Outcome outcome{.job = job.slurm.id,
@@ -49,119 +26,133 @@ core::Outcome outcome_of(const TrackedJob& job) {
   // A requeued job may have gone on from a checkpoint, so its last leg is only a lower bound.
   if (job.slurm.restarts > 0 && outcome.ending == core::Ending::completed)
     outcome.ending = core::Ending::cancelled;
-  if (!job.at_start) return outcome;
-  if (const core::Prediction* answer = prediction_on(job.at_start->answers, outcome.node_class)) {
-    outcome.answer = *answer;
-    std::ranges::copy_if(
-        job.at_start->sources, std::back_inserter(outcome.predictions),
-        [&](const core::Prediction& source) { return source.node_class == answer->node_class; });
-  }
+  if (job.at_start) job.at_start->add_to(outcome);
   return outcome;
 }
 
 }  // namespace
 
-void Harvester::harvest(TrackedJob& job, const NodeMap& nodes, const Then& then) {
-  job.stage = Stage::harvesting;
-  const MappedClass* mapped = nodes.find(job.record.ran_on);
-  const auto ran_on = mapped != nullptr ? std::optional{mapped->description} : std::nullopt;
-  const skeleton_cache::SkeletonEntry origin = traced_at(nodes.set_of(job.slurm.nodes), nodes);
-  context_.slow.run([spool_dir = context_.settings().spool_dir,
-                     slurm = job.slurm] { return build_from_trace(spool_dir, slurm); },
-                    [this, id = job.slurm.id, ran_on, origin, then](const Attempt<Crop>& attempt) {
-                      const auto found = jobs_.find(id);
-                      if (found == jobs_.end() || found->second.stage != Stage::harvesting) return;
-                      TrackedJob& ended = found->second;
-                      // Should the cache refuse what follows, the job is harvested again in a later pass.
-                      ended.stage = Stage::known;
-                      const Crop& crop =
-                          attempt.value ? *attempt.value : Crop{.built = {.refusals = {attempt.error}}};
+void Harvester::harvest(TrackedJob& job, const scheduling::NodeMap& nodes) {
+  const scheduling::MappedClass* mapped = nodes.find(job.record.ran_on);
+  const Origin origin{traced_at(nodes.set_of(job.slurm.nodes), nodes),
+                      mapped != nullptr ? std::optional{mapped->description} : std::nullopt};
+  if (!job.may.trace || job.slurm.nodes.empty()) return conclude(job, origin, {});
+  if (nodes.state().now < job.slurm.end + kTraceDelay) return;
 
-                      core::Outcome outcome = outcome_of(ended);
-                      outcome.parts = store_skeletons(ended, origin, ran_on ? &*ran_on : nullptr, crop.built);
-                      for (const std::string& refusal : crop.built.refusals) {
-                        spdlog::warn("job {}: no skeleton: {}", core::raw(id), refusal);
-                        ended.record.remark = "its trace gave no skeleton: " + refusal;
-                        ++context_.health.traces_refused;
-                      }
-                      ended.record.elapsed = outcome.elapsed;
-                      const bool teaches = ended.teaches_runtime() && !ended.slurm.nodes.empty();
-                      context_.cache.put_jobs({&ended.record, 1}, {&outcome, teaches ? 1U : 0U});
-                      ended.unsaved = false;
-                      ended.stage = Stage::done;
-                      if (teaches) forecaster_.observe(outcome);
-                      if (crop.directory) spool::remove_later(context_, ended.slurm.user, *crop.directory);
-                      then(ended, outcome);
-                    });
+  job.stage = Stage::harvesting;
+  const bool ran_its_course =
+      job.slurm.ending == core::Ending::completed || job.slurm.ending == core::Ending::timed_out;
+  const worker::TracedRun run = traced_run(job, context_);
+  worker::Worker& worker = context_.worker;
+  context_.slow.run(
+      run.owner,
+      [&worker, run, ran_its_course] { return ran_its_course ? worker.build(run) : worker::Built{}; },
+      [this, &worker, id = job.slurm.id, origin, run](const Attempt<worker::Built>& built) {
+        const auto found = jobs_.find(id);
+        if (found == jobs_.end() || found->second.stage != Stage::harvesting) return;
+        conclude(found->second, origin, built.value.value_or(worker::Built{.refusals = {built.error}}));
+        context_.slow.run(run.owner, [&worker, run] { worker.remove(run.owner, run.directory); });
+      });
+}
+
+void Harvester::conclude(TrackedJob& job, const Origin& origin, worker::Built built) {
+  // Should the cache refuse what follows, the job is harvested again in a later pass.
+  job.stage = Stage::known;
+  core::Outcome outcome = outcome_of(job);
+  const bool teaches =
+      job.may.predict && core::ends_by_itself(job.slurm.request, outcome.elapsed) && !job.slurm.nodes.empty();
+  if (std::erase_if(built.skeletons, [&](const auto& each) {
+        return !estimator::fits_within(outcome.elapsed, each.summary);
+      }) != 0)
+    built.refusals.emplace_back("the trace is longer than the job");
+  for (const std::string& refusal : built.refusals) {
+    spdlog::warn("job {}: no skeleton: {}", core::raw(outcome.job), refusal);
+    job.record.remark = "its trace gave no skeleton: " + refusal;
+    ++context_.health.traces_refused;
+  }
+  if (!built.skeletons.empty())
+    outcome.parts = store_skeletons(
+        job, origin, built, teaches && built.refusals.empty() && outcome.ending == core::Ending::completed);
+  job.record.elapsed = outcome.elapsed;
+  context_.cache.put_jobs({&job.record, 1}, {&outcome, teaches ? 1U : 0U});
+  job.unsaved = false;
+  job.stage = Stage::done;
+  learn_(job, outcome, teaches);
 }
 
 bool Harvester::supersedes(const skeleton_cache::SkeletonEntry& fresh,
-                           const skeleton_cache::SkeletonEntry& cached, const core::NodeClass* ran_on) const {
+                           const skeleton_cache::SkeletonEntry& cached, const Origin& origin) const {
   if (fresh.summary.partial != cached.summary.partial) return cached.summary.partial;
-  if (fresh.summary.partial || fresh.summary.nodes != cached.summary.nodes) return true;
-  if (!fresh.traced_generation) return false;
+  if (fresh.summary.partial) return true;
+  if (!fresh.traced_generation || cached.shared) return false;
   const bool cannot_be_used =
       !cached.traced_on && cached.traced_across.empty() && !cached.summary.has_reference;
-  const bool its_nodes_have_changed = fresh.traced_on == cached.traced_on &&
-                                      fresh.traced_across == cached.traced_across &&
-                                      fresh.traced_generation != cached.traced_generation;
+  const bool on_the_same_classes =
+      fresh.traced_on == cached.traced_on && fresh.traced_across == cached.traced_across;
+  const bool its_nodes_have_changed =
+      on_the_same_classes && fresh.traced_generation != cached.traced_generation;
   const bool is_old = fresh.created - cached.created > context_.settings().probe_max_age;
   if (cannot_be_used || its_nodes_have_changed || is_old) return true;
-  if (ran_on == nullptr) return false;
-  const auto probed = forecaster_.launch_time({cached, cached.summary.ranks}, *ran_on, core::Source::probe);
-  if (!probed) return false;
-  return fresh.summary.traced < probed->low() / kStrayFactor ||
-         fresh.summary.traced > probed->high() * kStrayFactor;
+  const auto probed = origin.node_class ? predictor_.launch_time({cached, cached.summary.ranks},
+                                                                 *origin.node_class, core::Source::probe)
+                                        : std::nullopt;
+  // A launch of a second or two varies by that much with how fast its processes happen to start.
+  constexpr core::Seconds kStartNoise{1};
+  return probed && (fresh.summary.launch + kStartNoise < probed->low() / kStrayFactor ||
+                    fresh.summary.launch - kStartNoise > probed->high() * kStrayFactor);
 }
 
-std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
-                                                          const skeleton_cache::SkeletonEntry& origin,
-                                                          const core::NodeClass* ran_on,
-                                                          const worker::Built& built) {
-  const core::UserId owner = job.slurm.user;
-  const core::Instant now = core::now();
-  skeleton_cache::WorkLink link{.features = job.record.features, .around = job.slurm.elapsed};
+std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job, const Origin& origin,
+                                                          const worker::Built& built, bool is_whole) {
+  const core::JobFeatures& features = job.record.features;
+  const core::Instant now = context_.clock.now();
+  const JobSkeletons earlier = predictor_.skeletons_of(job);
+  const bool is_rerun =
+      earlier.launches.size() == built.skeletons.size() && !earlier.outside.empty() && features.work.checked;
+  skeleton_cache::WorkLink link{.features = features};
+  std::vector<core::SkeletonSummary> launches;
   core::TimeParts parts;
-  bool whole = built.refusals.empty() && !built.skeletons.empty() && job.slurm.restarts == 0 &&
-               job.slurm.ending == core::Ending::completed && job.teaches_runtime();
   for (const auto& [summary, bytes] : built.skeletons) {
+    skeleton_cache::SkeletonEntry entry = origin.entry;
     // The tracer's identity misses what comes through a pipe or the environment, and the job's own does not.
-    const core::Digest identity = summary.identity.with(link.features.work).with(link.features.inputs);
-    skeleton_cache::SkeletonEntry entry = origin;
-    entry.id = skeleton_cache::skeleton_id(owner, identity);
-    entry.owner = owner;
+    entry.id = skeleton_cache::skeleton_id(
+        features.user,
+        summary.identity.with(features.work.case_key).with(features.work.inputs).with(features.nodes));
+    // It also changes with a job id in the arguments, or a date in a file that an earlier step wrote.
+    if (const auto* same = is_rerun ? &earlier.launches[launches.size()].skeleton : nullptr;
+        same != nullptr && same->owner == features.user && same->summary.program == summary.program &&
+        same->summary.ranks == summary.ranks)
+      entry.id = same->id;
+    entry.owner = features.user;
     entry.summary = summary;
     entry.created = entry.last_used = now;
-    entry.bytes = bytes.size();
-    const auto cached = context_.cache.find_skeleton(entry.id);
-    if (cached && !supersedes(entry, *cached, ran_on)) {
-      context_.cache.mark_used(entry.id, now);
-    } else if (!try_to_store(entry, bytes)) {
-      whole = false;
+    try {
+      if (const auto cached = context_.cache.find_skeleton(entry.id);
+          cached && !supersedes(entry, *cached, origin)) {
+        context_.cache.mark_used(entry.id, now);
+      } else {
+        context_.cache.put_skeleton(entry, bytes);
+        spdlog::info("cached skeleton {} of {} on {} ranks, for uid {}", entry.id.hex(), summary.program,
+                     summary.ranks, core::raw(entry.owner));
+      }
+    } catch (const std::runtime_error& error) {
+      // A skeleton past its owner's quota must not cost the job its outcome.
+      spdlog::warn("cannot cache a skeleton of uid {}: {}", core::raw(entry.owner), error.what());
+      is_whole = false;
     }
-    whole = whole && !summary.partial;
+    is_whole = is_whole && !summary.partial;
     link.skeletons.push_back(entry.id);
-    link.around -= summary.traced;
+    launches.push_back(summary);
     parts = {parts.compute + summary.parts.compute, parts.communication + summary.parts.communication,
              parts.io + summary.parts.io};
   }
-  // Launches that ran side by side do not add up to the job.
-  if (!whole || link.around < -kElapsedSlack) return std::nullopt;
-  link.around = std::max(link.around, core::Seconds{0});
+  const std::optional<core::Seconds> outside = estimator::time_outside(job.slurm.elapsed, launches);
+  if (!is_whole || !outside) return std::nullopt;
+  link.outside = {{job.record.ran_on, *outside}};
+  std::ranges::copy_if(earlier.outside, std::back_inserter(link.outside),
+                       [&](const auto& each) { return each.node_class != job.record.ran_on; });
   context_.cache.put_link(link);
   return parts;
-}
-
-bool Harvester::try_to_store(const skeleton_cache::SkeletonEntry& entry, const std::string& bytes) {
-  try {
-    context_.cache.put_skeleton(entry, bytes);
-  } catch (const std::runtime_error& error) {
-    spdlog::warn("cannot cache a skeleton of uid {}: {}", core::raw(entry.owner), error.what());
-    return false;
-  }
-  spdlog::info("cached skeleton {} of {} on {} ranks, for uid {}", entry.id.hex(), entry.summary.program,
-               entry.summary.ranks, core::raw(entry.owner));
-  return true;
 }
 
 }  // namespace skelcast::daemon

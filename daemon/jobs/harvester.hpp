@@ -1,37 +1,38 @@
 // Takes in a job that has ended: its trace becomes skeletons in the cache, and its elapsed time an outcome.
 #pragma once
 
-#include <functional>
-#include <vector>
-
-#include "daemon/jobs/forecaster.hpp"
-#include "worker/worker.hpp"
+#include "daemon/jobs/predictor.hpp"
 
 namespace skelcast::daemon {
 
 class Harvester {
  public:
-  Harvester(Context& context, TrackedJobs& jobs, Forecaster& forecaster)
-      : context_(context), jobs_(jobs), forecaster_(forecaster) {}
+  /// `learn` is given each job once it is done, with its outcome if that tells what its work takes.
+  using Learn = std::function<void(const TrackedJob&, const core::Outcome&, bool teaches)>;
 
-  /// Moves the job to `harvesting`. When it is `done`, `then` receives it with its outcome.
-  using Then = std::function<void(TrackedJob&, const core::Outcome&)>;
-  void harvest(TrackedJob& job, const NodeMap& nodes, const Then& then);
+  Harvester(Context& context, TrackedJobs& jobs, const Predictor& predictor, Learn learn)
+      : context_(context), jobs_(jobs), predictor_(predictor), learn_(std::move(learn)) {}
+
+  void harvest(TrackedJob& job, const scheduling::NodeMap& nodes);
 
  private:
+  struct Origin {
+    /// It says only where the job ran.
+    skeleton_cache::SkeletonEntry entry;
+    std::optional<core::NodeClass> node_class;
+  };
+
+  void conclude(TrackedJob& job, const Origin& origin, worker::Built built);
   /// Returns where the traced time went, when every launch gave a whole skeleton.
-  std::optional<core::TimeParts> store_skeletons(const TrackedJob& job,
-                                                 const skeleton_cache::SkeletonEntry& origin,
-                                                 const core::NodeClass* ran_on, const worker::Built& built);
-  /// A skeleton past its owner's quota must not cost the job its outcome.
-  [[nodiscard]] bool try_to_store(const skeleton_cache::SkeletonEntry& entry, const std::string& bytes);
+  std::optional<core::TimeParts> store_skeletons(const TrackedJob& job, const Origin& origin,
+                                                 const worker::Built& built, bool is_whole);
   [[nodiscard]] bool supersedes(const skeleton_cache::SkeletonEntry& fresh,
-                                const skeleton_cache::SkeletonEntry& cached,
-                                const core::NodeClass* ran_on) const;
+                                const skeleton_cache::SkeletonEntry& cached, const Origin& origin) const;
 
   Context& context_;
   TrackedJobs& jobs_;
-  Forecaster& forecaster_;
+  const Predictor& predictor_;
+  Learn learn_;
 };
 
 }  // namespace skelcast::daemon

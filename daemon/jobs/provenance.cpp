@@ -2,13 +2,13 @@
 
 namespace skelcast::daemon {
 
-skeleton_cache::SkeletonEntry traced_at(const NodeSet& held, const NodeMap& nodes) {
-  NodeSet typical = nodes.none();
-  for (const MappedClass& mapped : nodes.classes()) typical |= mapped.members - mapped.outliers;
+skeleton_cache::SkeletonEntry traced_at(const scheduling::NodeSet& held, const scheduling::NodeMap& nodes) {
+  scheduling::NodeSet typical = nodes.none();
+  for (const scheduling::MappedClass& mapped : nodes.classes()) typical |= mapped.members - mapped.outliers;
   if (held.none() || !held.is_subset_of(typical)) return {};
 
   skeleton_cache::SkeletonEntry entry;
-  if (const MappedClass* mapped = nodes.class_of(held)) {
+  if (const scheduling::MappedClass* mapped = nodes.class_of(held)) {
     entry.traced_on = mapped->description.id;
   } else {
     entry.traced_across = nodes.classes_among(held);
@@ -18,8 +18,8 @@ skeleton_cache::SkeletonEntry traced_at(const NodeSet& held, const NodeMap& node
 }
 
 std::optional<core::NodeClass> where_traced(const skeleton_cache::SkeletonEntry& skeleton,
-                                            const NodeMap& nodes) {
-  const MappedClass* mapped = nodes.find(skeleton.traced_on);
+                                            const scheduling::NodeMap& nodes) {
+  const scheduling::MappedClass* mapped = nodes.find(skeleton.traced_on);
   auto place = mapped != nullptr ? mapped->description : nodes.across(skeleton.traced_across);
   if (place && skeleton.traced_generation.value_or(place->generation) != place->generation)
     return std::nullopt;

@@ -2,180 +2,173 @@
 
 #include <spdlog/spdlog.h>
 
-#include "core/account.hpp"
-#include "worker/worker.hpp"
+#include "daemon/jobs/tracker.hpp"
 
 namespace skelcast::daemon {
 namespace {
 
-constexpr std::size_t kMaxRunsPerPlace = 64;
+constexpr std::size_t kMaxRunsPerPlace = 256;
 constexpr std::size_t kMaxPlaces = 100'000;
+constexpr int kMaxReadingsPerUser = 16;
+/// A held job cannot start before it is released, and its inputs are read again then.
+constexpr core::Seconds kRereadingOfHeld{30};
 
-core::Digest place_of(core::UserId user, const std::string& work_dir) {
-  return core::digest_of(work_dir).with(core::raw(user));
-}
-
-recognition::JobContext context_of(const core::SlurmJob& job) {
-  return {.user = job.user,
-          .work_dir = job.work_dir,
-          .arguments_and_variables = job.mark->context,
-          .job_name = job.name,
-          .parallel = job.processors > job.cpus_per_task || job.node_count > 1,
-          .array = job.array.has_value(),
-          .array_task = job.array_task,
-          .heterogeneous = job.heterogeneous,
-          .signal = job.mark->signalled,
-          .time_min = job.has_time_min,
-          .node_list = !job.required_nodes.empty(),
-          .gres = job.has_gres,
-          .container = job.has_container};
-}
-
-std::shared_ptr<const recognition::Recognition> recognise_script(const std::string& script,
-                                                                 const core::SlurmJob& job) {
-  recognition::JobContext context = context_of(job);
-  if (const auto account = core::find_account(job.user)) {
-    context.user_name = account->name;
-    context.home_dir = account->home;
-  }
-  return std::make_shared<const recognition::Recognition>(recognition::recognise(script, context));
-}
+core::Digest place_of(const core::JobFeatures& job) { return job.directory.with(core::raw(job.user)); }
 
 /// Equal for jobs whose recognition must come out the same, so that one script is fetched for them all.
-core::Digest recognition_key(const core::SlurmJob& job) {
-  const auto facts =
-      std::to_array<std::uint64_t>({job.array.has_value(), job.array_task.value_or(~0U), job.heterogeneous,
-                                    job.mark->signalled, job.has_time_min, job.has_container, job.batch});
-  return job.mark->submit_key.with(job.name).with(
-      {reinterpret_cast<const char*>(facts.data()), sizeof(facts)});
+core::Digest recognition_key(const TrackedJob& job) {
+  const core::JobFeatures& features = job.record.features;
+  return features.work.submission.with(features.name)
+      .with(place_of(features))
+      .with(job.slurm.request.array_task.value_or(~0U));
 }
 
-void adopt(TrackedJob& job, std::shared_ptr<const recognition::Recognition> recognition) {
-  core::JobFeatures& features = job.record.features;
+bool is_due(const TrackedJob& job, core::Instant now, core::Seconds interval) {
+  const InputWatch& inputs = job.inputs;
+  if (!job.may.watch || inputs.is_being_read || job.stage > Stage::known) return false;
+  if (job.stage == Stage::unread || inputs.last_read < inputs.due_since) return job.slurm.request.batch;
+  const core::Seconds period = job.slurm.waits_for == core::Wait::release ? kRereadingOfHeld : interval;
+  return job.slurm.state == core::JobState::pending && inputs.is_wanted && now - *inputs.last_read >= period;
+}
+
+void adopt(TrackedJob& job, const recognition::Recognition& script) {
+  const core::JobRequest& request = job.slurm.request;
+  core::WorkId& work = job.record.features.work;
   // A script that fixes its own rank count does other work than its twin with another count.
-  features.work =
-      recognition->layout.known() ? recognition->work.with(recognition->layout) : recognition->work;
+  work.case_key = script.layout.known() ? script.work.with(script.layout) : script.work;
   // So does one whose tasks have another number of threads.
-  if (job.slurm.cpus_per_task > 1) features.work = features.work.with(job.slurm.cpus_per_task);
-  features.application = recognition->application;
-  features.series = recognition->series;
-  features.parameters = recognition->parameters;
-  job.record.programs = recognition->programs;
-  job.recognition = std::move(recognition);
-  job.unsaved = true;
-}
-
-bool needs_fingerprint(const TrackedJob& job, core::Instant now) {
-  if (job.slurm.state == core::JobState::pending) {
-    return (job.stage == Stage::unread || job.wants_fingerprint) && job.fingerprint_is_stale(now);
-  }
-  // A job that has waited is fingerprinted again as it starts. After that its inputs are what they were.
-  const bool may_be_due = job.stage == Stage::unread || job.slurm.state == core::JobState::running;
-  return may_be_due && job.fingerprint_is_stale(job.slurm.start.value_or(now));
+  if (request.cpus_per_task > 1) work.case_key = work.case_key.with(request.cpus_per_task);
+  if (request.array && !request.array_task) work.case_key = {};
+  work.program = script.application;
+  work.series = script.series;
+  job.record.features.parameters = script.parameters;
+  job.record.programs = script.programs;
 }
 
 }  // namespace
 
-void Recogniser::advance() {
-  const core::Instant now = core::now();
-  std::map<const recognition::Recognition*, std::vector<core::JobId>> to_fingerprint;
-  std::vector<const core::SlurmJob*> started;
+void Recogniser::advance(core::Instant now) {
+  std::unordered_map<core::Digest, std::vector<core::JobId>> equals;
+  std::unordered_map<core::Digest, std::vector<Run>> under_way;
+  std::vector<std::pair<bool, const std::vector<core::JobId>*>> due;
+  for (auto& [id, job] : jobs_) {
+    core::JobFeatures& features = job.record.features;
+    if (job.slurm.state != core::JobState::pending && job.stage != Stage::done && job.slurm.start) {
+      const core::Instant end =
+          job.slurm.state == core::JobState::ended ? job.slurm.end : now + std::chrono::days{1};
+      under_way[place_of(features)].push_back({*job.slurm.start, end, features.work.submission});
+    }
+    if (job.stage == Stage::unread && job.may.watch && !job.slurm.request.batch) {
+      // srun and salloc are named after their command, and the submission holds all of their command line.
+      features.work.program = features.name;
+      features.work.case_key = features.work.submission;
+      job.stage = Stage::known;
+    }
+    if (!is_due(job, now, context_.settings().interval)) continue;
+    std::vector<core::JobId>& group = equals[recognition_key(job)];
+    if (group.empty())
+      due.emplace_back(job.slurm.state == core::JobState::pending && !job.is_deferred(now), &group);
+    group.push_back(id);
+  }
+
+  // Within each user's turns, a job that is put off or has started goes before those that only wait.
+  std::ranges::stable_sort(due, {}, [](const auto& each) { return each.first; });
+  std::multimap<int, const std::vector<core::JobId>*> turns;
+  auto taken = readings_under_way_;
+  for (const auto& [waits, group] : due) {
+    const int turn = taken[jobs_.at(group->front()).slurm.request.user]++;
+    if (turn < kMaxReadingsPerUser) turns.emplace(turn, group);
+  }
   // Half of the calls are left for steering.
   const double reserve = context_.calls.left() / 2;
-  for (auto& [id, job] : jobs_) {
-    if (job.slurm.state != core::JobState::pending && job.stage != Stage::done && job.slurm.start)
-      started.push_back(&job.slurm);
-    if (job.stage != Stage::unread && job.stage != Stage::known) continue;
-    if (job.stage == Stage::unread) {
-      Recognised recognition = recognition_of(job.slurm, reserve);
-      if (!recognition) continue;
-      adopt(job, std::move(recognition));
-    }
-    job.stage = needs_fingerprint(job, now) ? Stage::fingerprinting : Stage::known;
-    if (job.stage == Stage::fingerprinting) to_fingerprint[job.recognition.get()].push_back(id);
+  for (const auto& [turn, group] : turns) {
+    const TrackedJob& job = jobs_.at(group->front());
+    const Recognised known = recognised_[recognition_key(job)].lock();
+    if (!known && (context_.calls.left() <= reserve || !context_.calls.try_spend(1))) continue;
+    const core::Digest place = place_of(job.record.features);
+    std::vector<Run> runs = under_way[place];
+    runs.insert(runs.end(), runs_[place].begin(), runs_[place].end());
+    read(*group, known, std::move(runs), now);
   }
-  for (const auto& [recognition, equal_jobs] : to_fingerprint) fingerprint(equal_jobs, started);
-  just_read_.clear();
-  unreadable_.clear();
   std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
 }
 
-Recogniser::Recognised Recogniser::recognition_of(const core::SlurmJob& job, double reserve) {
-  if (unreadable_.contains(job.id)) return recognise_script("", job);
-  const core::Digest key = recognition_key(job);
-  if (const auto found = just_read_.find(key); found != just_read_.end()) return found->second;
-  if (const auto found = recognised_.find(key); found != recognised_.end()) {
-    if (Recognised recognition = found->second.lock()) return recognition;
-  }
-  if (!being_read_.contains(key) && context_.calls.left() > reserve && context_.calls.try_spend(1))
-    read_script(job, key);
-  return nullptr;
-}
-
-void Recogniser::read_script(const core::SlurmJob& job, const core::Digest& key) {
-  being_read_.insert(key);
-  context_.quick.run(
-      [&slurm = context_.slurm, job] { return recognise_script(job.batch ? slurm.script(job.id) : "", job); },
-      [this, key, id = job.id](const Attempt<Recognised>& read) {
-        being_read_.erase(key);
-        if (read.value) {
-          recognised_[key] = just_read_[key] = *read.value;
-        } else {
-          // Only this job goes without. Its equals try again.
-          spdlog::warn("{}", read.error);
-          unreadable_.insert(id);
-        }
-      });
-}
-
-void Recogniser::fingerprint(const std::vector<core::JobId>& equal_jobs, Started started) {
+void Recogniser::read(const std::vector<core::JobId>& equal_jobs, Recognised known, std::vector<Run> runs,
+                      core::Instant now) {
   const TrackedJob& first = jobs_.at(equal_jobs.front());
+  const core::UserId user = first.slurm.request.user;
+  for (const core::JobId id : equal_jobs) jobs_.at(id).inputs.is_being_read = true;
+  ++readings_under_way_[user];
+  std::vector<recognition::RunSpan> spans;
+  spans.reserve(runs.size());
+  for (const Run& run : runs)
+    spans.push_back({run.start, run.end, run.submission == first.submitted_as.submit_key});
+  recognition::JobContext job{first.slurm.request, first.slurm.work_dir, first.submitted_as.context, "",
+                              first.slurm.name};
+
   context_.quick.run(
-      [owner = first.slurm.user, recognition = first.recognition,
-       runs = runs_near(first.slurm, first.record.features.work, started)] {
-        return worker::fingerprint(owner, recognition->inputs, runs);
+      user,
+      [&slurm = context_.slurm, &worker = context_.worker, id = first.slurm.id, job = std::move(job),
+       known = std::move(known), spans = std::move(spans)] {
+        Reading reading{
+            known ? known
+                  : std::make_shared<const worker::Recognised>(worker.recognise(slurm.script(id), job))};
+        try {
+          reading.check = worker.check_inputs(job.request.user, reading.recognised->script.inputs, spans);
+        } catch (const std::runtime_error& error) {
+          spdlog::warn("job {}: cannot read its inputs: {}", core::raw(id), error.what());
+          reading.check.fingerprint.complete = false;
+        }
+        return reading;
       },
-      [this, equal_jobs](const Attempt<core::Digest>& inputs) {
-        if (!inputs.value)
-          spdlog::warn("job {}: cannot read its inputs: {}", core::raw(equal_jobs.front()), inputs.error);
+      [this, equal_jobs, user, now, key = recognition_key(first)](const Attempt<Reading>& reading) {
+        --readings_under_way_[user];
+        if (reading.value) recognised_[key] = reading.value->recognised;
+        if (!reading.value) spdlog::warn("job {}: {}", core::raw(equal_jobs.front()), reading.error);
         for (const core::JobId id : equal_jobs) {
           const auto found = jobs_.find(id);
-          if (found == jobs_.end() || found->second.stage != Stage::fingerprinting) continue;
-          TrackedJob& job = found->second;
-          job.record.features.inputs = inputs.value.value_or(core::Digest{});
-          job.fingerprinted = core::now();
-          job.wants_fingerprint = false;
-          job.stage = Stage::known;
+          if (found == jobs_.end() || !std::exchange(found->second.inputs.is_being_read, false)) continue;
+          // Where the script could not be read, only that job goes without. Its equals try again.
+          if (reading.value || id == equal_jobs.front())
+            take(found->second, reading.value.value_or(Reading{.check = {{.complete = false}}}), now);
         }
       });
 }
 
-std::vector<recognition::RunSpan> Recogniser::runs_near(const core::SlurmJob& job, const core::Digest& work,
-                                                        Started started) const {
-  std::vector<recognition::RunSpan> spans;
-  for (const core::Digest& key : {work, place_of(job.user, job.work_dir)}) {
-    const auto found = runs_.find(key);
-    if (found != runs_.end()) spans.insert(spans.end(), found->second.begin(), found->second.end());
-  }
-  const core::Instant far_ahead = core::now() + std::chrono::days{1};
-  for (const core::SlurmJob* other : started) {
-    if (other->user != job.user || other->work_dir != job.work_dir) continue;
-    spans.push_back({*other->start, other->state == core::JobState::ended ? other->end : far_ahead});
-  }
-  return spans;
+void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant began) {
+  core::WorkId& work = job.record.features.work;
+  const core::WorkId before = work;
+  if (reading.recognised) adopt(job, (job.recognised = reading.recognised)->script);
+  judge_eligibility(job, context_.settings());
+  job.stage = std::max(job.stage, Stage::known);
+  job.inputs.last_read = began;
+
+  const recognition::Fingerprint& fingerprint = reading.check.fingerprint;
+  const bool edited_since_start =
+      job.slurm.state != core::JobState::pending && job.slurm.start && fingerprint.edited > *job.slurm.start;
+  const bool was_read_at_start = edited_since_start && work.checked &&
+                                 *work.checked + 2 * context_.settings().interval >= *job.slurm.start;
+  if (was_read_at_start) return;
+  work.inputs = fingerprint.digest;
+  work.checked = fingerprint.complete ? std::optional{began} : std::nullopt;
+  // What it ran on is gone, so its time must count for no other run.
+  if (edited_since_start && job.slurm.state == core::JobState::ended && fingerprint.edited >= job.slurm.end)
+    work.inputs = work.inputs.with(core::raw(job.slurm.id));
+  job.inputs.as_traced = reading.check.as_traced;
+  job.inputs.is_settled = std::ranges::any_of(runs_[place_of(job.record.features)], [&](const Run& run) {
+    return run.case_key == work.case_key && run.start >= fingerprint.neighbours_edited;
+  });
+  job.inputs.has_changed = work.inputs != before.inputs || work.case_key != before.case_key;
+  job.unsaved |= job.inputs.has_changed;
 }
 
-void Recogniser::note_run(const core::Outcome& outcome, const std::string& work_dir) {
+void Recogniser::note_run(const core::Outcome& outcome) {
+  if (!outcome.features.directory.known()) return;
   if (runs_.size() > kMaxPlaces) runs_.clear();
-  const recognition::RunSpan span{outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed),
-                                  outcome.ended};
-  const auto remember = [&](const core::Digest& key) {
-    auto& spans = runs_[key];
-    if (spans.size() >= kMaxRunsPerPlace) spans.erase(spans.begin());
-    spans.push_back(span);
-  };
-  if (outcome.features.work.known()) remember(outcome.features.work);
-  if (!work_dir.empty()) remember(place_of(outcome.features.user, work_dir));
+  std::deque<Run>& runs = runs_[place_of(outcome.features)];
+  if (runs.size() == kMaxRunsPerPlace) runs.pop_front();
+  runs.push_back({outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed), outcome.ended,
+                  outcome.features.work.submission, outcome.features.work.case_key});
 }
 
 }  // namespace skelcast::daemon

@@ -1,50 +1,78 @@
 #include "daemon/jobs/tracker.hpp"
 
+#include <fmt/format.h>
+
 #include <unordered_set>
 
-#include "daemon/jobs/contracts.hpp"
-#include "daemon/scope.hpp"
+#include "core/job/secret.hpp"
 
 namespace skelcast::daemon {
 namespace {
 
-/// These keep a pass short when the whole queue changes at once. The rest waits for the next pass.
-constexpr std::chrono::milliseconds kForecastTimePerPass{40};
+/// Keeps a pass short when the whole queue changes at once. The rest waits for the next pass.
 constexpr std::size_t kMaxRecordsPerPass = 500;
 
-/// A job is normally seen within a pass. One that is older than this was submitted before a restart.
-constexpr int kPassesToSeeAJob = 10;
-
 void describe_request(const core::SlurmJob& job, core::JobFeatures& features) {
-  features.user = job.user;
-  features.submit_key = job.mark->submit_key;
+  const core::JobRequest& request = job.request;
+  features.user = request.user;
   features.name = core::digest_of(job.name);
-  features.partition = core::digest_of(job.partitions);
-  features.processors = job.processors;
-  features.nodes = job.node_count;
-  features.time_limit = job.time_limit;
+  features.partition = core::digest_of(request.partitions);
+  features.directory = core::digest_of(job.work_dir);
+  features.processors = request.processors;
+  features.nodes = request.nodes;
+  features.time_limit = request.time_limit;
+  features.limit_is_default = request.limit_is_default;
   features.submitted = job.submitted;
+  features.gres = {};
+  for (const auto& [name, count] : request.gres) features.gres = features.gres.with(name).with(count);
 }
 
-void update(TrackedJob& job, const core::SlurmJob& seen, const NodeMap& nodes) {
-  const bool requeued = seen.restarts != job.slurm.restarts;
-  const bool became_array_task = seen.array_task != job.slurm.array_task;
-  if (requeued || became_array_task) {
-    job = TrackedJob{.slurm = seen, .record = std::move(job.record), .unsaved = true, .seen_late = true};
-    job.record.elapsed.reset();
-    job.record.ran_on.reset();
-  }
-  if (!job.first_seen && digest_of_demands(seen) != digest_of_demands(job.slurm)) {
-    job.first_seen = std::make_shared<const core::SlurmJob>(std::move(job.slurm));
-  }
-  job.slurm = seen;
+TrackedJob start_tracking(const core::SlurmJob& job, const Context& context) {
+  TrackedJob tracked{.slurm = job,
+                     .submitted_as = core::toggle_mask(job.mark, context.secret),
+                     .record = {.job = job.id},
+                     .unsaved = true};
+  tracked.deferred_until = job.mark.deferred_until;
+  tracked.record.features.work.submission = tracked.submitted_as.submit_key;
+  // Job ids come round again, and a requeue gives a job a new time of submission.
+  const auto stored = job.mark.role == core::JobRole::user ? context.cache.find_job(job.id) : std::nullopt;
+  if (!stored || stored->features.user != job.request.user || stored->features.submitted != job.submitted)
+    return tracked;
+  tracked.record = *stored;
+  tracked.unsaved = false;
+  if (stored->elapsed) tracked.stage = Stage::done;
+  return tracked;
+}
+
+/// A requeued job is a new run, with a contract of its own. So is the task that a waiting array turns into.
+void start_afresh(TrackedJob& job) {
+  core::JobRecord record{.job = job.record.job, .actions = std::move(job.record.actions)};
+  record.features.work.submission = job.submitted_as.submit_key;
+  job = {.slurm = std::move(job.slurm),
+         .submitted_as = job.submitted_as,
+         .record = std::move(record),
+         .unsaved = true};
+}
+
+void update(TrackedJob& job, core::SlurmJob seen, const scheduling::NodeMap& nodes) {
+  if (seen.restarts != job.slurm.restarts || seen.request.array_task != job.slurm.request.array_task)
+    start_afresh(job);
+  const bool was_pending = job.slurm.state == core::JobState::pending;
+  const bool is_released =
+      job.slurm.waits_for == core::Wait::release && seen.waits_for != core::Wait::release;
+  if (was_pending && (is_released || seen.state != core::JobState::pending))
+    job.inputs.due_since = nodes.state().now;
+  // As it is released, job_submit puts off a narrowed job unless it has a begin time of its own.
+  if (is_released && seen.narrowed() && seen.begin != job.slurm.begin &&
+      seen.begin <= nodes.state().now + core::kDeferral)
+    job.deferred_until = seen.begin;
+  job.slurm = std::move(seen);
   if (job.stage == Stage::done) return;
-  describe_request(seen, job.record.features);
-  if (seen.state == core::JobState::pending || job.record.ran_on) return;
+  describe_request(job.slurm, job.record.features);
+  if (job.slurm.state == core::JobState::pending || job.record.ran_on) return;
   // A run on an outlier says nothing of its class.
-  const NodeSet& held = nodes.set_of(seen.nodes);
-  if (const MappedClass* mapped = nodes.class_of(held);
-      mapped != nullptr && !held.intersects(mapped->outliers)) {
+  const scheduling::NodeSet& held = nodes.set_of(job.slurm.nodes);
+  if (const auto* mapped = nodes.class_of(held); mapped != nullptr && !held.intersects(mapped->outliers)) {
     job.record.ran_on = mapped->description.id;
     job.unsaved = true;
   }
@@ -52,115 +80,61 @@ void update(TrackedJob& job, const core::SlurmJob& seen, const NodeMap& nodes) {
 
 }  // namespace
 
-Tracker::Tracker(Context& context)
-    : context_(context),
-      recogniser_(context, jobs_),
-      forecaster_(context),
-      harvester_(context, jobs_, forecaster_) {
-  context.cache.for_each_outcome([this](const core::Outcome& outcome) {
-    forecaster_.observe(outcome);
-    recogniser_.note_run(outcome);
-  });
-}
-
-TrackedJob Tracker::start_tracking(const core::SlurmJob& job) const {
-  TrackedJob tracked{.slurm = job, .record = {.job = job.id}, .unsaved = true};
-  tracked.seen_late = core::now() - job.submitted > kPassesToSeeAJob * context_.settings().interval;
-  // Job ids come round again, and a requeue gives a job a new time of submission.
-  const auto stored = context_.cache.find_job(job.id);
-  if (stored && stored->features.user == job.user && stored->features.submitted == job.submitted) {
-    tracked.record = *stored;
-    tracked.unsaved = false;
-    if (stored->elapsed) tracked.stage = Stage::done;
-    // Its inputs may have been edited since it started.
-    if (job.state != core::JobState::pending && stored->features.inputs.known())
-      tracked.fingerprinted = core::now();
-  } else {
-    tracked.started_at_once = job.state != core::JobState::pending && job.start && !tracked.seen_late;
+void observe_jobs(Context& context, std::vector<core::SlurmJob> listed, const core::Snapshot& snapshot,
+                  const scheduling::NodeMap& nodes, TrackedJobs& jobs) {
+  std::unordered_set<core::JobId> ids(listed.size());
+  for (core::SlurmJob& job : listed) {
+    if (job.request.user == context.configuration.probe_user) continue;
+    auto found = jobs.find(job.id);
+    if (found == jobs.end()) found = jobs.emplace(job.id, start_tracking(job, context)).first;
+    TrackedJob& tracked = found->second;
+    const bool mark_is_lost =
+        job.mark.role != tracked.submitted_as.role && job.mark.role == core::JobRole::other;
+    job.set_mark(snapshot.reclaim(job.id, mark_is_lost ? tracked.slurm.mark : job.mark, job.site_factor,
+                                  job.excluded_nodes));
+    ids.insert(job.id);
+    update(tracked, std::move(job), nodes);
+    judge_eligibility(tracked, context.settings());
   }
-  return tracked;
-}
-
-void Tracker::synchronise(const NodeMap& nodes) {
-  std::unordered_set<core::JobId> listed;
-  listed.reserve(nodes.state().jobs.size());
-  Scope scope{context_.settings()};
-  for (const core::SlurmJob& job : nodes.state().jobs) {
-    if (!job.mark || job.mark->role != core::JobRole::user) continue;
-    listed.insert(job.id);
-    auto found = jobs_.find(job.id);
-    if (found == jobs_.end()) found = jobs_.emplace(job.id, start_tracking(job)).first;
-    update(found->second, job, nodes);
-    found->second.in_scope = scope.covers(job);
-  }
-  std::erase_if(jobs_, [&](const auto& entry) {
+  std::erase_if(jobs, [&](const auto& entry) {
     const TrackedJob& job = entry.second;
     const bool awaits_harvest = job.slurm.state == core::JobState::ended && job.stage != Stage::done &&
-                                context_.settings().mode != core::Mode::off;
-    return !listed.contains(entry.first) && !awaits_harvest;
+                                job.may.watch && !context.off();
+    return !ids.contains(entry.first) && !awaits_harvest;
   });
 }
 
-std::vector<core::JobId> Tracker::follow(const NodeMap& nodes) {
-  synchronise(nodes);
-  // Jobs are still listed in mode off, so that what was changed about them can be restored.
-  if (context_.settings().mode == core::Mode::off) return {};
-  recogniser_.advance();
-
-  std::vector<core::JobId> renewed = std::exchange(harvested_, {});
-  const auto stop = std::chrono::steady_clock::now() + kForecastTimePerPass;
-  bool has_time = true;
-  for (auto& [id, job] : jobs_) {
-    if (job.stage != Stage::known) continue;
-    const bool just_started = job.slurm.state != core::JobState::pending && !job.at_start;
-    const bool is_due = just_started || (job.slurm.state != core::JobState::ended && has_time);
-    if (is_due && forecaster_.refresh(job, nodes)) {
-      renewed.push_back(id);
-      has_time = std::chrono::steady_clock::now() < stop;
-    }
-    if (just_started) job.at_start = Forecast{job.record.predictions, job.record.evidence};
-    if (job.slurm.state != core::JobState::ended) continue;
-    harvester_.harvest(job, nodes, [this](const TrackedJob& ended, const core::Outcome& outcome) {
-      recogniser_.note_run(outcome, ended.slurm.work_dir);
-      harvested_.push_back(outcome.job);
-    });
+void judge_eligibility(TrackedJob& job, const core::Settings& settings) {
+  core::JobRequest& request = job.slurm.request;
+  if (job.recognised) {
+    const core::JobRequest& shown = job.recognised->script.request;
+    request.script = shown.script;
+    request.signalled |= shown.signalled;
+    request.heterogeneous |= shown.heterogeneous;
+    request.container |= shown.container;
+    request.own_preload |= shown.own_preload;
   }
-  check_contracts(context_, jobs_, forecaster_, nodes);
-  count_jobs();
-  std::erase_if(renewed, [&](core::JobId id) { return !jobs_.contains(id); });
-  return renewed;
+  job.may = core::eligibility(request, settings);
 }
 
-void Tracker::count_jobs() const {
-  Health& health = context_.health;
-  health.pending_jobs = health.running_jobs = health.predicted_jobs = 0;
-  for (const auto& [id, job] : jobs_) {
-    if (job.slurm.state == core::JobState::ended) continue;
-    ++(job.slurm.state == core::JobState::pending ? health.pending_jobs : health.running_jobs);
-    if (!job.record.predictions.empty()) ++health.predicted_jobs;
-  }
-}
-
-void Tracker::save() {
+void save_records(Context& context, TrackedJobs& jobs) {
   std::vector<core::JobRecord> records;
   std::vector<TrackedJob*> saved;
   // Newest first: those are the jobs that people ask about.
-  for (auto entry = jobs_.rbegin(); entry != jobs_.rend() && records.size() < kMaxRecordsPerPass; ++entry) {
-    if (!entry->second.unsaved) continue;
+  for (auto entry = jobs.rbegin(); entry != jobs.rend() && records.size() < kMaxRecordsPerPass; ++entry) {
+    if (!entry->second.unsaved || !entry->second.may.watch) continue;
     records.push_back(entry->second.record);
     saved.push_back(&entry->second);
   }
-  if (!records.empty()) context_.cache.put_jobs(records);
+  if (!records.empty()) context.cache.put_jobs(records);
   for (TrackedJob* job : saved) job->unsaved = false;
 }
 
-void Tracker::forget(core::UserId user) {
-  forecaster_.forget(user);
-  for (auto& [id, job] : jobs_) {
-    if (job.slurm.user != user || job.slurm.state != core::JobState::ended) continue;
-    job.stage = Stage::done;
-    job.unsaved = false;
-  }
+worker::TracedRun traced_run(const TrackedJob& job, const Context& context) {
+  const std::string name = fmt::format("trace.{}.{}", core::raw(job.slurm.id),
+                                       core::trace_token(job.submitted_as, context.secret));
+  return {job.slurm.request.user, context.settings().spool_dir / name,
+          job.slurm.restarts > 0 ? job.slurm.submitted : core::Instant{}};
 }
 
 }  // namespace skelcast::daemon

@@ -1,42 +1,23 @@
-// Follows each job that the job_submit plugin has marked, from the queue to its outcome.
+// Observes: keeps a TrackedJob for each of the users' jobs that Slurm lists, and stores their records.
 #pragma once
 
-#include <vector>
-
-#include "daemon/jobs/forecaster.hpp"
-#include "daemon/jobs/harvester.hpp"
-#include "daemon/jobs/recogniser.hpp"
+#include "core/snapshot.hpp"
+#include "daemon/context.hpp"
+#include "daemon/jobs/tracked_job.hpp"
+#include "scheduling/node_map.hpp"
 
 namespace skelcast::daemon {
 
-class Tracker {
- public:
-  /// Learns the stored history again.
-  explicit Tracker(Context& context);
+/// `snapshot` is the last that was published. It mends marks that were overwritten or half written.
+void observe_jobs(Context& context, std::vector<core::SlurmJob> listed, const core::Snapshot& snapshot,
+                  const scheduling::NodeMap& nodes, TrackedJobs& jobs);
 
-  /// Returns the jobs whose predictions were worked out anew, one of each set of equal jobs.
-  std::vector<core::JobId> follow(const NodeMap& nodes);
+/// Adds what the job's script shows to its request, and asks anew what may be done with it.
+void judge_eligibility(TrackedJob& job, const core::Settings& settings);
 
-  /// Stores the records that have changed.
-  void save();
+void save_records(Context& context, TrackedJobs& jobs);
 
-  void forget(core::UserId user);
-
-  [[nodiscard]] TrackedJobs& jobs() { return jobs_; }
-  [[nodiscard]] Forecaster& forecaster() { return forecaster_; }
-
- private:
-  void synchronise(const NodeMap& nodes);
-  [[nodiscard]] TrackedJob start_tracking(const core::SlurmJob& job) const;
-  void count_jobs() const;
-
-  Context& context_;
-  TrackedJobs jobs_;
-  Recogniser recogniser_;
-  Forecaster forecaster_;
-  Harvester harvester_;
-  /// Harvested since the last pass.
-  std::vector<core::JobId> harvested_;
-};
+/// Where the tracer writes for this run of the job.
+[[nodiscard]] worker::TracedRun traced_run(const TrackedJob& job, const Context& context);
 
 }  // namespace skelcast::daemon

@@ -1,6 +1,6 @@
 #include "daemon/service/documents.hpp"
 
-#include "daemon/node_map.hpp"
+#include "scheduling/node_map.hpp"
 
 namespace skelcast::daemon::service {
 
@@ -9,7 +9,7 @@ ClassNames::ClassNames(const NodeReport& report) {
 }
 
 Json ClassNames::operator()(std::optional<core::NodeClassId> id) const {
-  if (!id || *id == kAcrossClasses) return nullptr;
+  if (!id || *id == scheduling::kAcrossClasses) return nullptr;
   const auto found = names_.find(*id);
   return found != names_.end() ? found->second : fmt::format("former-{}", core::raw(*id));
 }

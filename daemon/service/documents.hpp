@@ -18,10 +18,7 @@ class ClassNames {
   std::map<core::NodeClassId, std::string> names_;
 };
 
-/// Seconds since 1970.
-[[nodiscard]] inline std::int64_t unix_time(core::Instant instant) {
-  return instant.time_since_epoch().count();
-}
+using core::unix_time;
 
 [[nodiscard]] inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 

@@ -24,7 +24,7 @@ void add_health_metrics(MetricsText& metrics, const Health& health) {
   metrics.add("info", 1, "The version and the mode.",
               fmt::format(R"({{version="{}",mode="{}"}})", core::version(),
                           core::name_of(health.configuration.settings.mode)));
-  metrics.add("healthy", health.trouble.empty() ? 1 : 0, "Whether the last pass succeeded.");
+  metrics.add("healthy", health.trouble.empty() ? 1 : 0, "Whether every part is doing its job.");
   metrics.add("setting_problems", health.configuration.problems.size(), "Bad or unknown settings.");
   metrics.add("start_time_seconds", health.started.time_since_epoch().count(), "When the daemon started.");
   metrics.add("last_pass_time_seconds", health.last_pass.time_since_epoch().count(),

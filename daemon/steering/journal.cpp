@@ -2,98 +2,99 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstdlib>
+
+#include "core/hostlist.hpp"
 
 namespace skelcast::daemon {
 namespace {
 
-constexpr const char* kSetAtSubmission = "the same submission has been seen before";
+using core::ActionKind;
 
-const core::Action* last_move(const TrackedJob& job, core::ActionKind kind, bool applied) {
+/// The value that the journal last gave.
+std::string last_word(const TrackedJob& job, ActionKind kind, bool applied, const std::string& at_first) {
   for (auto action = job.record.actions.rbegin(); action != job.record.actions.rend(); ++action) {
-    if (action->kind == kind && action->applied == applied) return &*action;
+    if (action->kind == kind && action->applied == applied) return action->after;
   }
-  return nullptr;
+  return at_first;
 }
 
-std::string factor_reason(const PlannedJob* plan, std::int32_t factor) {
-  if (factor == 0)
-    return plan != nullptr && plan->standing.penalised ? "its owner's jobs have overrun lately" : "no bonus";
-  if (plan == nullptr) return kSetAtSubmission;
-  if (plan->levers.promoted) return "passes the blocked job";
-  if (!plan->standing.runtime) return "it has waited";
-  return "predicted to take " + core::format_duration(plan->standing.runtime->median);
+std::string factor_reason(const scheduling::Decision& why, std::int32_t factor) {
+  if (factor == 0) return "no bonus";
+  if (why.promotion) return "passes the blocked job";
+  return why.ranked_by ? "predicted to take " + core::format_duration(*why.ranked_by)
+                       : "ranked by its limit and size";
 }
 
-void journal_factor(TrackedJob& job, std::int32_t factor, bool applied, const PlannedJob* plan,
+void journal_factor(TrackedJob& job, std::int32_t factor, bool applied, const scheduling::Decision& why,
                     core::Instant now) {
-  std::int64_t before = 0;
-  const core::Action* last = last_move(job, core::ActionKind::site_factor, applied);
-  if (last != nullptr) std::from_chars(last->after.data(), last->after.data() + last->after.size(), before);
+  const std::string before = last_word(job, ActionKind::site_factor, applied, "0");
   // A factor that creeps with waiting or with each new outcome would drown the journal. So small moves wait
   // until they add up, and moves in a row for one reason are one entry.
   constexpr std::int64_t kSmallMove = 10;
-  if (std::abs(factor - before) * kSmallMove <= std::abs(before)) return;
-  core::Action move{now,
-                    core::ActionKind::site_factor,
-                    applied,
-                    fmt::to_string(before),
-                    fmt::to_string(factor),
-                    factor_reason(plan, factor)};
-  if (last != nullptr && last == &job.record.actions.back() && last->reason == move.reason) {
-    move.before = last->before;
-    job.record.actions.pop_back();
+  const std::int64_t old = std::strtol(before.c_str(), nullptr, 10);
+  if (std::abs(factor - old) * kSmallMove <= std::abs(old)) return;
+  core::Action move{now,    ActionKind::site_factor, applied,
+                    before, fmt::to_string(factor),  factor_reason(why, factor)};
+  if (auto& actions = job.record.actions;
+      !actions.empty() && actions.back().applied == applied && actions.back().reason == move.reason) {
+    move.before = actions.back().before;
+    actions.pop_back();
   }
   job.journal(std::move(move));
 }
 
-void journal_placement(TrackedJob& job, std::optional<core::NodeClassId> placed_on,
-                       const std::string& excluded, bool applied, const PlannedJob* plan,
-                       const NodeMap& nodes) {
-  const core::Action* last = last_move(job, core::ActionKind::placement, applied);
-  if (last == nullptr && !placed_on) return;
-  const std::string after = "ExcNodeList=" + excluded;
-  const std::string before =
-      last != nullptr ? last->after : "ExcNodeList=" + slurm::users_exclusions(job.slurm);
-  if (before == after) return;
-
-  std::string reason = kSetAtSubmission;
-  if (!slurm::may_narrow(job.slurm)) {
-    reason = "its user changed the list, and that wins";
-  } else if (plan != nullptr && plan->levers.placed_on == placed_on) {
-    reason = plan->levers.promoted ? "the nodes of the gap" : describe(plan->placement.reason);
+void journal_levers(TrackedJob& job, const slurm::Levers& levers, bool applied,
+                    const scheduling::Decision& why, const scheduling::NodeMap& nodes) {
+  const core::Instant now = nodes.state().now;
+  const std::string standing = last_word(job, ActionKind::promotion, applied, "queued");
+  if (levers.promotion && standing == "queued") {
+    job.journal(
+        {now, ActionKind::promotion, applied, standing, "promoted",
+         fmt::format("it should end within {}, and {} can stand idle until job {} starts at {}",
+                     core::format_duration(why.bound), core::compress_hostlist(nodes.names_of(why.nodes)),
+                     core::raw(levers.promotion->ahead_of), core::format_instant(levers.promotion->until))});
+  } else if (!levers.promotion && standing == "promoted" && applied &&
+             job.slurm.state == core::JobState::pending) {
+    job.journal(
+        {now, ActionKind::promotion, applied, standing, "queued", "Slurm did not start it in the gap"});
   }
-  job.record.placement = placed_on;
-  job.journal({nodes.state().now, core::ActionKind::placement, applied, before, after,
-               fmt::format("{}: {}", placed_on ? nodes.name_of(*placed_on) : "any class", reason)});
+  journal_factor(job, levers.site_factor, applied, why, now);
+
+  const std::string before = last_word(job, ActionKind::placement, applied, "");
+  if (before.empty() && !levers.placed_on) return;
+  const std::string own = "ExcNodeList=" + job.slurm.request.excluded_nodes;
+  const std::string after = levers.placed_on ? "ExcNodeList=" + levers.excluded_nodes : own;
+  if (before == after) return;
+  std::string_view reason = levers.promotion ? "the nodes of the gap" : describe(why.reason);
+  if (!levers.placed_on && why.rests_on_inputs)
+    reason = "its inputs are not known to be those of its earlier runs";
+  if (job.slurm.exclusions_set_by_hand()) reason = "its user changed the list, and that wins";
+  job.record.placement = levers.placed_on;
+  job.journal(
+      {now, ActionKind::placement, applied, before.empty() ? own : before, after,
+       fmt::format("{}: {}", levers.placed_on ? nodes.name_of(*levers.placed_on) : "any class", reason)});
 }
 
 }  // namespace
 
-void journal_applied(TrackedJob& job, const PlannedJob* plan, const NodeMap& nodes) {
-  const core::SlurmJob& slurm = job.slurm;
-  const core::Instant now = nodes.state().now;
-  const core::Action* promotion = last_move(job, core::ActionKind::promotion, true);
-  const bool was_promoted = promotion != nullptr && promotion->after != "queued";
-  if (slurm.mark->promoted && !was_promoted) {
-    job.journal({now, core::ActionKind::promotion, true, "queued", "promoted",
-                 plan != nullptr ? plan->promotion_reason : ""});
-  } else if (!slurm.mark->promoted && was_promoted && slurm.state == core::JobState::pending) {
-    job.journal(
-        {now, core::ActionKind::promotion, true, "promoted", "queued", "Slurm did not start it in the gap"});
-  }
-  journal_factor(job, slurm.mark->site_factor, true, plan, now);
-  journal_placement(job, slurm::narrowed(slurm) ? slurm.mark->placed_on : std::nullopt, slurm.excluded_nodes,
-                    true, plan, nodes);
+void journal_applied(TrackedJob& job, const scheduling::Decision& why, const scheduling::NodeMap& nodes) {
+  const core::JobMark& mark = job.slurm.mark;
+  journal_levers(job,
+                 {mark.site_factor, mark.promotion, job.slurm.narrowed() ? mark.placed_on : std::nullopt,
+                  job.slurm.excluded_nodes},
+                 true, why, nodes);
 }
 
-void journal_intended(TrackedJob& job, const slurm::Levers& levers, const PlannedJob* plan,
-                      const NodeMap& nodes) {
-  journal_factor(job, levers.site_factor, false, plan, nodes.state().now);
-  journal_placement(job, levers.placed_on,
-                    levers.placed_on ? levers.other_nodes : slurm::users_exclusions(job.slurm), false, plan,
-                    nodes);
+void journal_intended(TrackedJob& job, const scheduling::Decision& why, const scheduling::NodeMap& nodes) {
+  journal_levers(job, job.intended, false, why, nodes);
+}
+
+bool journal_overrun(TrackedJob& job, core::Instant now) {
+  if (last_word(job, ActionKind::promotion, true, "") == "overran") return false;
+  job.journal({now, ActionKind::promotion, true, "promoted", "overran",
+               "it outlasted the gap and runs on; its owner's jobs get no bonus for a while"});
+  return true;
 }
 
 }  // namespace skelcast::daemon

@@ -1,136 +1,223 @@
 #include "daemon/steering/steering.hpp"
 
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <utility>
 
-#include "core/files.hpp"
+#include "core/hostlist.hpp"
+#include "core/job/own_names.hpp"
 #include "daemon/steering/journal.hpp"
+#include "slurm/undo.hpp"
 
 namespace skelcast::daemon {
 namespace {
 
+/// A guard only has to be in the way of other jobs' limits.
+constexpr std::chrono::seconds kGuardLength{10};
+constexpr int kPassesToDoubtPlugin = 3;
+
 /// How long the plugins trust a snapshot: a few passes, and long enough for one slow answer from Slurm.
-core::Seconds snapshot_life(const core::Settings& settings) {
-  return std::max(3 * settings.interval, core::Seconds{10});
+std::chrono::seconds snapshot_life(const core::Settings& settings) {
+  return std::chrono::ceil<std::chrono::seconds>(std::max(3 * settings.interval, core::Seconds{10}));
+}
+
+slurm::Levers levers_for(const TrackedJob& job, const scheduling::Decision& decision,
+                         const scheduling::NodeMap& nodes) {
+  slurm::Levers levers{decision.site_factor, decision.promotion, decision.placed_on, "", decision.moves};
+  // Slurm has found that the job cannot run where it was sent, so it is never sent anywhere again.
+  if (job.slurm.waits_for == core::Wait::suitable_nodes && job.slurm.narrowed())
+    levers.moves = scheduling::kMaxMoves + 1;
+  if (!decision.placed_on) return levers;
+  const core::JobRequest& request = job.slurm.request;
+  const scheduling::NodeSet& kept =
+      decision.promotion ? decision.nodes : nodes.find(decision.placed_on)->members;
+  const scheduling::NodeSet excluded =
+      (nodes.fit(request).partition_nodes - kept) | nodes.set_of(request.excluded_nodes);
+  const bool is_as_written = job.slurm.narrowed() && nodes.set_of(job.slurm.excluded_nodes) == excluded;
+  levers.excluded_nodes =
+      is_as_written ? job.slurm.excluded_nodes : core::compress_hostlist(nodes.names_of(excluded));
+  return levers;
 }
 
 }  // namespace
 
-Steering::Steering(Context& context, Tracker& tracker)
-    : context_(context),
-      tracker_(tracker),
-      promoter_(context, tracker.jobs(), tracker.forecaster().overruns()) {
-  try {
-    const std::string last = core::read_file(context.settings().snapshot_file(), core::kMaxSnapshotBytes);
-    known_.adopt(core::decode_snapshot(last).known);
-  } catch (const std::runtime_error& error) {
-    spdlog::debug("starting with no known submissions: {}", error.what());
+Steering::Steering(Context& context, TrackedJobs& jobs)
+    : context_(context), jobs_(jobs), snapshot_(slurm::last_snapshot(context.settings())) {}
+
+void Steering::apply(const Queue& queue, const scheduling::Plan& plan,
+                     std::vector<core::Digest> worth_placing, const scheduling::NodeMap& nodes) {
+  const core::Instant now = nodes.state().now;
+  watch_plugin(queue);
+  const auto unguarded =
+      set_guards(context_.active() ? std::span{plan.guards} : std::span<const scheduling::Guard>{}, nodes);
+  std::vector<slurm::Levers> wanted(plan.decisions.size());
+  for (std::size_t index = 0; index < wanted.size() && !context_.off(); ++index) {
+    TrackedJob& job = *queue.tracked[index];
+    const scheduling::Decision& decision = plan.decisions[index];
+    job.inputs.is_wanted = decision.rests_on_inputs;
+    (context_.active() ? wanted[index] : job.intended) = levers_for(job, decision, nodes);
+    if (decision.promotion && std::ranges::count(unguarded, decision.promotion->ahead_of) > 0)
+      wanted[index] = {.moves = job.slurm.mark.moves};
+    if (!context_.active() && job.stage == Stage::known) journal_intended(job, decision, nodes);
   }
-}
+  // What cannot be noted for undo is not done. With a full disk, jobs are still widened and put back.
+  if (!publish(queue, wanted, std::move(worth_placing), now)) std::ranges::fill(wanted, slurm::Levers{});
 
-void Steering::steer(const NodeMap& nodes, const NodeSet& probing) {
-  Planner planner{context_, nodes, tracker_.jobs(), probing, tracker_.forecaster().overruns()};
-  std::vector<PlannedJob> queue = planner.plan_queue();
-  promoter_.advance(nodes, planner, queue);
-  journal_started_jobs(nodes, planner);
-  core::Snapshot snapshot = draw_snapshot(nodes, planner, queue);
-
-  std::stable_partition(queue.begin(), queue.end(),
-                        [](const PlannedJob& job) { return job.levers.promoted; });
-  for (const PlannedJob& plan : queue) {
-    if (plan.tracked == nullptr) continue;
-    TrackedJob& job = *plan.tracked;
-    journal_applied(job, job.stage == Stage::known ? &plan : nullptr, nodes);
-    // Until a job is recognised, what job_submit gave it stands.
-    if (context_.active() && job.stage != Stage::known) continue;
-    if (context_.settings().mode == core::Mode::shadow) journal_intended(job, plan.levers, &plan, nodes);
-    const slurm::Levers wanted = context_.active() ? plan.levers : slurm::Levers{};
-    if (!needs_update(job.slurm, wanted, nodes) || !context_.calls.try_spend(2)) continue;
-    update(job, wanted);
-    journal_applied(job, &plan, nodes);
-  }
-  // Last, so that with a full disk jobs are still widened and put back.
-  publish(std::move(snapshot));
-}
-
-/// Before the known submissions are decided afresh: a job that started at once met the last decision.
-void Steering::journal_started_jobs(const NodeMap& nodes, const Planner& planner) {
-  const bool is_shadow = context_.settings().mode == core::Mode::shadow;
-  for (auto& [id, job] : tracker_.jobs()) {
-    if (job.slurm.state == core::JobState::pending || job.stage == Stage::done) continue;
-    journal_applied(job, nullptr, nodes);
-    if (std::exchange(job.started_at_once, false) && is_shadow && job.in_scope) {
-      journal_intended(job, known_.offer_to(job.slurm, planner), nullptr, nodes);
+  // Promotions and jobs that have been put off cannot wait for a later allowance of calls.
+  for (const bool urgent : {true, false}) {
+    for (std::size_t index = 0; index < wanted.size(); ++index) {
+      TrackedJob& job = *queue.tracked[index];
+      if (urgent != (wanted[index].promotion || job.is_deferred(now))) continue;
+      const bool awaits_verdict =
+          job.is_deferred(now) && (job.stage == Stage::unread || job.inputs.last_read < job.inputs.due_since);
+      if (!awaits_verdict) update(job, wanted[index], now);
+      if (job.may.watch) journal_applied(job, plan.decisions[index], nodes);
     }
   }
+  if (context_.settings().mode == core::Mode::shadow) record_unplanned_starts(nodes);
 }
 
-bool Steering::needs_update(const core::SlurmJob& job, const slurm::Levers& wanted,
-                            const NodeMap& nodes) const {
-  const core::JobMark& mark = *job.mark;
-  if (mark.promoted != wanted.promoted) return true;
+/// After a takeover, the plugin runs on a backup controller that cannot see the snapshot.
+void Steering::watch_plugin(const Queue& queue) {
+  std::optional<bool> is_followed;
+  for (const TrackedJob* job : queue.tracked) {
+    const core::SteeredJob* entry = snapshot_.find(job->slurm.id);
+    if (entry == nullptr || entry->promoted || entry->site_factor == entry->earlier_factor ||
+        job->slurm.factor_set_by_hand())
+      continue;
+    if (!job->factor_was_sent)
+      is_followed = is_followed.value_or(false) || job->slurm.site_factor == entry->site_factor;
+  }
+  if (is_followed) passes_ignored_ = *is_followed ? 0 : passes_ignored_ + 1;
+  const bool is_ignored = context_.active() && context_.configuration.has_site_factor_plugin &&
+                          passes_ignored_ >= kPassesToDoubtPlugin;
+  context_.troubles["plugin"] =
+      is_ignored ? "slurmctld's plugins do not follow the snapshot, so factors are set job by job" : "";
+}
+
+std::vector<core::JobId> Steering::set_guards(std::span<const scheduling::Guard> guards,
+                                              const scheduling::NodeMap& nodes) {
+  std::map<std::string, const core::SlurmReservation*> unwanted;
+  for (const core::SlurmReservation& reservation : nodes.state().reservations) {
+    if (core::is_guard(reservation.name)) unwanted[reservation.name] = &reservation;
+  }
+  std::vector<core::JobId> failed;
+  for (const scheduling::Guard& guard : guards) {
+    const core::SlurmReservation wanted{core::guard_name(guard.blocked), nodes.names_of(guard.nodes),
+                                        guard.start, guard.start + kGuardLength};
+    const auto present = unwanted.extract(wanted.name);
+    if (present && nodes.set_of(present.mapped()->nodes) == guard.nodes) continue;
+    try {
+      context_.slurm.reserve(wanted);
+      jobs_.at(guard.blocked)
+          .journal({nodes.state().now, core::ActionKind::reservation, true,
+                    present ? core::compress_hostlist(present.mapped()->nodes) : "",
+                    core::compress_hostlist(wanted.nodes),
+                    "protects its planned start at " + core::format_instant(guard.start)});
+    } catch (const slurm::SlurmError& error) {
+      spdlog::warn("{}; promoting nothing ahead of job {}", error.what(), core::raw(guard.blocked));
+      failed.push_back(guard.blocked);
+    }
+  }
+  context_.troubles.erase("guards");
+  for (const auto& [name, reservation] : unwanted) {
+    try {
+      context_.slurm.release(name);
+    } catch (const slurm::SlurmError& error) {
+      context_.troubles["guards"] = error.what();
+    }
+  }
+  return failed;
+}
+
+bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wanted,
+                       std::vector<core::Digest> worth_placing, core::Instant now) {
+  core::Snapshot snapshot{context_.off() ? core::Instant{} : now + snapshot_life(context_.settings()),
+                          context_.secret, std::move(worth_placing)};
+  const auto list = [&](const core::SlurmJob& job, const slurm::Levers& levers) {
+    core::SteeredJob entry{job.id, levers.site_factor, job.mark.site_factor,
+                           levers.promotion || job.mark.promotion};
+    if (job.factor_set_by_hand()) entry.site_factor = entry.earlier_factor;
+    if (levers.placed_on) entry.written_exclusions = core::digest_of(levers.excluded_nodes);
+    if (job.narrowed()) entry.earlier_exclusions = job.mark.written_exclusions;
+    if (levers.placed_on || job.narrowed()) entry.user_exclusions = job.request.excluded_nodes;
+    if (entry != core::SteeredJob{job.id}) snapshot.jobs.push_back(std::move(entry));
+  };
+  for (std::size_t index = 0; index < wanted.size(); ++index)
+    list(queue.tracked[index]->slurm, wanted[index]);
+  // A running job keeps what it started with, and may be requeued with it.
+  for (const scheduling::RunningJob& running : queue.jobs.running) list(jobs_.at(running.id).slurm, {});
+  std::ranges::sort(snapshot.jobs, {}, &core::SteeredJob::job);
+  try {
+    slurm::publish(snapshot, context_.configuration);
+  } catch (const std::runtime_error& error) {
+    context_.troubles["snapshot"] = error.what();
+    return false;
+  }
+  context_.troubles.erase("snapshot");
+  snapshot_ = std::move(snapshot);
+  return true;
+}
+
+void Steering::update(TrackedJob& job, const slurm::Levers& wanted, core::Instant now) {
   // The plugin moves the factors of the whole queue with no call at all.
-  const bool plugin_sets_factors =
-      context_.active() && context_.configuration.site_factor_plugin.ends_with("skelcast");
-  if (!plugin_sets_factors && !slurm::factor_set_by_hand(job) && mark.site_factor != wanted.site_factor)
-    return true;
-  if (!slurm::may_narrow(job) || mark.promoted) return false;
-  if (mark.placed_on != wanted.placed_on) return true;
-  return wanted.placed_on && nodes.set_of(job.excluded_nodes) !=
-                                 (nodes.set_of(wanted.other_nodes) | nodes.set_of(mark.user_exclusions));
-}
-
-void Steering::update(TrackedJob& job, const slurm::Levers& wanted) {
+  const bool plugin_sets_factor = context_.active() && context_.configuration.has_site_factor_plugin &&
+                                  passes_ignored_ < kPassesToDoubtPlugin;
+  slurm::Levers without_factor = wanted;
+  if (plugin_sets_factor || wanted.promotion) without_factor.site_factor = job.slurm.mark.site_factor;
+  const bool is_deferred = job.is_deferred(now);
+  job.factor_was_sent = false;
+  if ((!is_deferred && !slurm::change_for(job.slurm, without_factor)) || job.slurm.request.from_scrontab ||
+      !context_.calls.try_spend(2))
+    return;
   try {
     // Read again, so that a change that somebody made since the pass began is seen and kept.
-    const std::optional<core::SlurmJob> current = context_.slurm.job(job.slurm.id);
-    if (!current || !current->mark || current->state != core::JobState::pending) return;
-    const std::optional<slurm::JobChange> change = slurm::change_for(*current, wanted);
-    if (!change) return;
-    context_.slurm.change(job.slurm.id, *change);
-    job.slurm = *current;
-    apply(*change, job.slurm);
-    if (wanted.promoted) ++context_.health.promotions;
-    if (!wanted.promoted && wanted.placed_on && change->excluded_nodes) ++context_.health.placements;
+    std::optional<core::SlurmJob> current = context_.slurm.job(job.slurm.id);
+    if (!current || current->state != core::JobState::pending) return;
+    const bool mark_is_lost = current->mark.role != job.slurm.mark.role;
+    current->set_mark(snapshot_.reclaim(current->id, mark_is_lost ? job.slurm.mark : current->mark,
+                                        current->site_factor, current->excluded_nodes));
+    if (current->request.excluded_nodes != job.slurm.request.excluded_nodes ||
+        current->request.partitions != job.slurm.request.partitions)
+      return;
+    slurm::JobChange change =
+        slurm::change_for(*current, wanted)
+            .value_or(slurm::JobChange{core::with_mark(current->admin_comment, current->mark)});
+    change.begins_now = is_deferred && current->begin == job.deferred_until;
+    context_.slurm.change(*current, change);
+    if (wanted.promotion && !job.slurm.mark.promotion) ++context_.health.promotions;
+    if (!wanted.promotion && wanted.placed_on && change.excluded_nodes) ++context_.health.placements;
+    slurm::apply(change, job.slurm);
+    job.factor_was_sent = true;
+    job.deferred_until = {};
   } catch (const slurm::SlurmError& error) {
     // Most often the job has just started.
     spdlog::debug("{}", error.what());
   }
 }
 
-core::Snapshot Steering::draw_snapshot(const NodeMap& nodes, const Planner& planner,
-                                       const std::vector<PlannedJob>& queue) {
-  core::Snapshot snapshot;
-  if (context_.settings().mode == core::Mode::off) return snapshot;
-  snapshot.expires =
-      core::now() + std::chrono::ceil<std::chrono::seconds>(snapshot_life(context_.settings()));
-  known_.decide(nodes, planner, tracker_.forecaster());
-  if (!context_.active()) return snapshot;
-  for (const auto& [id, other_nodes] : planner.nodes_outside()) {
-    const auto idle_nodes = static_cast<std::uint32_t>((nodes.find(id)->members & nodes.idle()).count());
-    snapshot.classes.push_back({id, idle_nodes, other_nodes});
+/// In active mode, job_submit would have put such a job off until the daemon had placed it.
+void Steering::record_unplanned_starts(const scheduling::NodeMap& nodes) {
+  for (auto& [id, job] : jobs_) {
+    if (!job.at_start || job.stage != Stage::known || job.intended.moves > 0 || !job.may.place ||
+        !job.inputs.is_settled || !job.record.features.work.checked)
+      continue;
+    const scheduling::Decision decision{.placed_on = scheduling::preferred_class(job.at_start->answers),
+                                        .reason = scheduling::PlacementReason::earliest_finish,
+                                        .moves = 1};
+    if (nodes.find(decision.placed_on) == nullptr ||
+        job.slurm.start > job.slurm.submitted + core::kDeferral || job.slurm.narrowed())
+      continue;
+    job.intended = levers_for(job, decision, nodes);
+    journal_intended(job, decision, nodes);
   }
-  snapshot.known = known_.entries();
-  for (const PlannedJob& job : queue) {
-    // A promotion's boost must reach Slurm in the one update that also narrows the job to the gap.
-    if (job.tracked == nullptr || job.levers.promoted) continue;
-    const bool is_recognised = job.tracked->stage == Stage::known;
-    const std::int32_t factor = is_recognised ? job.levers.site_factor : job.slurm->mark->site_factor;
-    if (factor != 0) snapshot.factors.push_back({job.slurm->id, factor});
-  }
-  return snapshot;
 }
 
-void Steering::publish(core::Snapshot snapshot) {
-  // Readable by slurmctld's user and by nobody else.
-  core::replace_file(
-      context_.settings().snapshot_file(), core::encode_snapshot(std::move(snapshot)), 0600,
-      ::geteuid() == 0 ? std::optional{core::raw(context_.configuration.slurm_user)} : std::nullopt);
+void Steering::withdraw() {
+  if (!context_.configuration.has_site_factor_plugin)
+    return static_cast<void>(slurm::undo(context_.slurm, context_.configuration));
+  snapshot_.expires = {};
+  slurm::publish(snapshot_, context_.configuration);
 }
-
-void Steering::withdraw_snapshot() { publish({.known = known_.entries()}); }
 
 }  // namespace skelcast::daemon

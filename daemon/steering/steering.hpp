@@ -1,38 +1,41 @@
-// Carries the plan to Slurm: the snapshot for the plugins, and an update for each job whose nodes change.
-// Outside active mode it restores whatever it had changed.
+// Applies the plan: a snapshot for the plugins, the guards, and an update for each job whose nodes change.
+// Shadow mode only records it. Outside active mode, whatever had been changed is restored.
 #pragma once
 
-#include "daemon/jobs/tracker.hpp"
-#include "daemon/steering/known_work.hpp"
-#include "daemon/steering/promoter.hpp"
+#include "core/snapshot.hpp"
+#include "daemon/steering/queue.hpp"
 
 namespace skelcast::daemon {
 
 class Steering {
  public:
-  Steering(Context& context, Tracker& tracker);
+  Steering(Context& context, TrackedJobs& jobs);
 
-  [[nodiscard]] KnownSubmissions& known() { return known_; }
-  [[nodiscard]] bool is_promoting() const { return promoter_.under_way(); }
+  /// As last published, by this daemon or the one before.
+  [[nodiscard]] const core::Snapshot& snapshot() const { return snapshot_; }
 
-  void steer(const NodeMap& nodes, const NodeSet& probing);
+  void apply(const Queue& queue, const scheduling::Plan& plan, std::vector<core::Digest> worth_placing,
+             const scheduling::NodeMap& nodes);
 
-  /// Makes the plugins leave jobs alone from now on, without waiting for the snapshot to expire.
-  void withdraw_snapshot();
+  /// Has the plugins take everything back at once, without waiting for the snapshot to expire.
+  void withdraw();
 
  private:
-  void journal_started_jobs(const NodeMap& nodes, const Planner& planner);
-  [[nodiscard]] core::Snapshot draw_snapshot(const NodeMap& nodes, const Planner& planner,
-                                             const std::vector<PlannedJob>& queue);
-  void publish(core::Snapshot snapshot);
-  [[nodiscard]] bool needs_update(const core::SlurmJob& job, const slurm::Levers& wanted,
-                                  const NodeMap& nodes) const;
-  void update(TrackedJob& job, const slurm::Levers& wanted);
+  void watch_plugin(const Queue& queue);
+  /// Returns the blocked jobs whose guards could not be set.
+  std::vector<core::JobId> set_guards(std::span<const scheduling::Guard> guards,
+                                      const scheduling::NodeMap& nodes);
+  /// Returns whether it was written.
+  bool publish(const Queue& queue, const std::vector<slurm::Levers>& wanted,
+               std::vector<core::Digest> worth_placing, core::Instant now);
+  void update(TrackedJob& job, const slurm::Levers& wanted, core::Instant now);
+  void record_unplanned_starts(const scheduling::NodeMap& nodes);
 
   Context& context_;
-  Tracker& tracker_;
-  KnownSubmissions known_;
-  Promoter promoter_;
+  TrackedJobs& jobs_;
+  core::Snapshot snapshot_;
+  /// In so many passes in a row, the site_factor plugin had not applied the snapshot before.
+  int passes_ignored_ = 0;
 };
 
 }  // namespace skelcast::daemon

@@ -11,8 +11,13 @@ constexpr std::chrono::days kMeasurementLifetime{7};
 /// slurmctld works a boot time out from an uptime, so it wanders a little without any reboot.
 constexpr std::chrono::seconds kBootTimeSlack{30};
 
-bool is_outdated(const Registration& then, const core::SlurmNode& node, core::Instant now) {
-  if (!node.usable) return false;
+/// In place of a boot time. A node that power saving wakes has booted, and is as it was.
+constexpr core::Instant kWasAsleep{std::chrono::seconds{-1}};
+
+bool is_outdated(Registration& then, const core::SlurmNode& node, core::Instant now) {
+  if (node.asleep) then.booted = kWasAsleep;
+  if (!node.usable || node.asleep) return false;
+  if (then.booted == kWasAsleep) then.booted = node.booted;
   return node.booted > then.booted + kBootTimeSlack || node.cpus != then.cpus ||
          node.memory_mib != then.memory_mib || now > then.measured + kMeasurementLifetime;
 }

@@ -12,59 +12,66 @@
 namespace skelcast::daemon {
 namespace {
 
-/// Long enough for a backfill cycle to start the job.
-constexpr std::chrono::seconds kSurveyWaitLimit{60};
-/// Slurm's own time limit ends a job first, unless a node has stopped answering.
-constexpr std::chrono::seconds kSurveyOverdue{150};
-/// How long Slurm's lists may lag a submission, and nodes a job's end.
+constexpr const char* kSurveyState = "survey";
+/// The same with no measurements, so that what an administrator decided cannot be lost with them.
+constexpr const char* kPinsState = "pins";
+
+/// How long nodes may lag a job's end.
 constexpr std::chrono::seconds kSurveyListingLag{15};
 /// How often a settled survey looks for work on nodes that have come free.
 constexpr std::chrono::seconds kSurveyReplanPeriod{10};
 /// A survey that takes longer than this publishes what it has so far.
 constexpr std::chrono::minutes kSurveyPublishPeriod{15};
 
-const core::SlurmNode* find_surveyed_node(const core::ClusterState& cluster, const std::string& name) {
-  const auto node = std::ranges::find(cluster.nodes, name, &core::SlurmNode::name);
-  return node == cluster.nodes.end() ? nullptr : &*node;
-}
-
 }  // namespace
 
-Surveyor::Surveyor(slurm::SlurmClient& slurm, const std::optional<std::string>& saved) : slurm_(slurm) {
-  try {
-    if (saved) state_ = survey::decode_state(*saved);
-  } catch (const std::exception& error) {
-    spdlog::error("surveying all nodes afresh: {}", error.what());
+Surveyor::Surveyor(Context& context, SiteJobs& site_jobs) : context_(context), site_jobs_(site_jobs) {
+  for (const char* name : {kPinsState, kSurveyState}) {
+    try {
+      if (const auto saved = context.cache.find_state(name)) state_ = survey::decode_state(*saved);
+    } catch (const std::exception& error) {
+      spdlog::error("surveying all nodes afresh: {}", error.what());
+    }
   }
   classes_ = state_.catalogue.published();
 }
 
-void Surveyor::tick(const core::ClusterState& cluster, const core::Settings& settings) {
-  if (!has_ticked_) {
-    survey::clear_abandoned_jobs(slurm_, cluster, settings);
-    last_settled_ = cluster.now;
-    has_ticked_ = true;
-  }
+void Surveyor::tick(const core::ClusterState& cluster) {
+  if (!last_settled_) last_settled_ = cluster.now;
   slurm_nodes_.clear();
   for (const core::SlurmNode& node : cluster.nodes) slurm_nodes_.insert(node.name);
   if (survey::reconcile(state_, cluster)) unpublished_ = under_way_ = true;
-  collect_jobs(cluster);
+  trouble_ = node_setbacks_.cause(cluster);
+  if (trouble_.empty()) trouble_ = link_setbacks_.cause(cluster);
+  context_.troubles["survey"] = context_.off() ? "" : trouble_;
 
-  const auto free =
-      settings.mode == core::Mode::off ? survey::FreeNodes{} : survey::find_free_nodes(cluster, settings);
-  const bool between_rounds = jobs_.empty() && errands_.empty();
+  const bool may_run = !context_.off() && context_.configuration.probe_user;
+  const auto free = may_run ? survey::find_free_nodes(cluster, context_.settings()) : survey::FreeNodes{};
+  const bool between_rounds = jobs_ == 0 && tasks_.empty();
   if (between_rounds && under_way_ && nodes_are_completing(cluster)) return;
   if (between_rounds && (under_way_ || cluster.now >= last_planned_ + kSurveyReplanPeriod)) {
-    errands_ = survey::plan_errands(state_.measurements, free, node_setbacks_, link_setbacks_, cluster.now);
-    under_way_ = !errands_.empty();
+    if (under_way_) state_.measurements.drop_obsolete_links();
+    tasks_ = survey::plan_tasks(state_.measurements, free, node_setbacks_, link_setbacks_, cluster.now);
+    under_way_ = !tasks_.empty();
     last_planned_ = cluster.now;
     released_.clear();
   }
-  submit_errands(free, settings, cluster.now);
+  submit_tasks(free, cluster);
 
-  if (under_way_ && cluster.now < last_settled_ + kSurveyPublishPeriod) return;
-  last_settled_ = cluster.now;
-  if (unpublished_) publish();
+  if (!under_way_ || cluster.now >= *last_settled_ + kSurveyPublishPeriod) {
+    last_settled_ = cluster.now;
+    if (unpublished_) publish();
+  }
+  save();
+}
+
+void Surveyor::save() {
+  if (!unsaved_) return;
+  context_.cache.put_state(
+      kPinsState,
+      survey::encode_state({.pins = state_.pins, .catalogue = {.last_id = state_.catalogue.last_id}}));
+  context_.cache.put_state(kSurveyState, survey::encode_state(state_));
+  unsaved_ = false;
 }
 
 /// A node is not idle for a moment after a survey job. That must not pass for the end of the survey.
@@ -75,93 +82,46 @@ bool Surveyor::nodes_are_completing(const core::ClusterState& cluster) const {
          });
 }
 
-void Surveyor::collect_jobs(const core::ClusterState& cluster) {
-  if (jobs_.empty()) return;
-  last_job_seen_ = cluster.now;
-  jobs_.remove_if([&](const survey::Job& job) {
-    const auto record = std::ranges::find(cluster.jobs, job.id(), &core::SlurmJob::id);
-    if (!collect(job, record == cluster.jobs.end() ? nullptr : &*record, cluster)) return false;
-    released_.insert(job.errand().nodes.begin(), job.errand().nodes.end());
-    return true;
-  });
-  if (jobs_.empty()) state_.measurements.drop_obsolete_links();
-}
-
-/// Returns whether the job is done with.
-bool Surveyor::collect(const survey::Job& job, const core::SlurmJob* record,
-                       const core::ClusterState& cluster) {
-  const auto age = cluster.now - job.submitted();
-  const bool ended = record == nullptr ? age > kSurveyListingLag : record->state == core::JobState::ended;
-  if (ended || job.has_reported()) {
-    take_report(job, cluster);
-    return true;
-  }
-
-  const auto is_lost = [&](const std::string& name) {
-    const core::SlurmNode* node = find_surveyed_node(cluster, name);
-    return node == nullptr || !node->usable;
-  };
-  const bool pending = record != nullptr && record->state == core::JobState::pending;
-  const bool overdue = age > (pending ? kSurveyWaitLimit : kSurveyOverdue);
-  if (!overdue && std::ranges::none_of(job.errand().nodes, is_lost) &&
-      (pending || !survey::is_in_the_way(job.errand(), job.submitted(), cluster))) {
-    return false;
-  }
+void Surveyor::take_report(const survey::Task& task, const SiteJobEnd& end, const core::SlurmNode& node) {
+  const core::Instant now = last_job_seen_ = context_.clock.now();
+  --jobs_;
+  released_.insert(task.nodes.begin(), task.nodes.end());
+  survey::Setbacks& setbacks = task.measures_links() ? link_setbacks_ : node_setbacks_;
   try {
-    slurm_.cancel(job.id());
-  } catch (const slurm::SlurmError& error) {
-    spdlog::warn("leaving survey job {} to its time limit: {}", core::raw(job.id()), error.what());
-  }
-  if (overdue) record_failure(job.errand(), pending ? "it did not start" : "it did not end", cluster.now);
-  return true;
-}
-
-void Surveyor::take_report(const survey::Job& job, const core::ClusterState& cluster) {
-  const survey::Errand& errand = job.errand();
-  try {
-    const core::SurveyReport report = job.read_report();
-    unpublished_ = true;
-    for (const core::SurveyedLink& link : report.links) {
+    if (!end.failure.empty()) throw std::runtime_error(end.failure);
+    if (!end.result) return;
+    const core::SurveyReport report = survey::read_report(task, *end.result);
+    for (const core::SurveyedLink& link : report.links)
       state_.measurements.add_link({link.from, link.to}, link.rates);
+    if (!task.measures_links()) {
+      state_.measurements.add_node(node.name, clustering::hardware_from_xml(report.topology), report.kernels);
+      state_.registrations[node.name] = {now, node.booted, node.cpus, node.memory_mib};
     }
-    const core::SlurmNode* node =
-        errand.measures_links() ? nullptr : find_surveyed_node(cluster, errand.nodes.front());
-    if (node != nullptr) {
-      state_.measurements.add_node(node->name, clustering::hardware_from_xml(report.topology),
-                                   report.kernels);
-      state_.registrations[node->name] = {cluster.now, node->booted, node->cpus, node->memory_mib};
-    }
-    for (const std::string& name : errand.nodes) {
-      (errand.measures_links() ? link_setbacks_ : node_setbacks_).clear(name);
-    }
+    unpublished_ = true;
+    for (const std::string& name : task.nodes) setbacks.clear(name);
   } catch (const std::exception& error) {
-    record_failure(errand, error.what(), cluster.now);
+    const std::string cause =
+        fmt::format("the survey of {}{} failed: {}", task.measures_links() ? "links among " : "",
+                    core::compress_hostlist(task.nodes), error.what());
+    spdlog::warn("{}", cause);
+    for (const std::string& name : task.nodes) setbacks.add(name, now, cause, end.refused);
   }
 }
 
-void Surveyor::record_failure(const survey::Errand& errand, std::string_view cause, core::Instant now) {
-  spdlog::warn("the survey of {}{} failed: {}", errand.measures_links() ? "links among " : "",
-               core::compress_hostlist(errand.nodes), cause);
-  for (const std::string& node : errand.nodes) {
-    (errand.measures_links() ? link_setbacks_ : node_setbacks_).add(node, now);
-  }
-}
-
-/// An errand whose nodes have been taken since it was planned is dropped. A later round plans it again.
-void Surveyor::submit_errands(const survey::FreeNodes& free, const core::Settings& settings,
-                              core::Instant now) {
-  while (!errands_.empty() && jobs_.size() < settings.survey_parallel) {
-    const survey::Errand errand = std::move(errands_.front());
-    errands_.pop_front();
-    const auto partition = free.find(errand.partition);
-    const auto is_free = [&](const std::string& node) { return partition->second.contains(node); };
-    if (partition == free.end() || !std::ranges::all_of(errand.nodes, is_free)) continue;
-    try {
-      jobs_.emplace_back(slurm_, errand, settings, now);
-    } catch (const std::runtime_error& error) {
-      record_failure(errand, error.what(), now);
-      return;
-    }
+/// A task whose nodes have been taken since it was planned is dropped. A later round plans it again.
+void Surveyor::submit_tasks(const survey::FreeNodes& free, const core::ClusterState& cluster) {
+  for (; !tasks_.empty() && jobs_ < context_.settings().survey_parallel; tasks_.pop_front()) {
+    const survey::Task& task = tasks_.front();
+    const auto has_them_free = [&](const auto& partition) {
+      return std::ranges::all_of(task.nodes,
+                                 [&](const std::string& node) { return partition.second.contains(node); });
+    };
+    if (std::ranges::none_of(free, has_them_free)) continue;
+    const core::SlurmNode& node =
+        *std::ranges::find(cluster.nodes, task.nodes.front(), &core::SlurmNode::name);
+    site_jobs_.start(survey::job_for(task, context_.settings()), "", cluster,
+                     [this, task, node](const SiteJobEnd& end) { take_report(task, end, node); });
+    ++jobs_;
   }
 }
 
@@ -211,7 +171,8 @@ void Surveyor::survey_again(const std::vector<std::string>& nodes) {
   }
   state_.measurements.doubt_links_of_stale_nodes();
   node_setbacks_ = link_setbacks_ = {};
-  errands_.clear();
+  tasks_.clear();
+  trouble_.clear();
   under_way_ = unsaved_ = true;
 }
 
@@ -226,11 +187,7 @@ void Surveyor::pin(const std::vector<std::string>& nodes, const std::string& cla
     }
   }
   publish();
-}
-
-std::optional<std::string> Surveyor::take_unsaved_state() {
-  if (!std::exchange(unsaved_, false)) return std::nullopt;
-  return survey::encode_state(state_);
+  save();
 }
 
 }  // namespace skelcast::daemon

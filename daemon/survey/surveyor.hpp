@@ -5,28 +5,25 @@
 #pragma once
 
 #include <deque>
-#include <list>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "core/node_class.hpp"
-#include "daemon/survey/errands.hpp"
+#include "daemon/site_jobs.hpp"
 #include "daemon/survey/job.hpp"
 #include "daemon/survey/state.hpp"
+#include "daemon/survey/tasks.hpp"
 
 namespace skelcast::daemon {
 
 class Surveyor {
  public:
-  /// `saved` is what take_unsaved_state() last gave. If it cannot be read, that is logged and the survey
-  /// starts afresh.
-  Surveyor(slurm::SlurmClient& slurm, const std::optional<std::string>& saved);
+  /// If the stored state cannot be read, that is logged and the survey starts afresh, with the pins kept.
+  Surveyor(Context& context, SiteJobs& site_jobs);
 
-  /// Collects finished jobs and submits new ones. Failed jobs and refused submissions are logged and tried
-  /// again later. Worth calling every second while under_way().
-  void tick(const core::ClusterState& cluster, const core::Settings& settings);
+  /// Starts new jobs. Failed ones are tried again later. Worth calling every second while under_way().
+  void tick(const core::ClusterState& cluster);
 
   /// By id. Empty until the first survey has settled.
   [[nodiscard]] const std::vector<core::NodeClass>& classes() const { return classes_; }
@@ -37,6 +34,9 @@ class Surveyor {
   /// False once everything that can be measured now has been. Busy nodes wait until they are idle.
   [[nodiscard]] bool under_way() const { return under_way_; }
 
+  /// Why some nodes could not be measured. Empty when all that were tried could.
+  [[nodiscard]] const std::string& trouble() const { return trouble_; }
+
   /// Measures these nodes again, or all of them if the list is empty.
   void survey_again(const std::vector<std::string>& nodes = {});
 
@@ -44,38 +44,34 @@ class Surveyor {
   /// Both throw std::invalid_argument for an unknown node; this one also for a bad name.
   void pin(const std::vector<std::string>& nodes, const std::string& class_name);
 
-  /// The state to store, when it has changed enough to be worth storing.
-  [[nodiscard]] std::optional<std::string> take_unsaved_state();
-
  private:
-  void collect_jobs(const core::ClusterState& cluster);
-  [[nodiscard]] bool collect(const survey::Job& job, const core::SlurmJob* record,
-                             const core::ClusterState& cluster);
-  void take_report(const survey::Job& job, const core::ClusterState& cluster);
-  void record_failure(const survey::Errand& errand, std::string_view cause, core::Instant now);
-  void submit_errands(const survey::FreeNodes& free, const core::Settings& settings, core::Instant now);
+  void take_report(const survey::Task& task, const SiteJobEnd& end, const core::SlurmNode& node);
+  void submit_tasks(const survey::FreeNodes& free, const core::ClusterState& cluster);
+  void save();
   [[nodiscard]] bool nodes_are_completing(const core::ClusterState& cluster) const;
   void check_known(const std::vector<std::string>& nodes) const;
   void publish();
 
-  slurm::SlurmClient& slurm_;
+  Context& context_;
+  SiteJobs& site_jobs_;
   survey::State state_;
   std::vector<core::NodeClass> classes_;
   std::set<std::string> slurm_nodes_;
 
-  std::deque<survey::Errand> errands_;
-  std::list<survey::Job> jobs_;
+  std::deque<survey::Task> tasks_;
+  std::size_t jobs_ = 0;
   std::set<std::string> released_;  ///< The nodes of this round's finished jobs.
   survey::Setbacks node_setbacks_;
   survey::Setbacks link_setbacks_;
 
-  bool has_ticked_ = false;
+  std::string trouble_;
+
   bool under_way_ = true;
   bool unpublished_ = true;
   bool unsaved_ = false;
   core::Instant last_job_seen_;
   core::Instant last_planned_;
-  core::Instant last_settled_;
+  std::optional<core::Instant> last_settled_;
 };
 
 }  // namespace skelcast::daemon

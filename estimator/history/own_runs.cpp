@@ -19,20 +19,12 @@ constexpr std::size_t kEnoughOfOneSubmission = 3;
 
 // What each step of the fallback adds to the spread.
 constexpr double kSigmaOtherSubmission = 0.05;
-constexpr double kSigmaUncheckedInputs = 0.2;
-
-bool known_and_equal(const core::Digest& one, const core::Digest& other) {
-  return one.known() && one == other;
-}
 
 bool same_work_and_size(const core::JobFeatures& one, const core::JobFeatures& other) {
-  const bool both_name_their_work = one.work.known() && other.work.known();
-  const bool same_work =
-      both_name_their_work ? one.work == other.work : known_and_equal(one.submit_key, other.submit_key);
-  if (!same_work || one.processors != other.processors) return false;
-  const bool same_nodes = one.nodes == other.nodes || one.nodes == 0 || other.nodes == 0;
-  // Until the daemon has read a job's script, it has no parameters to compare.
-  return same_nodes && (!both_name_their_work || one.parameters == other.parameters);
+  if (core::likeness(one.work, other.work) < core::Likeness::same_case || !one.has_size_of(other))
+    return false;
+  // Without a case, a job has no parameters to compare.
+  return !one.work.case_key.known() || !other.work.case_key.known() || one.parameters == other.parameters;
 }
 
 using RunList = std::vector<const OwnRun*>;
@@ -55,27 +47,23 @@ std::string describe_fit(const RepeatFit& fit, bool same_submission) {
                      fit.shifted ? " since its runtime shifted" : "");
 }
 
+}  // namespace
+
 void widen(core::Prediction& prediction, double sigma, std::string_view remark) {
   prediction.runtime.sigma_below = std::hypot(prediction.runtime.sigma_below, sigma);
   prediction.runtime.sigma_above = std::hypot(prediction.runtime.sigma_above, sigma);
   prediction.basis += remark;
 }
 
-}  // namespace
-
-core::Digest program_of(const core::JobFeatures& job) {
-  if (job.application.known()) return job.application;
-  return job.work.known() ? job.work : job.submit_key;
-}
-
 bool OwnRuns::has_run_program_of(const core::JobFeatures& job) const {
-  return std::ranges::any_of(runs_,
-                             [&](const OwnRun& run) { return program_of(run.features) == program_of(job); });
+  return std::ranges::any_of(runs_, [&](const OwnRun& run) {
+    return core::likeness(run.features.work, job.work) >= core::Likeness::same_program;
+  });
 }
 
 void OwnRuns::add(const core::Outcome& outcome) {
   const auto is_repeat = [&](const OwnRun& run) {
-    return run.node_class == outcome.node_class && run.features.inputs == outcome.features.inputs &&
+    return run.node_class == outcome.node_class && run.features.work.inputs == outcome.features.work.inputs &&
            same_work_and_size(run.features, outcome.features);
   };
   if (static_cast<std::size_t>(std::ranges::count_if(runs_, is_repeat)) >= kMaxRepeats) {
@@ -94,14 +82,18 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
   }
   if (runs.empty()) return std::nullopt;
 
-  // A job whose inputs have not been fingerprinted yet most likely has those of the latest run.
-  const core::Digest inputs = job.inputs.known() ? job.inputs : runs.front()->features.inputs;
-  std::erase_if(runs, [&](const OwnRun* run) { return run->features.inputs != inputs; });
+  // A job of whose inputs nothing could be read most likely has those of the latest run. The waiting tasks of
+  // an array may have those of any.
+  const bool inputs_checked = job.work.checked.has_value();
+  const core::Digest inputs =
+      inputs_checked || job.work.inputs.known() ? job.work.inputs : runs.front()->features.work.inputs;
+  if (job.work.case_key.known())
+    std::erase_if(runs, [&](const OwnRun* run) { return run->features.work.inputs != inputs; });
 
   const bool on_class =
       !node_class || narrow_to(runs, 1, [&](const OwnRun& run) { return run.node_class == node_class; });
   const auto is_same_submission = [&](const OwnRun& run) {
-    return known_and_equal(run.features.submit_key, job.submit_key);
+    return job.work.submission.known() && run.features.work.submission == job.work.submission;
   };
   narrow_to(runs, kEnoughOfOneSubmission, is_same_submission);
   runs.resize(std::min(runs.size(), kMaxRepeats));
@@ -117,7 +109,6 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
 
   core::Prediction prediction{core::Source::history, node_class, fit->runtime,
                               describe_fit(*fit, same_submission)};
-  const bool inputs_checked = inputs == job.inputs;
   if (!same_submission) widen(prediction, kSigmaOtherSubmission, "");
   if (!inputs_checked) widen(prediction, kSigmaUncheckedInputs, ", inputs not checked");
   if (!on_class) widen(prediction, kSigmaOtherClass, ", on other nodes");

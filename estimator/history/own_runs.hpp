@@ -12,6 +12,8 @@ namespace skelcast::estimator::history {
 
 /// What it adds to the spread, when runs on one class stand in for another.
 inline constexpr double kSigmaOtherClass = 0.45;
+/// The same, when the inputs may not be those of the evidence.
+inline constexpr double kSigmaUncheckedInputs = 0.2;
 
 struct OwnRun {
   core::JobFeatures features;
@@ -27,8 +29,7 @@ struct OwnPrediction {
   bool direct = false;
 };
 
-/// The job's application, or failing that its work or its submit key. Not known for a job from a log.
-[[nodiscard]] core::Digest program_of(const core::JobFeatures& job);
+void widen(core::Prediction& prediction, double sigma, std::string_view remark);
 
 class OwnRuns {
  public:

@@ -19,7 +19,8 @@ constexpr double kSmallestScaledSigma = 0.1;
 
 bool measures_series_of(const OwnRun& run, const core::JobFeatures& job) {
   const core::JobFeatures& past = run.features;
-  return run.ending == core::Ending::completed && past.series == job.series && past.inputs == job.inputs &&
+  return run.ending == core::Ending::completed && past.work.series == job.work.series &&
+         past.work.inputs == job.work.inputs && past.gres == job.gres &&
          std::ranges::equal(past.parameters, job.parameters, {}, &core::Parameter::name,
                             &core::Parameter::name);
 }
@@ -75,7 +76,7 @@ void ScaledRuns::invalidate(const core::Digest& series) {
 
 std::optional<OwnPrediction> ScaledRuns::predict(std::span<const OwnRun> runs, const core::JobFeatures& job,
                                                  std::optional<core::NodeClassId> node_class) const {
-  if (!job.series.known()) return std::nullopt;
+  if (!job.work.series.known()) return std::nullopt;
   const auto latest = std::find_if(runs.rbegin(), runs.rend(),
                                    [&](const OwnRun& run) { return measures_series_of(run, job); });
   if (latest == runs.rend()) return std::nullopt;
@@ -98,12 +99,14 @@ std::optional<scaling::Model> ScaledRuns::model_for(std::span<const OwnRun> runs
                                                     const core::JobFeatures& job,
                                                     std::optional<core::NodeClassId> node_class) const {
   for (const CachedModel& cached : cache_) {
-    if (cached.series == job.series && cached.inputs == job.inputs && cached.node_class == node_class) {
+    if (cached.series == job.work.series && cached.inputs == job.work.inputs.with(job.gres) &&
+        cached.node_class == node_class) {
       return cached.model;
     }
   }
   if (cache_.size() == kMaxCachedModels) cache_.erase(cache_.begin());
-  cache_.push_back({job.series, job.inputs, node_class, fit_series(runs, job, node_class)});
+  cache_.push_back(
+      {job.work.series, job.work.inputs.with(job.gres), node_class, fit_series(runs, job, node_class)});
   return cache_.back().model;
 }
 

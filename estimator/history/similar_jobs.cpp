@@ -11,7 +11,6 @@
 #include <span>
 
 #include "estimator/history/log_time.hpp"
-#include "estimator/history/own_runs.hpp"
 
 namespace skelcast::estimator::history {
 namespace {
@@ -41,6 +40,9 @@ constexpr float kCancelled = -0.6F;
 /// Of each of the kPriorSamples.
 constexpr float kPrior = -2.5F;
 }  // namespace likeness
+
+/// Without a limit of its own, a job is taken to have ten times the longest recent run.
+constexpr float kLogHeadroom = 2.3F;
 
 constexpr int kPriorLogSteps = 7;
 constexpr int kPriorLinearSteps = 5;
@@ -80,8 +82,10 @@ bool are_twins(const JobShape& one, const JobShape& other) {
 }
 
 float log_likeness(const JobShape& job, const JobShape& past) {
-  float sum = likeness::kPerLogLimit * std::abs(job.log_limit - past.log_limit) +
-              likeness::kPerLogProcessors * std::abs(job.log_processors - past.log_processors);
+  float sum = likeness::kPerLogProcessors * std::abs(job.log_processors - past.log_processors);
+  // A limit that nobody chose says nothing of its job, so it is neither like nor unlike another.
+  if (job.chose_limit && past.chose_limit)
+    sum += likeness::kPerLogLimit * std::abs(job.log_limit - past.log_limit);
   if (job.log_limit == past.log_limit) sum += likeness::kSameLimit;
   if (job.log_processors == past.log_processors) sum += likeness::kSameProcessors;
   if (job.partition != past.partition) sum += likeness::kOtherPartition;
@@ -164,7 +168,7 @@ std::size_t cases_like(const JobShape& job, std::span<const RecentJob> recent) {
 }
 
 std::uint64_t size_key(const core::JobFeatures& job) {
-  core::Digest key{.low = job.processors};
+  core::Digest key{job.gres.low, job.processors};
   for (const core::Parameter& parameter : job.parameters) {
     key = key.with(parameter.name).with(std::bit_cast<std::uint64_t>(parameter.value));
   }
@@ -174,15 +178,17 @@ std::uint64_t size_key(const core::JobFeatures& job) {
 }  // namespace
 
 JobShape::JobShape(const core::JobFeatures& job)
-    : program(program_of(job).low),
+    : program(job.work.program_key().low),
       size(size_key(job)),
-      variant((job.work.known() ? job.work : job.submit_key).low ^ job.inputs.high),
+      variant((job.work.case_key.known() ? job.work.case_key : job.work.submission).low ^
+              job.work.inputs.high),
       name(job.name.low),
       partition(job.partition.low),
       submitted(job.submitted),
       log_limit(static_cast<float>(
           log_time(job.time_limit > core::Seconds{0} ? job.time_limit : kStandInForNoLimit))),
-      log_processors(std::log(static_cast<float>(std::max(job.processors, 1U)))) {}
+      log_processors(std::log(static_cast<float>(std::max(job.processors, 1U)))),
+      chose_limit(job.time_limit > core::Seconds{0} && !job.limit_is_default) {}
 
 void SimilarJobs::add(const core::Outcome& outcome) {
   if (jobs_.size() == kRecentJobs) jobs_.erase(jobs_.begin());
@@ -216,7 +222,8 @@ core::OrAbstention<core::Prediction> SimilarJobs::predict(const core::JobFeature
   if (newer_jobs < (is_new_work ? kFewestJobsForNewWork : 1)) {
     return core::Abstention{"this work has not run before, and too few of the user's other jobs have"};
   }
-  add_prior(samples, shape.log_limit);
+  const float longest = std::ranges::max(samples, {}, &Sample::log_time).log_time;
+  add_prior(samples, shape.chose_limit ? shape.log_limit : std::min(shape.log_limit, longest + kLogHeadroom));
   return core::Prediction{
       .source = core::Source::history,
       .runtime = summarise_samples(samples, is_new_work ? kSmallestSigmaForNewWork : kSmallestSigma),

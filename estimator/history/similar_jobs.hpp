@@ -24,6 +24,7 @@ struct JobShape {
   core::Instant submitted;
   float log_limit;
   float log_processors;
+  bool chose_limit;
 };
 
 struct RecentJob {

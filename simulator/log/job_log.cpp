@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "core/files.hpp"
+#include "core/job/own_names.hpp"
 #include "simulator/log/fields.hpp"
 #include "simulator/log/formats.hpp"
 
@@ -91,7 +92,9 @@ std::vector<core::Outcome> outcomes_of(const JobLog& log, const UserLookup& find
   std::vector<core::Outcome> outcomes;
   for (const LoggedJob& job : log.jobs) {
     const std::optional<core::UserId> account = accounts.at(job.user);
-    if (!account) continue;
+    if (!account || job.name == core::digest_of(core::kProbeJobName) ||
+        job.name == core::digest_of(core::kSurveyJobName))
+      continue;
     outcomes.push_back({.features = features_of(job, *account),
                         .ended = job.started + job.elapsed,
                         .elapsed = job.elapsed,

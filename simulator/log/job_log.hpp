@@ -41,6 +41,8 @@ struct LoggedJob {
   core::Digest name;
   core::Digest partition;
   core::Ending ending = core::Ending::completed;
+  /// No log says so. It is for the simulator to set.
+  bool opted_out = false;
 
   bool operator==(const LoggedJob&) const = default;
 };
@@ -72,7 +74,7 @@ struct JobLog {
 /// Finds the account for a name or number in the log. The jobs of a user without one are left out.
 using UserLookup = std::function<std::optional<core::UserId>(const std::string&)>;
 
-/// The jobs as history for the estimator, in the order they ended.
+/// The jobs as history for the estimator, in the order they ended. Skelcast's own are left out.
 [[nodiscard]] std::vector<core::Outcome> outcomes_of(const JobLog& log, const UserLookup& find_user);
 
 }  // namespace skelcast::simulator

@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "slurm/versions.hpp"
 
@@ -19,6 +20,7 @@ extern "C" {
 #include "src/common/xmalloc.h"
 #include "src/common/xstring.h"
 #include "src/slurmctld/locks.h"
+#include "src/slurmctld/reservation.h"
 #include "src/slurmctld/slurmctld.h"
 }
 #undef operator
@@ -36,6 +38,24 @@ class ControllerLock {
  private:
   slurmctld_lock_t levels_;
 };
+
+/// 24.11 added an argument.
+int find_nodes(auto* hostlist, bool best_effort, bitstr_t** nodes) {
+  if constexpr (requires { node_name2bitmap(hostlist, best_effort, nodes); }) {
+    return node_name2bitmap(hostlist, best_effort, nodes);
+  } else {
+    return node_name2bitmap(hostlist, best_effort, nodes, nullptr);
+  }
+}
+
+template <class Item, class List>
+void for_each_in(List* list, const auto& visit) {
+  if (list == nullptr) return;
+  const auto destroy = [](auto* iterator) { list_iterator_destroy(iterator); };
+  using Iterator = std::remove_pointer_t<decltype(list_iterator_create(list))>;
+  const std::unique_ptr<Iterator, decltype(destroy)> items{list_iterator_create(list)};
+  while (void* next = list_next(items.get())) visit(*static_cast<Item*>(next));
+}
 
 std::int64_t without_offset(std::uint32_t value) { return std::int64_t{value} - std::int64_t{NICE_OFFSET}; }
 
@@ -57,8 +77,25 @@ core::JobId JobRecord::id() const { return core::JobId{record_->job_id}; }
 
 bool JobRecord::is_pending() const { return IS_JOB_PENDING(record_) && record_->details != nullptr; }
 
-core::Instant JobRecord::submitted() const {
-  return core::Instant{std::chrono::seconds{record_->details->submit_time}};
+bool JobRecord::waits_for_release(core::Instant now) const {
+  return record_->priority == 0 && record_->details->begin_time <= core::unix_time(now);
+}
+
+bool JobRecord::excludes_a_lost_node() const {
+  bitstr_t* nodes = nullptr;
+  const bool fails =
+      record_->details->exc_nodes != nullptr && find_nodes(record_->details->exc_nodes, false, &nodes) != 0;
+  FREE_NULL_BITMAP(nodes);
+  return fails;
+}
+
+void JobRecord::set_excluded_nodes(const std::string& hostlist) {
+  auto& details = *record_->details;
+  xfree(details.exc_nodes);
+  FREE_NULL_BITMAP(details.exc_node_bitmap);
+  if (hostlist.empty()) return;
+  details.exc_nodes = xstrdup(hostlist.c_str());
+  find_nodes(details.exc_nodes, true, &details.exc_node_bitmap);
 }
 
 std::string_view JobRecord::admin_comment() const {
@@ -96,14 +133,21 @@ void with_configuration_lock(const std::function<void()>& work) {
 }
 
 void for_each_pending_job(const std::function<void(JobRecord&)>& visit) {
-  const ControllerLock lock{{.job = WRITE_LOCK, .part = READ_LOCK}};
-  if (job_list == nullptr) return;
-  const auto destroy = [](auto* iterator) { list_iterator_destroy(iterator); };
-  using Iterator = std::remove_pointer_t<decltype(list_iterator_create(job_list))>;
-  const std::unique_ptr<Iterator, decltype(destroy)> jobs{list_iterator_create(job_list)};
-  while (void* next = list_next(jobs.get())) {
-    JobRecord job{*static_cast<job_record_t*>(next)};
-    if (job.is_pending()) visit(job);
+  const ControllerLock lock{{.job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK}};
+  for_each_in<job_record_t>(job_list, [&](job_record_t& record) {
+    if (JobRecord job{record}; job.is_pending()) visit(job);
+  });
+}
+
+void delete_reservations(const std::function<bool(std::string_view name)>& unwanted) {
+  const ControllerLock lock{{.conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = READ_LOCK}};
+  std::vector<std::string> names;
+  for_each_in<slurmctld_resv_t>(resv_list, [&](const slurmctld_resv_t& reservation) {
+    if (unwanted(reservation.name)) names.emplace_back(reservation.name);
+  });
+  for (std::string& name : names) {
+    reservation_name_msg_t request{name.data()};
+    delete_resv(&request);
   }
 }
 

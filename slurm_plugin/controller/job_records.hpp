@@ -21,21 +21,25 @@ class JobRecord {
 
   [[nodiscard]] core::JobId id() const;
   [[nodiscard]] bool is_pending() const;
-  [[nodiscard]] core::Instant submitted() const;
+  /// Held, with no begin time of its own still to come.
+  [[nodiscard]] bool waits_for_release(core::Instant now) const;
   [[nodiscard]] std::string_view admin_comment() const;
   [[nodiscard]] std::string_view excluded_nodes() const;
+  [[nodiscard]] bool excludes_a_lost_node() const;
   /// Without NICE_OFFSET.
   [[nodiscard]] std::int32_t site_factor() const;
 
   /// Moves the job's priority by as much as its factor, unless it is held or its priority was set by hand.
   void set_site_factor(std::int32_t factor, const std::string& admin_comment);
+  void set_excluded_nodes(const std::string& hostlist);
 
  private:
   job_record* record_;
 };
 
-/// These two are for a thread that holds none of slurmctld's locks.
+/// These are for a thread that holds none of slurmctld's locks.
 void with_configuration_lock(const std::function<void()>& work);
 void for_each_pending_job(const std::function<void(JobRecord&)>& visit);
+void delete_reservations(const std::function<bool(std::string_view name)>& unwanted);
 
 }  // namespace skelcast::plugin

@@ -31,7 +31,7 @@ std::optional<LoadedSnapshot> SnapshotFile::read_if_changed(const std::filesyste
   const Version version{.path = path, .inode = status.st_ino, .size = status.st_size, .changed = changed};
   if (std::exchange(seen_, version) == version) return std::nullopt;
 
-  LoadedSnapshot loaded{.written = core::Instant{std::chrono::seconds{status.st_mtim.tv_sec}}};
+  LoadedSnapshot loaded;
   std::string problem;
   try {
     if (error != 0) throw std::system_error(error, std::generic_category());

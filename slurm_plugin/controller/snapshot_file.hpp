@@ -18,7 +18,6 @@ inline constexpr std::chrono::milliseconds kSnapshotPollPause{100};
 struct LoadedSnapshot {
   /// Empty and long expired when the file cannot be used.
   core::Snapshot snapshot;
-  core::Instant written;
   /// Why it cannot be used, when that is not what was said last time. Otherwise empty.
   std::string new_problem;
 };

@@ -1,17 +1,20 @@
-// job_submit/skelcast: marks each job in scope, asks for it to be traced, and in active mode gives a job
-// seen before its site factor and steers it to the class where it will finish first.
+// job_submit/skelcast: marks each job in scope and asks for it to be traced. In active mode it puts off, for
+// a moment, a job whose class matters, so that the daemon can check its inputs and place it before it starts.
 //
 // It runs under slurmctld's locks, so it reads only memory. It never prints to the user, and refuses only
 // one thing: the probes' free QOS. Without a live snapshot it leaves every job as it came.
 
-#include <fmt/format.h>
 #include <slurm/slurm_errno.h>
-#include <sys/random.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <utility>
 
-#include "core/job/mark.hpp"
+#include "core/doorbell.hpp"
+#include "core/job/eligibility.hpp"
+#include "core/job/secret.hpp"
 #include "slurm/versions.hpp"
 #include "slurm_plugin/controller/job_records.hpp"
 #include "slurm_plugin/controller/live_settings.hpp"
@@ -19,7 +22,6 @@
 #include "slurm_plugin/controller/snapshot_file.hpp"
 #include "slurm_plugin/controller/ticker.hpp"
 #include "slurm_plugin/exported.hpp"
-#include "slurm_plugin/job_submit/advisor.hpp"
 #include "slurm_plugin/job_submit/request.hpp"
 #include "slurm_plugin/job_variables.hpp"
 
@@ -30,133 +32,107 @@ SKELCAST_EXPORTED const std::uint32_t plugin_version = SLURM_VERSION_NUMBER;
 namespace skelcast::plugin {
 namespace {
 
-/// Only root can both submit and write AdminComment, so no user can pass a job off as one of these.
-bool is_daemons_own(const job_desc_msg_t& request, uid_t submitter) {
-  if (submitter != 0) return false;
-  const auto mark = core::find_mark(text_of(request.admin_comment));
-  return mark && (mark->role == core::JobRole::probe || mark->role == core::JobRole::survey);
-}
-
-void ask_for_tracing(job_desc_msg_t& request, const core::Settings& settings) {
-  std::uint64_t token = 0;
-  if (::getrandom(&token, sizeof(token), GRND_NONBLOCK) != sizeof(token)) return;
-  set_job_variable(request, kSpoolVariable, settings.spool_dir.native());
-  set_job_variable(request, kTokenVariable, fmt::format("{:016x}", token));
-}
-
-/// Records the advice in the mark, and gives the job's new exclusions if it is steered.
-std::optional<std::string> follow_advice(const Advice& advice, const job_desc_msg_t& request,
-                                         core::JobMark& mark) {
-  // A factor from one of the site's other plugins counts as set by hand.
-  if (request.site_factor == NO_VAL) mark.site_factor = advice.site_factor;
-  if (!advice.node_class || advice.other_nodes.empty()) return std::nullopt;
-  auto exclusions = text_of(request.exc_nodes).empty()
-                        ? std::optional<std::string>{advice.other_nodes}
-                        : merge_hostlists(request.exc_nodes, advice.other_nodes);
-  if (!exclusions) return std::nullopt;
-  mark.placed_on = advice.node_class;
-  mark.user_exclusions = text_of(request.exc_nodes);
-  mark.written_exclusions = core::digest_of(*exclusions);
-  return exclusions;
-}
-
-/// A user's update wins over our placement. Left narrowed, the job might fit no node, and Slurm would hold
-/// it. This edits only the request, which Slurm has yet to authorise.
-void widen_with_update([[maybe_unused]] job_desc_msg_t& request, [[maybe_unused]] job_record& record) {
-#ifdef SKELCAST_HAS_SLURM_SOURCE
-  const JobRecord job{record};
-  if (!job.is_pending() || !changes_eligible_nodes(request)) return;
-  const auto mark = core::find_mark(job.admin_comment());
-  if (mark && mark->placed_on && mark->written_exclusions == core::digest_of(job.excluded_nodes())) {
-    assign_slurm_string(request.exc_nodes, mark->user_exclusions);
-  }
-#endif
-}
-
 class Gatekeeper {
  public:
-  Gatekeeper() {
-    settings_.refresh();
-    ticker_.emplace(kSnapshotPollPause,
-                    [this] { behind_barrier("reading the snapshot", [this] { load(); }); });
-  }
+  Gatekeeper() { settings_.refresh(); }
 
   /// This holds in every mode and without a daemon, because users keep the QOS either way.
   [[nodiscard]] bool refuses(const job_desc_msg_t& request, uid_t caller) {
-    return caller != 0 && asks_for_qos(request, settings_.refresh()->probe_qos);
-  }
-
-  void admit(job_desc_msg_t& request, uid_t submitter) {
     const auto settings = settings_.refresh();
-    const core::Instant now = core::now();
-    if (settings->mode == core::Mode::off || !advisor_.is_live(now)) return;
-    if (is_daemons_own(request, submitter) || !is_in_scope(request, *settings)) return;
-    if (has_opted_out(request)) {
-      const core::JobMark mark{.role = core::JobRole::opted_out};
-      assign_slurm_string(request.admin_comment, core::with_mark(text_of(request.admin_comment), mark));
-    } else {
-      take_on(request, *settings, now);
-    }
+    return caller != 0 && asks_for_qos(request, settings->probe_qos) &&
+           text_of(uid_to_string_cached(caller)) != settings->probe_user;
   }
 
- private:
-  void take_on(job_desc_msg_t& request, const core::Settings& settings, core::Instant now) {
-    const core::KeyedSubmission keyed = key_request(request);
-    core::JobMark mark{
-        .submit_key = keyed.key, .context = keyed.context, .signalled = request.warn_signal != 0};
-    std::optional<std::string> exclusions;
-    if (settings.mode == core::Mode::active) {
-      const Enquiry enquiry{.user = core::UserId{request.user_id},
-                            .submit_key = keyed.key,
-                            .time_limit = time_limit_of(request),
-                            .may_steer = settings.placement && is_steerable(request, now),
-                            .configured = core::Instant{std::chrono::seconds{slurm_conf.last_update}}};
-      exclusions = follow_advice(advisor_.advise(enquiry), request, mark);
-    }
+  void admit(job_desc_msg_t& job) {
+    const auto settings = settings_.refresh();
+    const auto snapshot = live_snapshot();
+    if (!snapshot) return;
+    const core::KeyedSubmission keyed = key_request(job);
+    const core::JobRequest request = request_of(job, keyed.hazard, *settings);
+    const core::Eligibility may = core::eligibility(request, *settings);
+    if (!may.watch && !request.opted_out) return;
 
-    // The mark goes first, and nothing between it and the changes that it records can throw.
-    assign_slurm_string(request.admin_comment, core::with_mark(text_of(request.admin_comment), mark));
-    if (exclusions) assign_slurm_string(request.exc_nodes, *exclusions);
-    if (mark.site_factor != 0)
-      request.site_factor = NICE_OFFSET + static_cast<std::uint32_t>(mark.site_factor);
+    core::JobMark mark{.role = core::JobRole::opted_out};
+    if (may.watch)
+      mark = {core::JobRole::user, keyed.key,
+              keyed.context,       core::random_digest().low | 1U,
+              request.signalled,   request.limit_is_default};
+    if (may.place && could_start_now(job, core::now()) &&
+        std::ranges::binary_search(snapshot->worth_placing, keyed.key))
+      mark.deferred_until = defer(job, *settings);
+    assign_slurm_string(job.admin_comment, core::with_mark(text_of(job.admin_comment),
+                                                           core::toggle_mask(mark, snapshot->secret)));
+    // A job without an environment is Slurm's to refuse, and adding ours would hide that.
+    if (!may.trace || job.env_size == 0) return;
+    set_job_variable(job, kSpoolVariable, settings->spool_dir.native());
+    set_job_variable(job, kTokenVariable, core::trace_token(mark, snapshot->secret));
+  }
 
-    if (settings.tracing && keyed.hazard == core::PreloadHazard::none && is_traceable(request)) {
-      ask_for_tracing(request, settings);
-    }
+  /// This edits only the request, which Slurm has yet to authorise.
+  void amend([[maybe_unused]] job_desc_msg_t& update, [[maybe_unused]] job_record& record) {
+#ifdef SKELCAST_HAS_SLURM_SOURCE
+    const JobRecord job{record};
+    const core::JobMark mark = core::find_mark(job.admin_comment());
+    if (!job.is_pending() || !mark.wrote(job.excluded_nodes())) return;
+    // A user's update wins over our placement. Left narrowed, the job might fit no node, or not its limit.
+    if (changes_eligible_nodes(update)) return assign_slurm_string(update.exc_nodes, mark.user_exclusions);
+    // Its inputs may have been edited while it was held.
+    const bool is_released = update.priority == INFINITE && job.waits_for_release(core::now());
+    if (is_released && update.begin_time == 0 && live_snapshot()) defer(update, *settings_.refresh());
+#endif
   }
 
   void load() {
     auto loaded = file_.read_if_changed(settings_.last()->snapshot_file());
     if (!loaded) return;
     if (!loaded->new_problem.empty()) slurm_info("skelcast: %s", loaded->new_problem.c_str());
-    // Spelt here as slurmctld will store them, so that most submissions need no hostlist parsed.
-    for (core::ClassOffer& offer : loaded->snapshot.classes) {
-      offer.other_nodes = merge_hostlists("", offer.other_nodes).value_or("");
-    }
-    advisor_.adopt(std::move(loaded->snapshot), loaded->written);
+    auto fresh = std::make_shared<const core::Snapshot>(std::move(loaded->snapshot));
+    const std::scoped_lock lock{mutex_};
+    // The old one is freed after the lock, so that no submission waits for that.
+    snapshot_.swap(fresh);
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<const core::Snapshot> live_snapshot() const {
+    const std::scoped_lock lock{mutex_};
+    return snapshot_ && core::now() < snapshot_->expires ? snapshot_ : nullptr;
+  }
+
+  /// The daemon lets the job begin as soon as it has placed it. Without a daemon, this lapses by itself.
+  static core::Instant defer(job_desc_msg_t& job, const core::Settings& settings) {
+    if (settings.mode != core::Mode::active) return {};
+    const core::Instant until = core::now() + core::kDeferral;
+    job.begin_time = core::unix_time(until);
+    core::ring_doorbell(settings.state_dir);
+    return until;
   }
 
   LiveSettings settings_{LiveSettings::Problems::logged};
-  Advisor advisor_;
   SnapshotFile file_;
-  /// Last, so that the thread ends before what it uses goes.
-  std::optional<Ticker> ticker_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const core::Snapshot> snapshot_;
 };
 
-// Not a static object: if slurmctld exits without calling fini, nothing must wait for the thread.
-Gatekeeper* gatekeeper = nullptr;
+std::shared_ptr<Gatekeeper> gatekeeper;
+std::stop_source ticking{std::nostopstate};
 
 }  // namespace
 }  // namespace skelcast::plugin
 
 SKELCAST_EXPORTED int init() {
   using namespace skelcast::plugin;
-  behind_barrier("starting job_submit", [] { gatekeeper = new Gatekeeper; });
+  behind_barrier("starting job_submit", [] {
+    gatekeeper = std::make_shared<Gatekeeper>();
+    ticking = start_ticking(kSnapshotPollPause, [kept = gatekeeper](const std::stop_token& /*stop*/) {
+      behind_barrier("reading the snapshot", [&] { kept->load(); });
+    });
+  });
   return SLURM_SUCCESS;
 }
 
 SKELCAST_EXPORTED skelcast::slurm_versions::FiniResult fini() {
-  delete std::exchange(skelcast::plugin::gatekeeper, nullptr);
+  skelcast::plugin::ticking.request_stop();
+  skelcast::plugin::gatekeeper.reset();
   return skelcast::slurm_versions::FiniResult();
 }
 
@@ -166,7 +142,7 @@ SKELCAST_EXPORTED int job_submit(job_desc_msg_t* request, std::uint32_t submitte
   behind_barrier("reading a submission", [&] {
     if (gatekeeper == nullptr) return;
     refused = gatekeeper->refuses(*request, submitter);
-    if (!refused) gatekeeper->admit(*request, submitter);
+    if (!refused) gatekeeper->admit(*request);
   });
   return refused ? int{ESLURM_INVALID_QOS} : SLURM_SUCCESS;
 }
@@ -178,7 +154,7 @@ SKELCAST_EXPORTED int job_modify(job_desc_msg_t* request, job_record* job,
   behind_barrier("reading an update", [&] {
     if (gatekeeper == nullptr) return;
     refused = gatekeeper->refuses(*request, caller);
-    if (!refused && job != nullptr) widen_with_update(*request, *job);
+    if (!refused && job != nullptr) gatekeeper->amend(*request, *job);
   });
   return refused ? int{ESLURM_INVALID_QOS} : SLURM_SUCCESS;
 }

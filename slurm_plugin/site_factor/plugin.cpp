@@ -1,13 +1,15 @@
 // site_factor/skelcast: gives every waiting job the bonus that the daemon's snapshot lists for it, beside
-// priority/multifactor's other factors, and takes the bonuses back when the snapshot expires.
+// priority/multifactor's other factors, and takes every change back when the snapshot expires.
 //
 // The work is done by a thread of the plugin's own and not in site_factor_p_update. Slurm calls that only
 // every PriorityCalcPeriod, five minutes by default, and in 22.05 never unless there is a slurmdbd.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 
+#include "core/job/own_names.hpp"
 #include "slurm/versions.hpp"
 #include "slurm_plugin/controller/job_records.hpp"
 #include "slurm_plugin/controller/live_settings.hpp"
@@ -15,7 +17,7 @@
 #include "slurm_plugin/controller/snapshot_file.hpp"
 #include "slurm_plugin/controller/ticker.hpp"
 #include "slurm_plugin/exported.hpp"
-#include "slurm_plugin/site_factor/factor_table.hpp"
+#include "slurm_plugin/site_factor/job_change.hpp"
 
 SKELCAST_EXPORTED const char plugin_name[] = "Skelcast site factor plugin";
 SKELCAST_EXPORTED const char plugin_type[] = "site_factor/skelcast";
@@ -28,63 +30,70 @@ namespace {
 constexpr std::chrono::seconds kClearingPeriod{30};
 
 class FactorKeeper {
- private:
-  void tick() {
-    with_configuration_lock([this] { settings_.refresh(); });
+ public:
+  void tick(const std::stop_token& stop) {
+    std::time_t configured = 0;
+    with_configuration_lock([&] {
+      if (!stop.stop_requested()) settings_.refresh();
+      configured = slurm_conf.last_update;
+    });
     const auto settings = settings_.last();
     auto loaded = file_.read_if_changed(settings->snapshot_file());
-    if (loaded) {
-      expires_ = loaded->snapshot.expires;
-      table_ = FactorTable{std::move(loaded->snapshot.factors), loaded->written};
-    }
-    const bool live = settings->mode == core::Mode::active && core::now() < expires_;
+    if (stop.stop_requested()) return;
+    if (loaded) snapshot_ = std::move(loaded->snapshot);
+    const bool live = settings->mode == core::Mode::active && core::now() < snapshot_.expires;
     const bool was_otherwise = std::exchange(was_live_, live) != live;
-    if (live && (loaded || was_otherwise)) apply(table_);
-    if (!live && (was_otherwise || core::now() >= next_clearing_)) {
-      apply(FactorTable{});
-      next_clearing_ = core::now() + kClearingPeriod;
-    }
-  }
+    const bool reconfigured = std::exchange(configured_, configured) != configured;
+    if (!was_otherwise && !reconfigured && (live ? !loaded : core::now() < next_clearing_)) return;
 
-  static void apply(const FactorTable& table) {
     for_each_pending_job([&](JobRecord& job) {
-      const auto change = table.change_for({.id = job.id(),
-                                            .submitted = job.submitted(),
-                                            .site_factor = job.site_factor(),
-                                            .admin_comment = job.admin_comment()});
+      if (stop.stop_requested()) return;
+      const Standing standing = !live                                        ? Standing::lapsed
+                                : reconfigured && job.excludes_a_lost_node() ? Standing::names_a_lost_node
+                                                                             : Standing::live;
+      const auto change = change_for({job.id(), job.site_factor(), job.excluded_nodes(), job.admin_comment()},
+                                     snapshot_, standing);
+      if (change && change->excluded_nodes) job.set_excluded_nodes(*change->excluded_nodes);
       if (change) job.set_site_factor(change->site_factor, change->admin_comment);
     });
+    if (live) return;
+    delete_reservations(
+        [&](std::string_view name) { return !stop.stop_requested() && core::is_guard(name); });
+    next_clearing_ = core::now() + kClearingPeriod;
   }
 
+ private:
   LiveSettings settings_{LiveSettings::Problems::left_to_job_submit};
   SnapshotFile file_;
-  FactorTable table_;
-  core::Instant expires_;
+  core::Snapshot snapshot_;
   core::Instant next_clearing_;
+  std::time_t configured_ = 0;
   /// Unset at first, so that bonuses saved by an earlier slurmctld lapse too.
   std::optional<bool> was_live_;
-  /// Last, so that the thread starts after the rest exists and ends before it goes.
-  Ticker ticker_{kSnapshotPollPause, [this] { behind_barrier("setting site factors", [this] { tick(); }); }};
 };
 
-// Not a static object: if slurmctld exits without calling fini, nothing must wait for the thread.
-FactorKeeper* keeper = nullptr;
+std::stop_source ticking{std::nostopstate};
 
 }  // namespace
 }  // namespace skelcast::plugin
 
 SKELCAST_EXPORTED int init() {
   using namespace skelcast::plugin;
-  behind_barrier("starting site_factor", [] { keeper = new FactorKeeper; });
+  behind_barrier("starting site_factor", [] {
+    ticking = start_ticking(kSnapshotPollPause,
+                            [keeper = std::make_shared<FactorKeeper>()](const std::stop_token& stop) {
+                              behind_barrier("setting site factors", [&] { keeper->tick(stop); });
+                            });
+  });
   return SLURM_SUCCESS;
 }
 
 SKELCAST_EXPORTED skelcast::slurm_versions::FiniResult fini() {
-  delete std::exchange(skelcast::plugin::keeper, nullptr);
+  skelcast::plugin::ticking.request_stop();
   return skelcast::slurm_versions::FiniResult();
 }
 
-// A new job has its factor from job_submit, and an updated job keeps the one that it was given.
+// A new job has its factor from the next snapshot, and an updated job keeps the one that it was given.
 SKELCAST_EXPORTED void site_factor_p_set(job_record* /*job*/) {}
 
 SKELCAST_EXPORTED void site_factor_p_update() {}

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "clustering/measurements.hpp"
+#include "daemon/service/documents.hpp"
 #include "daemon/service/operations.hpp"
 
 namespace skelcast::daemon::service {
@@ -47,7 +48,8 @@ Reply list_nodes(const Context& context, const Request& /*request*/) {
     classes.push_back(class_document(node_class, fastest));
   return {{{"classes", std::move(classes)},
            {"unclassified", report.unclassified},
-           {"surveying", report.surveying}}};
+           {"surveying", report.surveying},
+           {"trouble", text_or_null(report.trouble)}}};
 }
 
 Reply survey_nodes(const Context& context, const Request& request) {

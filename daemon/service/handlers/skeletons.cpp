@@ -72,7 +72,7 @@ std::optional<core::JobRecord> job_to_link(const Context& context, const Request
   if (!record || record->features.user != owner) {
     throw rpc::Refusal(fmt::format("there is no record of a job {} of {}", *job, core::user_name(owner)));
   }
-  if (!record->features.work.known()) {
+  if (!record->features.work.case_key.known()) {
     throw rpc::Refusal(fmt::format("job {} had no script by which its work could be recognised", *job));
   }
   return record;
@@ -131,7 +131,7 @@ Reply add_skeleton(const Context& context, const Request& request) {
                             .bytes = request.attachment.size()};
   context.cache.put_skeleton(entry, request.attachment);
   if (job) context.cache.put_link({.features = job->features, .skeletons = {entry.id}});
-  context.control.skeletons_changed(owner);
+  context.control.skeletons_changed();
   return {skeleton_document(entry)};
 }
 
@@ -142,7 +142,7 @@ Reply remove_skeleton(const Context& context, const Request& request) {
         "permission denied: a shared skeleton can be removed only by its owner or an administrator");
   }
   context.cache.remove_skeleton(entry.id);
-  context.control.skeletons_changed(entry.owner);
+  context.control.skeletons_changed();
   return {skeleton_document(entry)};
 }
 
@@ -150,6 +150,7 @@ Reply share_skeleton(const Context& context, const Request& request) {
   SkeletonEntry entry = named_skeleton(context, request);
   entry.shared = request.required<bool>("shared");
   context.cache.set_shared(entry.id, entry.shared);
+  context.control.skeletons_changed();
   return {skeleton_document(entry)};
 }
 

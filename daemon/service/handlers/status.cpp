@@ -8,6 +8,11 @@
 namespace skelcast::daemon::service {
 namespace {
 
+/// Even totals tell of other users' jobs.
+bool hides_jobs(const Context& context, const Request& request) {
+  return !request.caller.administrator && context.control.health().jobs_are_private;
+}
+
 Json cache_document(const skeleton_cache::Cache& cache, const core::Settings& settings) {
   const skeleton_cache::Usage usage = cache.usage();
   return {{"directory", settings.cache_dir().string()},
@@ -24,46 +29,58 @@ Json cache_document(const skeleton_cache::Cache& cache, const core::Settings& se
 
 }  // namespace
 
-Reply report_status(const Context& context, const Request& /*request*/) {
+Reply report_status(const Context& context, const Request& request) {
   const Health health = context.control.health();
   const NodeReport nodes = context.control.nodes();
   const core::Settings& settings = health.configuration.settings;
   Json described = Json::object();
   for (const auto& setting : core::describe_settings(settings)) described[setting.name] = setting.value;
 
-  return {{{"version", core::version()},
-           {"mode", core::name_of(settings.mode)},
-           {"healthy", health.trouble.empty()},
-           {"trouble", text_or_null(health.trouble)},
-           {"started", unix_time(health.started)},
-           {"last_pass", health.passes > 0 ? Json(unix_time(health.last_pass)) : Json()},
-           {"last_pass_seconds", health.last_pass_took.count()},
-           {"last_listing_seconds", health.last_listing_took.count()},
-           {"passes", health.passes},
-           {"slurm_calls", health.slurm_calls},
-           {"jobs",
-            {{"pending", health.pending_jobs},
-             {"running", health.running_jobs},
-             {"predicted", health.predicted_jobs}}},
-           {"placements", health.placements},
-           {"promotions", health.promotions},
-           {"traces_refused", health.traces_refused},
-           {"probes",
-            {{"running", health.probes_running},
-             {"finished", health.probes_finished},
-             {"failed", health.probes_failed},
-             {"cost_node_seconds", health.probe_cost.count()},
-             {"budget_node_seconds", health.probe_budget_left.count()}}},
-           {"nodes",
-            {{"classes", nodes.classes.size()},
-             {"unclassified", nodes.unclassified.size()},
-             {"surveying", nodes.surveying}}},
-           {"cache", cache_document(context.cache, settings)},
-           {"settings", std::move(described)},
-           {"setting_problems", health.configuration.problems}}};
+  Json document{{"version", core::version()},
+                {"mode", core::name_of(settings.mode)},
+                {"healthy", health.trouble.empty()},
+                {"trouble", text_or_null(health.trouble)},
+                {"started", unix_time(health.started)},
+                {"last_pass", health.passes > 0 ? Json(unix_time(health.last_pass)) : Json()},
+                {"last_pass_seconds", health.last_pass_took.count()},
+                {"last_listing_seconds", health.last_listing_took.count()},
+                {"passes", health.passes},
+                {"slurm_calls", health.slurm_calls},
+                {"jobs",
+                 {{"pending", health.pending_jobs},
+                  {"running", health.running_jobs},
+                  {"predicted", health.predicted_jobs}}},
+                {"placements", health.placements},
+                {"promotions", health.promotions},
+                {"traces_refused", health.traces_refused},
+                {"probes",
+                 {{"running", health.probes_running},
+                  {"finished", health.probes_finished},
+                  {"failed", health.probes_failed},
+                  {"cost_node_seconds", health.probe_cost.count()},
+                  {"budget_node_seconds", health.probe_budget_left.count()}}},
+                {"nodes",
+                 {{"classes", nodes.classes.size()},
+                  {"unclassified", nodes.unclassified.size()},
+                  {"surveying", nodes.surveying}}},
+                {"cache", cache_document(context.cache, settings)},
+                {"settings", std::move(described)},
+                {"setting_problems", health.configuration.problems}};
+  if (hides_jobs(context, request)) {
+    for (const char* group : {"jobs", "probes"}) {
+      for (Json& figure : document[group]) figure = nullptr;
+    }
+    for (const char* figure : {"placements", "promotions", "traces_refused", "slurm_calls"})
+      document[figure] = nullptr;
+    for (const char* figure : {"bytes", "skeletons", "results", "jobs", "outcomes", "evicted"})
+      document["cache"][figure] = nullptr;
+  }
+  return {std::move(document)};
 }
 
-Reply report_metrics(const Context& context, const Request& /*request*/) {
+Reply report_metrics(const Context& context, const Request& request) {
+  if (hides_jobs(context, request))
+    throw rpc::Refusal("permission denied: under PrivateData=jobs, only root and SlurmUser see the metrics");
   return {{{"text", gather_metrics(context)}}};
 }
 

@@ -1,5 +1,6 @@
 // cache gc, cache verify, forget and history import.
 #include <cmath>
+#include <set>
 
 #include "core/account.hpp"
 #include "daemon/service/operations.hpp"
@@ -26,6 +27,8 @@ core::Outcome as_logged(const core::Outcome& outcome) {
 }  // namespace
 
 Reply collect_garbage(const Context& context, const Request& /*request*/) {
+  if (const auto problems = context.control.health().configuration.problems; !problems.empty())
+    throw rpc::Refusal("mend slurm.conf first: " + problems.front());
   const std::size_t removed = context.cache.collect_garbage(core::now());
   return {{{"removed", removed}, {"bytes", context.cache.usage().bytes}}};
 }
@@ -51,7 +54,10 @@ Reply import_history(const Context& context, const Request& request) {
   skeleton_cache::decode(request.attachment, outcomes);
   for (core::Outcome& outcome : outcomes) outcome = as_logged(outcome);
   const skeleton_cache::Outcomes added = context.cache.import_outcomes(outcomes);
-  context.control.learn(added);
+  // Learnt as they come, old jobs would pass for the latest.
+  std::set<core::UserId> users;
+  for (const core::Outcome& outcome : added) users.insert(outcome.features.user);
+  for (const core::UserId user : users) context.control.history_changed(user);
   return {{{"imported", added.size()}, {"already_known", outcomes.size() - added.size()}}};
 }
 

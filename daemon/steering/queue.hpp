@@ -1,0 +1,26 @@
+// Tells plan() what the daemon knows of the jobs.
+#pragma once
+
+#include <list>
+
+#include "daemon/context.hpp"
+#include "daemon/jobs/tracked_job.hpp"
+#include "scheduling/overrun_ledger.hpp"
+#include "scheduling/plan.hpp"
+
+namespace skelcast::daemon {
+
+/// It points into the jobs and the map, and serves one pass.
+struct Queue {
+  scheduling::Jobs jobs;
+  /// In the order of `jobs.waiting`, and so of the plan's decisions.
+  std::vector<TrackedJob*> tracked;
+  scheduling::Policy policy;
+  std::list<scheduling::NodeSet> promoted_to;
+};
+
+[[nodiscard]] Queue describe_queue(const Context& context, TrackedJobs& jobs,
+                                   const scheduling::OverrunLedger& overruns,
+                                   const scheduling::NodeMap& nodes);
+
+}  // namespace skelcast::daemon

@@ -1,0 +1,14 @@
+// Submits Skelcast's own jobs with sbatch, run as the user who is to own them: under some kinds of
+// authentication a job runs as whoever sent it, whatever the request says.
+#pragma once
+
+#include <filesystem>
+
+#include "slurm/client.hpp"
+
+namespace skelcast::slurm {
+
+/// Throws SlurmError with sbatch's complaint.
+[[nodiscard]] core::JobId sbatch(const SiteJob& job, const std::filesystem::path& conf_file);
+
+}  // namespace skelcast::slurm

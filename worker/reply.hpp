@@ -1,0 +1,29 @@
+// One call of skelcast-worker, and its reply. A user may have subverted the worker, so the reply is read in
+// place: unpacking would let a few bytes of shared offsets fill the daemon's memory.
+#pragma once
+
+#include "worker/messages.hpp"
+#include "worker/worker.hpp"
+
+namespace skelcast::worker {
+
+class Reply {
+ public:
+  Reply(core::UserId user, wire::RequestT request);
+  Reply(const Reply&) = delete;
+  Reply& operator=(const Reply&) = delete;
+
+  [[nodiscard]] Recognised recognised() const;
+  [[nodiscard]] InputCheck input_check() const;
+  [[nodiscard]] std::vector<EncodedSkeleton> skeletons() const;
+  [[nodiscard]] std::vector<core::OrAbstention<core::RuntimeDistribution>> runtimes(std::size_t count) const;
+  [[nodiscard]] std::vector<std::string> remarks() const;
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] std::string bytes() const { return flatbuffers::GetString(reply_->bytes()); }
+
+ private:
+  std::string buffer_;
+  const wire::Reply* reply_ = nullptr;
+};
+
+}  // namespace skelcast::worker
