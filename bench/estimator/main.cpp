@@ -51,10 +51,11 @@ class MadeUpSite {
   static core::JobFeatures job(std::uint32_t user, std::uint32_t program, std::uint32_t size) {
     const core::Digest application = core::Digest{}.with(program);
     return {.user = core::UserId{user},
-            .submit_key = application.with(size).with("submission"),
-            .work = application.with(size),
-            .application = application,
-            .series = application.with("series"),
+            .work = {.submission = application.with(size).with("submission"),
+                     .program = application,
+                     .series = application.with("series"),
+                     .case_key = application.with(size),
+                     .checked = core::Instant{}},
             .parameters = {{"steps", 100.0 * size}},
             .processors = 16,
             .time_limit = std::chrono::hours{4}};

@@ -82,7 +82,7 @@ class KillTrial {
   /// A job submitted when the snapshot has expired runs as on stock Slurm, and leaves nothing to audit.
   void submit_job() {
     const core::JobId job = trial_.submit_new_work();
-    if (trial_.cluster.mark(job)) jobs_.push_back(job);
+    if (trial_.cluster.mark(job).role == core::JobRole::user) jobs_.push_back(job);
   }
 
   void live(bool also_killed_at_start) {

@@ -12,6 +12,7 @@
 
 #include "bench/service/parts.hpp"
 #include "core/files.hpp"
+#include "core/job/secret.hpp"
 #include "core/snapshot.hpp"
 #include "slurm_plugin/exported.hpp"
 #include "tests/cluster/harness/cluster.hpp"
@@ -27,7 +28,6 @@ namespace {
 constexpr int kKnownKeys = 100'000;
 constexpr int kEnvironmentSize = 100;
 constexpr core::UserId kSubmitter{1000};
-constexpr core::NodeClassId kBestClass{1};
 
 constexpr std::string_view kUsualScript = R"(#!/bin/bash
 #SBATCH --job-name=anneal
@@ -63,7 +63,7 @@ class Library {
 
 struct Submitted {
   double microseconds = 0;
-  std::optional<core::JobMark> mark;
+  core::JobMark mark;
 };
 
 class PretendController {
@@ -138,17 +138,12 @@ class PretendController {
 };
 
 core::Snapshot snapshot_knowing_every_sample(const PretendController& controller, core::Snapshot snapshot) {
-  // With idle nodes to spare, every known job takes the longest path: it is steered.
-  snapshot.classes = {
-      {.id = kBestClass, .idle_nodes = 1'000'000'000, .other_nodes = "b[001-400],gpu[01-32]"}};
+  // Every known job takes the longest path: it is put off, and the daemon is woken.
   for (int sample = 0; sample < kKnownKeys; ++sample) {
-    snapshot.known.push_back(
-        {.user = kSubmitter,
-         .submit_key = controller.submit(std::string{kUsualScript}, sample).mark.value().submit_key,
-         .site_factor = 100,
-         .nodes = 2,
-         .choices = {{kBestClass, 60}}});
+    const core::JobMark mark = controller.submit(std::string{kUsualScript}, sample).mark;
+    snapshot.worth_placing.push_back(core::toggle_mask(mark, snapshot.secret).submit_key);
   }
+  std::ranges::sort(snapshot.worth_placing);
   return snapshot;
 }
 
@@ -157,13 +152,13 @@ void print_calls(std::string_view what, const PretendController& controller, con
   std::mt19937 random{1};
   std::uniform_int_distribution<int> samples{first_sample, first_sample + kKnownKeys - 1};
   std::vector<double> times;
-  int steered = 0;
+  int deferred = 0;
   for (int call = 0; call < calls; ++call) {
     const Submitted submitted = controller.submit(script, samples(random));
     times.push_back(submitted.microseconds);
-    steered += submitted.mark && submitted.mark->placed_on ? 1 : 0;
+    deferred += submitted.mark.deferred_until != core::Instant{} ? 1 : 0;
   }
-  fmt::print("| {} | {} | {} | {:.1f} | {:.1f} | {:.0f} |\n", what, calls, steered, percentile(times, 0.5),
+  fmt::print("| {} | {} | {} | {:.1f} | {:.1f} | {:.0f} |\n", what, calls, deferred, percentile(times, 0.5),
              percentile(times, 0.99), percentile(times, 1));
 }
 
@@ -181,17 +176,18 @@ void time_job_submit() {
   const PretendController controller{state};
   const std::string usual{kUsualScript};
   const auto publish = [&](const std::string& bytes) { core::replace_file(state / "snapshot", bytes); };
-  fmt::print("| job_submit | Calls | Steered | Median us | 99th percentile us | Worst us |\n");
+  fmt::print("| job_submit | Calls | Put off | Median us | 99th percentile us | Worst us |\n");
   fmt::print("| --- | --- | --- | --- | --- | --- |\n");
   print_calls("No daemon", controller, usual, 0, kKnownKeys);
 
   const core::Snapshot empty{.expires = core::now() + std::chrono::hours{1}};
   publish(core::encode_snapshot(empty));
-  test::wait_until("the plugin is live", [&] { return controller.submit(usual, 0).mark.has_value(); });
+  test::wait_until("the plugin is live",
+                   [&] { return controller.submit(usual, 0).mark.role == core::JobRole::user; });
   const std::string full = core::encode_snapshot(snapshot_knowing_every_sample(controller, empty));
   publish(full);
   test::wait_until("the plugin knows the keys",
-                   [&] { return controller.submit(usual, 0).mark->site_factor > 0; });
+                   [&] { return controller.submit(usual, 0).mark.deferred_until != core::Instant{}; });
 
   // The plugin reloads all the keys throughout, far more often than the daemon would make it.
   const std::jthread daemon{[&](const std::stop_token& stop) {

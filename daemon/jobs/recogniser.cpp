@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t kMaxRunsPerPlace = 256;
 constexpr std::size_t kMaxPlaces = 100'000;
 constexpr int kMaxReadingsPerUser = 16;
+constexpr int kTriesAtScript = 3;
 /// A held job cannot start before it is released, and its inputs are read again then.
 constexpr core::Seconds kRereadingOfHeld{30};
 
@@ -128,8 +129,9 @@ void Recogniser::read(const std::vector<core::JobId>& equal_jobs, Recognised kno
         for (const core::JobId id : equal_jobs) {
           const auto found = jobs_.find(id);
           if (found == jobs_.end() || !std::exchange(found->second.inputs.is_being_read, false)) continue;
-          // Where the script could not be read, only that job goes without. Its equals try again.
-          if (reading.value || id == equal_jobs.front())
+          // Where the script cannot be read, only that job goes without. Its equals try again.
+          if (reading.value ||
+              (id == equal_jobs.front() && ++found->second.inputs.failures >= kTriesAtScript))
             take(found->second, reading.value.value_or(Reading{.check = {{.complete = false}}}), now);
         }
       });

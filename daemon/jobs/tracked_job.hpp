@@ -24,6 +24,7 @@ enum class Stage : std::uint8_t {
 /// What is known of a job's inputs, beside its WorkId.
 struct InputWatch {
   bool is_being_read = false;
+  int failures = 0;
   /// The plan narrows the job, or would, so they are read again and again while it waits.
   bool is_wanted = false;
   std::optional<core::Instant> last_read;

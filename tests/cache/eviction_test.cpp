@@ -81,8 +81,23 @@ TEST_CASE("retention counts from a skeleton's last use, and from when an old log
 
   CHECK(cache.collect_garbage(core::now()) == 1);
   CHECK(holds(cache, kAlice, 2));
-  CHECK(cache.collect_garbage(core::now() + std::chrono::days{91}) == 2);
+  std::size_t removed = 0;
+  for (int day = 1; day <= 91; ++day) removed += cache.collect_garbage(core::now() + std::chrono::days{day});
+  CHECK(removed == 2);
   CHECK(cache.find_state("survey") == "kept");
+}
+
+TEST_CASE("neither a jump of the clock nor a far shorter retention erases the cache in one step") {
+  const TemporaryDirectory directory;
+  Cache cache(directory.path(), kSmallLimits);
+  cache.put_skeleton(sample_skeleton(kAlice, 1), "bytes");
+  cache.mark_used(sample_skeleton(kAlice, 1).id, core::now() - std::chrono::days{1});
+  cache.import_outcomes(std::array{sample_outcome(kAlice, 0)});
+  if (GENERATE(true, false)) cache.collect_garbage(core::now());
+
+  CHECK(cache.collect_garbage(core::now() + std::chrono::years{1}) == 0);
+  cache.set_limits({kSmallLimits.map_bytes, kSmallLimits.user_quota_bytes, core::Seconds{30}});
+  CHECK(cache.collect_garbage(core::now()) == 0);
 }
 
 TEST_CASE("limits can be raised and lowered while the cache is open") {

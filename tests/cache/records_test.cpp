@@ -11,7 +11,7 @@ namespace {
 using skeleton_cache::Cache;
 
 skeleton_cache::WorkLink sample_link(core::UserId user) {
-  return {sample_features(user), {sample_skeleton(user, 1).id}, core::Seconds{2.5}};
+  return {sample_features(user), {sample_skeleton(user, 1).id}, {{core::NodeClassId{2}, core::Seconds{2.5}}}};
 }
 
 void store_one_of_each(Cache& cache, core::UserId user, std::uint32_t job) {
@@ -46,11 +46,46 @@ TEST_CASE("every field of every record survives closing the cache") {
   check_one_of_each(Cache(directory / "cache", kSmallLimits), kAlice, 7);
 }
 
-TEST_CASE("a cache written in format version 1 is still read") {
-  const TemporaryDirectory directory;
-  output_of("zstd -dc " + shell_word(source_path("tests/cache/fixtures/version-1.mdb.zst").string()) + " >" +
+void unpack_fixture(const std::string& name, const TemporaryDirectory& directory) {
+  output_of("zstd -dc " + shell_word(source_path("tests/cache/fixtures/" + name).string()) + " >" +
             shell_word((directory / "data.mdb").string()));
+}
+
+TEST_CASE("a cache written in format version 2 is still read") {
+  const TemporaryDirectory directory;
+  unpack_fixture("version-2.mdb.zst", directory);
   check_one_of_each(Cache(directory.path(), kSmallLimits), kAlice, 7);
+}
+
+TEST_CASE("a cache written in format version 1 opens whole, time after time") {
+  const TemporaryDirectory directory;
+  unpack_fixture("version-1.mdb.zst", directory);
+  auto entry = sample_skeleton(kAlice, 1);
+  entry.summary.launch = {};
+  entry.summary.command = {};
+  entry.summary.inputs.clear();
+  entry.bytes = 10'000;
+  entry.checksum = core::digest_of(noise(10'000, 1));
+  auto link = sample_link(kAlice);
+  auto job = sample_job(kAlice, 7);
+  auto outcome = sample_outcome(kAlice, 7);
+  for (core::JobFeatures* features : {&link.features, &job.features, &outcome.features}) {
+    features->work.checked.reset();
+    features->limit_is_default = false;
+    features->gres = features->directory = {};
+  }
+
+  for (int opening = 0; opening < 2; ++opening) {
+    const Cache cache(directory.path(), kSmallLimits);
+    CHECK(cache.find_skeleton(entry.id) == entry);
+    CHECK(cache.skeleton_bytes(entry.id) == noise(10'000, 1));
+    CHECK(cache.results(entry.id) == std::vector{sample_result(entry.id)});
+    CHECK(cache.links(kAlice, core::digest_of("work")) == std::vector{link});
+    CHECK(cache.find_job(core::JobId{7}) == job);
+    CHECK(all_outcomes(cache) == std::vector{outcome});
+    CHECK(cache.find_state("survey") == std::string("a\0b", 3));
+    CHECK(cache.verify().problems.empty());
+  }
 }
 
 TEST_CASE("forgetting a user removes all their records and nobody else's") {

@@ -41,7 +41,10 @@ inline skeleton_cache::SkeletonEntry sample_skeleton(core::UserId owner, unsigne
                       .parts = {Seconds{40}, Seconds{20}, Seconds{1.5}},
                       .sampled = Seconds{0.25},
                       .has_reference = true,
-                      .warnings = {"one warning"}},
+                      .warnings = {"one warning"},
+                      .launch = Seconds{62.5},
+                      .command = core::digest_of("command"),
+                      .inputs = {5, 6}},
           .traced_on = core::NodeClassId{2},
           .created = second(0),
           .last_used = second(number)};
@@ -49,18 +52,18 @@ inline skeleton_cache::SkeletonEntry sample_skeleton(core::UserId owner, unsigne
 
 inline core::JobFeatures sample_features(core::UserId user) {
   return {.user = user,
-          .submit_key = core::digest_of("key"),
-          .work = core::digest_of("work"),
-          .application = core::digest_of("application"),
-          .series = core::digest_of("series"),
-          .inputs = core::digest_of("inputs"),
+          .work = {core::digest_of("key"), core::digest_of("application"), core::digest_of("series"),
+                   core::digest_of("work"), core::digest_of("inputs"), second(-99)},
           .name = core::digest_of("name"),
           .partition = core::digest_of("partition"),
           .parameters = {{"steps", 500}},
           .processors = 8,
           .nodes = 2,
           .time_limit = core::Seconds{600},
-          .submitted = second(-100)};
+          .submitted = second(-100),
+          .limit_is_default = true,
+          .gres = core::digest_of("gpu"),
+          .directory = core::digest_of("directory")};
 }
 
 inline core::Prediction sample_prediction(core::Source source, double seconds) {

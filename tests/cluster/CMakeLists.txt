@@ -24,5 +24,8 @@ skelcast_cluster_fixture("stops" FIXTURES_CLEANUP [["$0" down]])
 # Surveys and probes measure the nodes, so they must have the machine to itself.
 set_tests_properties("cluster: starts and is surveyed" PROPERTIES RUN_SERIAL ON)
 
-skelcast_test(cluster USES cluster_harness estimator
+add_executable(paced programs/paced.cpp)
+target_link_libraries(paced PRIVATE skelcast_defaults PkgConfig::openmpi)
+
+skelcast_test(cluster USES cluster_harness NEEDS paced
               PROPERTIES FIXTURES_REQUIRED cluster RUN_SERIAL ON)

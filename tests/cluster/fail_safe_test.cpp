@@ -43,7 +43,7 @@ TEST_CASE("a job that uses no MPI runs unchanged and leaves nothing in the spool
 
   const JobFields job = run_plain_job(cluster);
 
-  CHECK(core::find_mark(job.at("AdminComment")));
+  CHECK(core::find_mark(job.at("AdminComment")).role == core::JobRole::user);
   for (const auto& entry : std::filesystem::directory_iterator{cluster.path("spool")}) {
     CHECK_FALSE(entry.path().filename().string().starts_with("trace." + job.at("JobId") + "."));
   }

@@ -43,18 +43,17 @@ std::string trace_probe_and_steer(const std::string& launcher, const std::string
                count_with(job.at("actions"), "kind", "site_factor") > 0;
       });
   CAPTURE(record.dump(2));
-  CHECK_THAT(cluster.ask("squeue -h -t all -n skelcast-probe -o %u | sort -u"),
-             Catch::Contains(std::string{kUser}));
+  CHECK(cluster.ask("squeue -h -t all -n skelcast-probe -o %u | sort -u", "root") == "skelcast");
   CHECK(count_with(record.at("predictions"), "source", "probe") == 2);
   for (const json& prediction : record.at("predictions")) {
     CHECK(prediction.at("low_seconds") < prediction.at("predicted_seconds"));
     CHECK(prediction.at("predicted_seconds") < prediction.at("high_seconds"));
   }
-  CHECK(cluster.mark(second)->site_factor > 0);
+  CHECK(cluster.mark(second).site_factor > 0);
   cluster.ask("scancel " + text(second));
 
-  // The next one can start at once, so job_submit alone must steer it, from the snapshot.
-  wait_until("the probes have left", [&] { return cluster.ask("squeue -h").empty(); });
+  // The next one can start at once, so job_submit must put it off until the daemon has placed it.
+  wait_until("the probes have left", [&] { return cluster.ask("squeue -h", "root").empty(); });
   let_passes_go_by(cluster);
   const core::JobId third = cluster.submit(options, script);
   const JobFields ended = cluster.wait_for_end(third);

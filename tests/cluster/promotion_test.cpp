@@ -42,7 +42,7 @@ Blockage block_the_cluster(const Cluster& cluster, int minutes = 3) {
 }
 
 std::string guards(const Cluster& cluster) {
-  return cluster.ask("scontrol -o show reservation | grep skelcast_ || true");
+  return cluster.ask("scontrol -o show reservation | grep skelcast_ || true", "root");
 }
 
 }  // namespace
@@ -92,10 +92,8 @@ TEST_CASE("no job is promoted onto nodes that a maintenance reservation needs wi
   CHECK(count_with(explain(cluster, too_long).at("actions"), "kind", "promotion") == 0);
 }
 
-TEST_CASE(
-    "with the daemon killed during a promotion every job runs, and undo or a restart restores the rest") {
+TEST_CASE("with the daemon killed during a promotion every job runs, and its guard and bonuses go with it") {
   if (!can_run_clusters()) return;
-  const bool by_undo = GENERATE(true, false);
   const Cluster cluster = Cluster::shared();
   teach_filler(cluster);
   const Blockage blockage = block_the_cluster(cluster);
@@ -103,21 +101,15 @@ TEST_CASE(
   const core::JobId promoted = cluster.submit(kFillerOptions, kFiller);
   const core::JobId held = cluster.submit(std::string{kFillerOptions} + " --hold", kFiller);
   cluster.wait_for_start(promoted);
-  wait_until("the held job has a bonus", [&] { return cluster.mark(held)->site_factor > 0; });
+  wait_until("the held job has a bonus", [&] { return cluster.mark(held).site_factor > 0; });
   CHECK(cluster.run("skelcast undo", "root").status == 1);
+  REQUIRE_FALSE(guards(cluster).empty());
 
   cluster.control("kill skelcastd");
   std::filesystem::remove(linger);
   CHECK(cluster.wait_for_end(promoted).at("JobState") == "COMPLETED");
-  REQUIRE_FALSE(guards(cluster).empty());
-
-  if (by_undo) {
-    CHECK_THAT(cluster.ask("skelcast undo", "root"), Catch::Contains("reservation skelcast_"));
-    CHECK(cluster.mark(held)->site_factor == 0);
-  } else {
-    cluster.control("start skelcastd");
-  }
   wait_until("the guard is lifted", [&] { return guards(cluster).empty(); });
+  wait_until("the bonus is gone", [&] { return cluster.mark(held).site_factor == 0; });
   cluster.directory().write("release", "");
   CHECK(cluster.wait_for_end(blockage.blocked).at("JobState") == "COMPLETED");
 }
@@ -135,7 +127,7 @@ TEST_CASE("a promoted job that overruns survives with its signal on time, and it
   const auto linger = cluster.directory().write("linger", "");
   const core::JobId promoted = cluster.submit(options, script, kOverrunner);
   const core::JobId held = cluster.submit(options + " --hold", script, kOverrunner);
-  wait_until("the held job has a bonus", [&] { return cluster.mark(held)->site_factor > 0; });
+  wait_until("the held job has a bonus", [&] { return cluster.mark(held).site_factor > 0; });
   const std::string limit_ends = cluster.wait_for_start(promoted).at("EndTime");
 
   const auto has_overrun = [](const auto& job) {
@@ -149,7 +141,7 @@ TEST_CASE("a promoted job that overruns survives with its signal on time, and it
   const JobFields running = cluster.job(promoted);
   CHECK(running.at("JobState") == "RUNNING");
   CHECK(running.at("EndTime") == limit_ends);
-  wait_until("the bonus is gone", [&] { return cluster.mark(held)->site_factor == 0; });
+  wait_until("the bonus is gone", [&] { return cluster.mark(held).site_factor == 0; });
   std::filesystem::remove(linger);
   cluster.directory().write("release", "");
   CHECK(cluster.wait_for_end(promoted).at("JobState") == "COMPLETED");

@@ -45,7 +45,7 @@ TEST_CASE("steering keeps people's own choices, and leaving active mode restores
   wait_for_exclusions(cluster, plain, "n[1-2]");
   wait_for_exclusions(cluster, excluding, "n[1-3]");
   wait_for_exclusions(cluster, updated, "n[1-2]");
-  wait_until("the job has a bonus", [&] { return cluster.mark(plain)->site_factor > 0; });
+  wait_until("the job has a bonus", [&] { return cluster.mark(plain).site_factor > 0; });
   cluster.ask(fmt::format("scontrol update job {} ExcNodeList=n4", text(updated)));
   const auto gave_way = [](const auto& job) {
     return count_with(job.at("actions"), "after", "ExcNodeList=n4") == 1;
@@ -71,13 +71,13 @@ TEST_CASE("steering keeps people's own choices, and leaving active mode restores
                   .at("placement")
                   .is_null());
   wait_for_exclusions(cluster, watched, "(null)");
-  CHECK(cluster.mark(watched)->site_factor == 0);
+  CHECK(cluster.mark(watched).site_factor == 0);
 
   cluster.control("set mode=active");
   wait_for_exclusions(cluster, excluding, "n[1-3]");
   cluster.control("set mode=off");
   wait_for_exclusions(cluster, excluding, "n3");
-  wait_until("the bonus is gone", [&] { return cluster.mark(plain)->site_factor == 0; });
+  wait_until("the bonus is gone", [&] { return cluster.mark(plain).site_factor == 0; });
   CHECK(cluster.job(plain).at("TimeLimit") == "00:10:00");
 }
 
@@ -94,6 +94,59 @@ TEST_CASE("shadow mode records where job_submit would have sent a job that start
   CHECK(count_with(actions, "after", "ExcNodeList=n[1-2]") == 1);
   CHECK(count_with(actions, "applied", true) == 0);
   CHECK(cluster.job(job).at("ExcNodeList") == "(null)");
+}
+
+TEST_CASE("undo restores a job whose AdminComment somebody has replaced") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  teach_picky(cluster);
+  const core::JobId job = hold_picky(cluster, "-x n3");
+  wait_for_exclusions(cluster, job, "n[1-3]");
+
+  cluster.control("kill skelcastd");
+  cluster.ask(fmt::format("scontrol update job={} AdminComment='ticket 1234'", text(job)), "root");
+  CHECK_THAT(cluster.ask("skelcast undo", "root"), Catch::Contains(text(job)));
+  CHECK(cluster.job(job).at("ExcNodeList") == "n3");
+  CHECK(cluster.ask(fmt::format("squeue -h -j {} -O admin_comment:99 | xargs", text(job))) == "ticket 1234");
+}
+
+TEST_CASE("a job keeps its count of tasks through placement and undo") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::start(
+      "--node a1,cpus=2 --node a2,cpus=2 --node a3,cpus=2 --node b1,cpus=2 --node b2,cpus=2 --node "
+      "b3,cpus=2");
+  cluster.ask("skelcast nodes pin slow 'a[1-3]' && skelcast nodes pin fast 'b[1-3]'", "root");
+  const std::string options = "-n3 --ntasks-per-node=2 -t 50 ";
+  const std::string script = "case $SLURMD_NODENAME in a?) sleep 5;; *) sleep 1;; esac; echo $SLURM_NTASKS";
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  cluster.control("set placement=no");
+  std::vector<core::JobId> runs;
+  for (const char* others : {"a", "b"}) {
+    for (int run = 0; run < 5; ++run)
+      runs.push_back(cluster.submit(fmt::format("{} -x {}[1-3]", options, others), script));
+  }
+  for (const core::JobId run : runs) wait_for_outcome(cluster, run);
+  cluster.control("set placement=");
+
+  const core::JobId placed = cluster.submit(options + "--hold", script);
+  const core::JobId undone = cluster.submit(options + "--hold", script);
+  for (const core::JobId job : {placed, undone}) wait_for_exclusions(cluster, job, "a[1-3]");
+  CHECK(cluster.job(placed).at("NumTasks") == "3");
+  cluster.ask("scancel " + text(placed));
+
+  cluster.wait_for_start(cluster.submit("-w a1 -t 3 --skelcast=off", "sleep 600"));
+  const core::JobId blocked = cluster.submit("-N6 --exclusive -t 60 --priority=10000000", "true", "root");
+  wait_until("backfill plans the blocked job",
+             [&] { return cluster.job(blocked).contains("SchedNodeList"); });
+  const core::JobId promoted = cluster.submit(options, script);
+  CHECK(count_with(wait_for_outcome(cluster, promoted).at("actions"), "kind", "promotion") == 1);
+  CHECK(cluster.job(promoted).at("NumTasks") == "3");
+  CHECK(cluster.output(promoted) == "3\n");
+
+  cluster.control("kill skelcastd");
+  CHECK_THAT(cluster.ask("skelcast undo", "root"), Catch::Contains(text(undone)));
+  CHECK(cluster.job(undone).at("ExcNodeList") == "(null)");
+  CHECK(cluster.job(undone).at("NumTasks") == "3");
 }
 
 }  // namespace skelcast::test::steering

@@ -1,4 +1,4 @@
-// The survey on a real Slurm. Its scripted failures are in tests/clustering.
+// The survey on a real Slurm. Its scripted failures are in tests/daemon.
 
 #include <catch2/catch.hpp>
 

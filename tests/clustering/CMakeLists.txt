@@ -1,1 +1,1 @@
-skelcast_test(clustering USES clustering daemon NEEDS skelcast skelcast-survey)
+skelcast_test(clustering USES clustering NEEDS skelcast skelcast-survey)

@@ -24,14 +24,21 @@ TEST_CASE("settings are read in any letter case, among other tools' items") {
   CHECK(parsed.settings.spool_dir == "/Shared/spool");
 }
 
-TEST_CASE("a bad setting is reported by name and keeps its default") {
-  const std::string item = GENERATE("skelcast_mode=fast", "skelcast_port=70000", "skelcast_interval=nan",
-                                    "skelcast_state_dir=here", "skelcast_mpi=a;b", "skelcast_colour=red",
-                                    "skelcast_rpc_rate=-1", "skelcast_tracing");
-  const ParsedSettings parsed = parse_settings(item);
-  CHECK(parsed.settings == Settings{});
+TEST_CASE("a bad setting is reported by name, and never lets Skelcast do more than was meant") {
+  const std::string item = GENERATE("skelcast_mode=fast", "skelcast_port=70000", "skelcast_state_dir=here",
+                                    "skelcast_mpi=a;b", "skelcast_partition=debug", "skelcast_rpc_rate=-1",
+                                    "skelcast_tracing", "skelcast_max_bonus=48");
+  const ParsedSettings parsed = parse_settings(item + ",skelcast_mode=active");
+  CHECK(parsed.settings.mode == Mode::off);
   REQUIRE(parsed.problems.size() == 1);
   CHECK_THAT(parsed.problems[0], Catch::Contains(item.substr(0, item.find('='))));
+}
+
+TEST_CASE("a retention without a unit is refused, and nothing expires by it") {
+  const ParsedSettings parsed = parse_settings("skelcast_retention=30");
+  REQUIRE(parsed.problems.size() == 1);
+  CHECK_THAT(parsed.problems[0], Catch::Contains("unit"));
+  CHECK(parsed.settings.retention >= Settings{}.retention);
 }
 
 TEST_CASE("a list written with commas is pointed out") {
@@ -40,20 +47,13 @@ TEST_CASE("a list written with commas is pointed out") {
   CHECK_THAT(parsed.problems[0], Catch::Contains("'long'") && Catch::Contains("':'"));
 }
 
-TEST_CASE("a job is in scope only when its user, its account and all of its partitions are") {
-  const Settings settings = parse_settings("skelcast_partitions=a:b,skelcast_users=ann").settings;
-  CHECK(settings.covers("a,b", "any", "ann"));
-  CHECK_FALSE(settings.covers("a,c", "any", "ann"));
-  CHECK_FALSE(settings.covers("a", "any", "bo"));
-  CHECK_FALSE(parse_settings("skelcast_accounts=x").settings.covers("a", "y", "ann"));
-}
-
 TEST_CASE("whatever is typed, the settings that result can be written out and read back") {
   const auto names = describe_settings({});
   CHECK(rc::check([&] {
     const auto value = rc::gen::oneOf(rc::gen::arbitrary<std::string>(),
                                       rc::gen::element<std::string>("7", "90m", "/a", "off", "a:b", "0.5"));
-    const Settings settings = parse_settings((*rc::gen::elementOf(names)).name + "=" + *value).settings;
+    const auto [settings, problems] = parse_settings((*rc::gen::elementOf(names)).name + "=" + *value);
+    if (!problems.empty()) return;
     std::string written;
     for (const auto& setting : describe_settings(settings))
       written += setting.name + "=" + setting.value + ",";

@@ -20,7 +20,7 @@ TEST_CASE("calls keep to the set rate however often the daemon passes") {
   CHECK(rc::check([] {
     core::Settings settings;
     settings.rpc_rate = *rc::gen::inRange(1U, 200U);
-    const std::chrono::steady_clock::time_point start{1h};
+    const core::Seconds start{1h};
     CallAllowance allowance;
     allowance.refill(settings, start);
     spend_all(allowance);
@@ -41,7 +41,7 @@ TEST_CASE("a quiet hour saves up only one interval's calls") {
   settings.interval = 5s;
   settings.rpc_rate = 20;
   CallAllowance allowance;
-  allowance.refill(settings, std::chrono::steady_clock::time_point{1h});
+  allowance.refill(settings, 1h);
   CHECK(spend_all(allowance) == 100);
 }
 

@@ -19,19 +19,20 @@ inline core::JobFeatures logged_job(double limit_seconds = 3000, std::uint32_t p
 
 inline core::JobFeatures recognised_job(const std::string& program = "solver") {
   core::JobFeatures job = logged_job();
-  job.application = core::digest_of(program);
-  job.series = job.application.with("series");
-  job.work = job.application.with("work");
-  job.submit_key = job.work.with("submission");
-  job.inputs = core::digest_of("first input");
+  job.work.program = core::digest_of(program);
+  job.work.series = job.work.program.with("series");
+  job.work.case_key = job.work.program.with("work");
+  job.work.submission = job.work.case_key.with("submission");
+  job.work.inputs = core::digest_of("first input");
+  job.work.checked = core::Instant{};
   return job;
 }
 
 inline core::JobFeatures job_with_steps(double steps) {
   core::JobFeatures job = recognised_job();
   job.parameters = {{"steps", steps}};
-  job.work = job.work.with(std::to_string(steps));
-  job.submit_key = job.work.with("submission");
+  job.work.case_key = job.work.case_key.with(std::to_string(steps));
+  job.work.submission = job.work.case_key.with("submission");
   return job;
 }
 

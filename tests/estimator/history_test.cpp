@@ -51,14 +51,26 @@ TEST_CASE("each step of the fallback is less sure than the one before") {
     return answer_in(estimator.estimate(job, node_class)).runtime.sigma_above;
   };
   core::JobFeatures reworded = recognised_job();
-  reworded.submit_key = core::digest_of("the same work in other words");
+  reworded.work.submission = core::digest_of("the same work in other words");
   core::JobFeatures unchecked = reworded;
-  unchecked.inputs = {};
+  unchecked.work.checked.reset();
 
   CHECK(spread(recognised_job(), kFast) < spread(reworded, kFast));
   CHECK(spread(reworded, kFast) < spread(unchecked, kFast));
   CHECK(spread(unchecked, kFast) < spread(reworded, kSlow));
   CHECK(spread(reworded, kSlow) < spread(recognised_job("another program"), kFast));
+}
+
+TEST_CASE("a job without a limit is predicted from its user's runs, and not from the partition's limit") {
+  Estimator estimator;
+  core::JobFeatures job = logged_job(GENERATE(0.0, 3 * 86400.0));
+  job.limit_is_default = job.time_limit.count() > 0;
+  for (const double seconds : {3, 7, 5}) {
+    job.name = job.name.with("another");
+    teach(estimator, job, {seconds});
+  }
+  job.name = job.name.with("another");
+  CHECK(answer_in(estimator.estimate(job)).runtime.median.count() < 30);
 }
 
 TEST_CASE("each class is predicted from its own runs") {
@@ -77,7 +89,7 @@ TEST_CASE("changed inputs and another size do not inherit a time") {
   for (const char* program : {"a", "b", "c", "d"}) teach(estimator, recognised_job(program), {500});
 
   core::JobFeatures edited = job_with_steps(100);
-  edited.inputs = core::digest_of("edited in place");
+  edited.work.inputs = core::digest_of("edited in place");
   core::JobFeatures wider = job_with_steps(100);
   wider.processors = 32;
   for (const core::JobFeatures& job : {edited, wider, job_with_steps(1000)}) {
@@ -91,10 +103,10 @@ TEST_CASE("a new case of a program that has run many cases gets their wide sprea
   Estimator estimator;
   core::JobFeatures job = recognised_job();
   for (const double seconds : {400, 500, 450, 700, 520}) {
-    job.inputs = job.inputs.with("next case");
+    job.work.inputs = job.work.inputs.with("next case");
     teach(estimator, job, {seconds});
   }
-  job.inputs = job.inputs.with("next case");
+  job.work.inputs = job.work.inputs.with("next case");
   const core::RuntimeDistribution runtime = answer_in(estimator.estimate(job)).runtime;
   CHECK(runtime.median.count() == Approx(500).margin(100));
   CHECK(runtime.high() > 2 * runtime.median);
@@ -113,7 +125,7 @@ TEST_CASE("another size is predicted through a scaling model once one is validat
         answer.runtime.sigma_above);
 
   core::JobFeatures edited = job_with_steps(1000);
-  edited.inputs = core::digest_of("edited in place");
+  edited.work.inputs = core::digest_of("edited in place");
   CHECK(estimator.estimate(edited, kFast).prediction() == nullptr);
 }
 

@@ -25,8 +25,8 @@ struct Rule {
   std::string exports;
 };
 
-const std::string kRuntime = R"(stdc\+\+|gcc_s|m|fmt|zstd)";
-const std::string kControl = kRuntime + "|z|spdlog|divsufsort|svm|hwloc|lmdb|munge|sodium|slurm";
+const std::string kRuntime = R"(stdc\+\+|gcc_s|m|fmt|zstd|sodium)";
+const std::string kControl = kRuntime + "|z|spdlog|divsufsort|svm|hwloc|lmdb|munge|slurm";
 const std::string kFileCalls =
     "(__)?([pf]?(read|write)v?|fgets|fputs|v?fprintf|f(data)?sync|fflush|[fp]?close|dup[23]|freopen)"
     "(64)?(_chk|_unlocked)?";

@@ -6,93 +6,55 @@
 #include "tests/plugins/scripted_daemon.hpp"
 
 namespace skelcast::test::job_submit {
-namespace {
 
-constexpr core::NodeClassId kSlow{1};
-constexpr core::NodeClassId kFast{2};
 const std::string kBody = "sleep 600";
 
-/// Slurm would take n1 and n2 by itself, so the faster class here is the other one.
-core::Snapshot knowing(core::KnownWork work, std::uint32_t nodes) {
-  work.site_factor = 500;
-  work.nodes = nodes;
-  work.choices = {{.id = kFast, .upper_bound_seconds = 100}, {.id = kSlow, .upper_bound_seconds = 200}};
-  return {.classes = {{.id = kSlow, .idle_nodes = 2, .other_nodes = "n4,n3"},
-                      {.id = kFast, .idle_nodes = 2, .other_nodes = "n[1-2]"}},
-          .known = {work}};
+bool is_deferred(const Cluster& cluster, core::JobId job) {
+  return cluster.mark(job).deferred_until != core::Instant{};
 }
 
-}  // namespace
-
-TEST_CASE("known jobs fill the fastest class, then the next, and then wait unsteered with their bonus") {
+TEST_CASE("a job that is worth placing is put off for a moment, and starts even if no daemon acts") {
   if (!can_run_clusters()) return;
   const ScriptedDaemon daemon;
   const Cluster& cluster = daemon.cluster();
   daemon.publish();
-  daemon.publish(knowing(daemon.work_of("-n2", kBody), 2));
+  const core::Snapshot snapshot{.worth_placing = {daemon.key_of("-n1", "true")}};
+  daemon.publish(snapshot);
 
-  const core::JobId first = cluster.submit("-n2 -t 50", kBody);
-  const core::JobId second = cluster.submit("-n2 -t 50", kBody);
-  const core::JobId third = cluster.submit("-n2 -t 50", kBody);
+  const core::JobId job = cluster.submit("-n1 -t 50", "true");
+  CHECK(is_deferred(cluster, job));
+  CHECK(cluster.wait_for_end(job).at("TimeLimit") == "00:50:00");
 
-  CHECK(cluster.wait_for_start(first).at("NodeList") == "n[3-4]");
-  CHECK(cluster.job(first).at("TimeLimit") == "00:50:00");
-  CHECK(cluster.mark(first)->placed_on == kFast);
-  const JobFields narrowed = cluster.wait_for_start(second);
-  CHECK(narrowed.at("NodeList") == "n[1-2]");
-  CHECK(cluster.mark(second)->written_exclusions == core::digest_of(narrowed.at("ExcNodeList")));
-  CHECK(cluster.job(third).at("ExcNodeList") == "(null)");
-  CHECK(site_factor_of(cluster, third) == 500);
-  CHECK(cluster.mark(third)->site_factor == 500);
+  for (const std::string options :
+       {"--hold", "--begin now+1hour", "--array 1-2 --hold", "--contiguous", "-t 5 --time-min 1"}) {
+    CAPTURE(options);
+    CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1 " + options, "true")));
+  }
+  CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1", "true", kOtherUser)));
+  cluster.control("set mode=shadow");
+  daemon.publish(snapshot);
+  CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1", "true")));
 }
 
-TEST_CASE("steering keeps a user's exclusions, and gives way to their later update") {
+TEST_CASE("a narrowed job gives way to its user's later update") {
   if (!can_run_clusters()) return;
+  if (!std::filesystem::exists(built_path("lib/skelcast/site_factor_skelcast.so"))) {
+    return cannot_run("reading a job's mark on update needs Slurm's source");
+  }
   const ScriptedDaemon daemon;
   const Cluster& cluster = daemon.cluster();
   daemon.publish();
-  daemon.publish(knowing(daemon.work_of("-n1 -x n4", kBody), 1));
   cluster.wait_for_start(cluster.submit("-n4", kBody, kOtherUser));
-
   const core::JobId job = cluster.submit("-n1 -x n4", kBody);
-  CHECK(cluster.job(job).at("ExcNodeList") == "n[1-2,4]");
-  CHECK(cluster.mark(job)->user_exclusions == "n4");
+  narrow(cluster, job, "n[1-2,4]", "n4");
 
   CHECK(cluster.run("scontrol update job " + text(job) + " NumNodes=2", kOtherUser).status != 0);
   cluster.ask("scontrol update job " + text(job) + " Name=renamed");
   CHECK(cluster.job(job).at("ExcNodeList") == "n[1-2,4]");
-
-  if (!std::filesystem::exists(built_path("lib/skelcast/site_factor_skelcast.so"))) {
-    return cannot_run("reading a job's mark on update needs Slurm's source");
-  }
   cluster.ask("scontrol update job " + text(job) + " ReqNodeList=n1");
   CHECK(cluster.job(job).at("ExcNodeList") == "n4");
   cluster.ask("scancel --me", kOtherUser);
   CHECK(cluster.wait_for_start(job).at("NodeList") == "n1");
-}
-
-TEST_CASE("a known job is not steered when it must wait, makes rarer demands, or is in shadow mode") {
-  if (!can_run_clusters()) return;
-  const ScriptedDaemon daemon;
-  const Cluster& cluster = daemon.cluster();
-  daemon.publish();
-  const core::Snapshot snapshot = knowing(daemon.work_of("-n1", "true"), 1);
-  daemon.publish(snapshot);
-
-  for (const std::string options :
-       {"--hold", "--begin now+1hour", "--array 1-2 --hold", "--contiguous", "-t 1"}) {
-    CAPTURE(options);
-    const auto mark = cluster.mark(cluster.submit("-n1 " + options, "true"));
-    CHECK(mark->site_factor == 500);
-    CHECK_FALSE(mark->placed_on);
-  }
-  CHECK(cluster.mark(cluster.submit("-n1", "true", kOtherUser))->site_factor == 0);
-
-  cluster.control("set mode=shadow");
-  daemon.publish(snapshot);
-  const core::JobId shadowed = cluster.submit("-n1", "true");
-  CHECK(cluster.mark(shadowed) == core::JobMark{.submit_key = snapshot.known.front().submit_key});
-  CHECK(cluster.job(shadowed).at("ExcNodeList") == "(null)");
 }
 
 TEST_CASE(
@@ -122,17 +84,17 @@ TEST_CASE(
   CHECK_THAT(cluster.control("log slurmctld"), Catch::Contains("truncated or damaged"));
 }
 
-TEST_CASE("a bad setting is logged by name and takes its default, and slurmctld carries on") {
+TEST_CASE("a bad setting is logged by name and turns Skelcast off, and slurmctld carries on") {
   if (!can_run_clusters()) return;
-  const ScriptedDaemon daemon{"--set mode=sometimes --set colour=blue"};
+  const ScriptedDaemon daemon;
   const Cluster& cluster = daemon.cluster();
   daemon.publish();
-  cluster.control("set probe_percent=lots");
+  cluster.control("set probe_percent=lots partition=debug");
+  CHECK_FALSE(cluster.marks_jobs());
 
   CHECK(cluster.wait_for_end(cluster.submit("", "true")).at("JobState") == "COMPLETED");
   const std::string log = cluster.control("log slurmctld");
-  for (const char* expected :
-       {"skelcast_mode", "skelcast_colour", "skelcast_probe_percent", "mode is shadow"}) {
+  for (const char* expected : {"skelcast_partition", "skelcast_probe_percent", "mode is off"}) {
     CHECK_THAT(log, Catch::Contains(expected));
   }
 }
@@ -143,19 +105,19 @@ TEST_CASE("only jobs in scope are marked, and the scope follows scontrol reconfi
   const Cluster& cluster = daemon.cluster();
   daemon.publish();
 
-  CHECK_FALSE(cluster.mark(cluster.submit("--hold -p other", "true")));
-  CHECK_FALSE(cluster.mark(cluster.submit("--hold -p batch,other", "true")));
+  CHECK(cluster.mark(cluster.submit("--hold -p other", "true")) == core::JobMark{});
+  CHECK(cluster.mark(cluster.submit("--hold -p batch,other", "true")) == core::JobMark{});
   cluster.control("set users=games");
   CHECK_FALSE(cluster.marks_jobs(kUser));
   CHECK(cluster.marks_jobs(kOtherUser));
   cluster.control("set users= accounts=physics");
   CHECK_FALSE(cluster.marks_jobs());
-  CHECK(cluster.mark(cluster.submit("--hold -A physics", "true")));
+  CHECK(cluster.mark(cluster.submit("--hold -A physics", "true")).role == core::JobRole::user);
   cluster.control("set accounts= mode=off");
   CHECK_FALSE(cluster.marks_jobs());
 }
 
-TEST_CASE("the probes' QOS is refused to everyone but root, even without a daemon") {
+TEST_CASE("the probes' QOS is refused to users, even without a daemon") {
   if (!can_run_clusters()) return;
   const ScriptedDaemon daemon{"--set probe_qos=free"};
   const Cluster& cluster = daemon.cluster();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/files.hpp"
+#include "core/job/secret.hpp"
 
 namespace skelcast::test {
 
@@ -23,10 +24,21 @@ void ScriptedDaemon::publish(core::Snapshot snapshot) const {
   wait_until("job_submit reads the snapshot", [&] { return cluster_.marks_jobs(); });
 }
 
-core::KnownWork ScriptedDaemon::work_of(const std::string& options, const std::string& body) const {
+core::Digest ScriptedDaemon::key_of(const std::string& options, const std::string& body) const {
   const core::JobId id = cluster_.submit("--hold " + options, body);
-  const auto user = static_cast<std::uint32_t>(std::stoul(cluster_.ask("scancel " + text(id) + " && id -u")));
-  return {.user = core::UserId{user}, .submit_key = cluster_.mark(id).value().submit_key};
+  cluster_.ask("scancel " + text(id));
+  return core::toggle_mask(cluster_.mark(id), core::Snapshot{}.secret).submit_key;
+}
+
+void narrow(const Cluster& cluster, core::JobId id, const std::string& excluded_nodes,
+            const std::string& own) {
+  core::JobMark mark = cluster.mark(id);
+  mark.placed_on = core::NodeClassId{1};
+  mark.user_exclusions = own;
+  mark.written_exclusions = core::digest_of(excluded_nodes);
+  cluster.ask("scontrol update job " + text(id) + " ExcNodeList=" + shell_word(excluded_nodes) +
+                  " AdminComment=" + shell_word(core::with_mark("", mark)),
+              "root");
 }
 
 int site_factor_of(const Cluster& cluster, core::JobId id) {

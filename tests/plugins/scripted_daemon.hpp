@@ -21,13 +21,17 @@ class ScriptedDaemon {
   /// Writes it with an hour to live, and returns once job_submit has read this very one.
   void publish(core::Snapshot snapshot = {}) const;
 
-  /// The entry under which job_submit will look for `sbatch OPTIONS` of this script.
-  [[nodiscard]] core::KnownWork work_of(const std::string& options, const std::string& body) const;
+  /// The key under which job_submit will look for `sbatch OPTIONS` of this script.
+  [[nodiscard]] core::Digest key_of(const std::string& options, const std::string& body) const;
 
  private:
   Cluster cluster_;
   std::filesystem::path snapshot_file_;
 };
+
+/// As the daemon would.
+void narrow(const Cluster& cluster, core::JobId id, const std::string& excluded_nodes,
+            const std::string& own = "");
 
 /// Without NICE_OFFSET, as sprio shows it.
 [[nodiscard]] int site_factor_of(const Cluster& cluster, core::JobId id);

@@ -1,6 +1,9 @@
 // site_factor/skelcast inside a real slurmctld.
 
+#include <fmt/format.h>
+
 #include <catch2/catch.hpp>
+#include <thread>
 
 #include "tests/plugins/scripted_daemon.hpp"
 
@@ -32,10 +35,10 @@ TEST_CASE("a bonus moves a waiting job ahead, by exactly what priority/multifact
   const core::JobId measured = cluster.submit("-n4 --nice=100", "sleep 600");
   const int before = priority_of(cluster, measured);
 
-  daemon.publish({.factors = {{.job = favoured, .site_factor = 7000}, {.job = measured, .site_factor = 50}}});
+  daemon.publish({.jobs = {{.job = favoured, .site_factor = 7000}, {.job = measured, .site_factor = 50}}});
   wait_until("the bonus applies", [&] { return site_factor_of(cluster, measured) == 50; });
 
-  CHECK(cluster.mark(favoured)->site_factor == 7000);
+  CHECK(cluster.mark(favoured).site_factor == 7000);
   CHECK(priority_of(cluster, measured) == before + 50);
   // Any update makes Slurm work the priority out afresh.
   cluster.ask("scontrol update job " + text(measured) + " Name=renamed");
@@ -56,7 +59,7 @@ TEST_CASE("bonuses lapse when the daemon stops or the mode changes, and what peo
   const core::JobId by_hand = cluster.submit("", "true");
   const core::JobId held = cluster.submit("--hold", "true");
   cluster.ask("scontrol update job " + text(by_hand) + " SiteFactor=42", "root");
-  const core::Snapshot bonuses{.factors = {{plain, 900}, {by_hand, 900}, {held, 900}}};
+  const core::Snapshot bonuses{.jobs = {{plain, 900}, {by_hand, 900}, {held, 900}}};
   const auto wait_for_factor = [&](int factor) {
     wait_until("the factor changes", [&] { return site_factor_of(cluster, plain) == factor; });
     CHECK(site_factor_of(cluster, by_hand) == 42);
@@ -82,6 +85,51 @@ TEST_CASE("bonuses lapse when the daemon stops or the mode changes, and what peo
   daemon.write(expiring);
   wait_for_factor(0);
   CHECK(priority_of(cluster, plain) == 1);
+}
+
+TEST_CASE(
+    "a narrowed job can still be updated after one of the nodes that it excludes has left the cluster") {
+  if (!has_plugin()) return;
+  const ScriptedDaemon daemon{"--set MaxNodeCount=8"};
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish();
+  cluster.ask("scontrol create NodeName=cloud1 CPUs=1 State=FUTURE", "root");
+  const core::JobId job = cluster.submit("--hold", "true");
+  narrow(cluster, job, "cloud1");
+  cluster.ask("scontrol delete NodeName=cloud1", "root");
+
+  wait_until("the job is widened", [&] { return cluster.job(job).at("ExcNodeList") == "(null)"; });
+  cluster.ask("scontrol release " + text(job));
+  CHECK(cluster.wait_for_end(job).at("JobState") == "COMPLETED");
+}
+
+TEST_CASE("slurmctld stops while the snapshot's disk hangs") {
+  if (!has_plugin()) return;
+  if (run("command -v bindfs").status != 0) return cannot_run("needs bindfs");
+  const ScriptedDaemon daemon;
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish();
+  const std::string state = shell_word(daemon.snapshot_file().parent_path().string());
+  const std::string disk = cluster.control(fmt::format(
+      "run --host ctl sh -c {}",
+      shell_word(fmt::format("bindfs -f -o attr_timeout=0,entry_timeout=0 {0} {0} >/dev/null 2>&1 & "
+                             "until mountpoint -q {0}; do sleep 0.1; done; kill -STOP $!; echo $!",
+                             state))));
+  std::this_thread::sleep_for(std::chrono::seconds{2});
+
+  cluster.ask("timeout 20 scontrol shutdown slurmctld", "root");
+  const std::string pid = "$(cat " + shell_word((cluster.path("root") / "slurmctld.pid").string()) + ")";
+  // The thread that reads the snapshot may stay in the kernel, but the rest of the process has ended.
+  wait_until(
+      "slurmctld has ended",
+      [&] {
+        return cluster
+            .control("run --host ctl sh -c " +
+                     shell_word("grep -s 'State:.[RS]' /proc/" + pid + "/status || true"))
+            .empty();
+      },
+      core::Seconds{30});
+  cluster.control("run --host ctl kill -KILL " + disk);
 }
 
 }  // namespace skelcast::test::site_factor

@@ -65,7 +65,7 @@ TEST_CASE("a user opts a job or a step out with --skelcast=off") {
   CHECK(output_of_job(cluster, by_directive) == " \n");
   CHECK(output_of_job(cluster, one_step) == " \n");
   CHECK(cluster.mark(by_option) == core::JobMark{.role = core::JobRole::opted_out});
-  CHECK(cluster.mark(one_step)->role == core::JobRole::user);
+  CHECK(cluster.mark(one_step).role == core::JobRole::user);
   CHECK_THAT(cluster.run("sbatch --skelcast=maybe --wrap true").err, Catch::Contains("must be on or off"));
 }
 

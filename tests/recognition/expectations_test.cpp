@@ -9,6 +9,7 @@
 #include <regex>
 
 #include "core/files.hpp"
+#include "core/job/eligibility.hpp"
 #include "recognition/fingerprint.hpp"
 #include "tests/recognition/jobs.hpp"
 #include "tests/support/places.hpp"
@@ -23,7 +24,6 @@ struct Row {
 /// What the plugin and the daemon would know of one row's submission.
 struct Seen {
   Recognition recognition;
-  core::UserId user{};
   core::Digest inputs;
   std::string nodes;
 };
@@ -51,17 +51,14 @@ Seen submit(const Row& row, const std::filesystem::path& scripts, const test::Te
   const core::KeyedSubmission keyed =
       core::key_submission({.script = script, .arguments = arguments, .environment = environment});
 
-  JobContext context{.user = core::UserId{says("another uid") ? 1001U : 1000U},
+  JobContext context{.request = {.user = core::UserId{says("another uid") ? 1001U : 1000U},
+                                 .required_nodes = says("--nodelist") ? "n1" : "",
+                                 .has_time_min = says("--time-min"),
+                                 .own_preload = keyed.hazard == core::PreloadHazard::own_preload},
                      .work_dir = home / captured(row.context, "cwd=(\\S+)"),
-                     .arguments_and_variables = keyed.context,
-                     .time_min = says("--time-min"),
-                     .node_list = says("--nodelist"),
-                     .own_preload = keyed.hazard == core::PreloadHazard::own_preload};
-  Seen seen{recognise(script, context),
-            context.user,
-            {},
-            captured(row.context + '\n' + script, "(?:-N |--nodes=)(\\d+)")};
-  seen.inputs = fingerprint_inputs(seen.recognition.inputs, {});
+                     .arguments_and_variables = keyed.context};
+  Seen seen{recognise(script, context), {}, captured(row.context + '\n' + script, "(?:-N |--nodes=)(\\d+)")};
+  seen.inputs = fingerprint_inputs(seen.recognition.inputs, {}).digest;
   CHECK((keyed.hazard != core::PreloadHazard::none) == (row.action == "observe_no_preload"));
   return seen;
 }
@@ -72,7 +69,7 @@ bool same_work(const Seen& one, const Seen& other) {
 }
 
 std::string relation(const Seen& one, const Seen& other) {
-  if (one.recognition.leave_alone) return "leave_alone";
+  if (!why_left_alone(one.recognition.request).empty()) return "leave_alone";
   if (same_work(one, other)) return "same_work";
   return one.recognition.application == other.recognition.application ? "same_app" : "unrelated";
 }
@@ -86,12 +83,9 @@ std::string input_of(const InputPaths& inputs) {
   return fmt::format("{}", fmt::join(names, ","));
 }
 
-/// The table gives the action for an owner whose only history is the reference run of the row's application.
-Action action_after(const Seen& reference, const Seen& one) {
-  const Action action = one.recognition.action;
-  if (action != Action::predict && action != Action::predict_if_evidence) return action;
-  if (one.user != reference.user) return Action::learn_at_runtime;
-  return same_work(one, reference) ? action : Action::predict_if_evidence;
+/// The table also tells apart how much evidence there is yet, which no script shows.
+std::string merged(const std::string& action) {
+  return action == "predict_if_evidence" || action == "learn_at_runtime" ? "predict" : action;
 }
 
 }  // namespace
@@ -104,20 +98,22 @@ TEST_CASE("every reference job script is recognised as its table expects") {
   REQUIRE(lines.size() > 20);
 
   std::map<std::string, Seen> seen;
-  std::map<core::Digest, Seen> first_of_application;
   for (const std::string& line : std::span(lines).subspan(1)) {
     const Texts cells = split(line, "\t");
     const Row row{cells.at(0), cells.at(1), cells.at(2), cells.at(3),
                   cells.at(4), cells.at(5), cells.at(6), cells.at(7)};
     INFO("row " << row.name);
     const Seen& one = seen[row.name] = submit(row, *scripts, home);
-    const Seen& reference = first_of_application.try_emplace(one.recognition.application, one).first->second;
 
     if (row.relation != "base") CHECK(relation(one, seen.at(row.compare_to)) == row.relation);
     const bool unnamed = row.programs == "unknown" || row.programs == "-";
     CHECK(one.recognition.programs == (unnamed ? Texts{} : split(row.programs, ",")));
     CHECK(input_of(one.recognition.inputs) == row.input);
-    CHECK(to_string(action_after(reference, one)) == row.action);
+    // Where the table would only observe, a job's history still ranks it. Its nodes are left to Slurm.
+    if (row.action == "observe" && row.relation != "leave_alone")
+      CHECK_FALSE(core::eligibility(one.recognition.request, {}).place);
+    if (row.action != "observe" && row.action != "none")
+      CHECK(to_string(action_of(one.recognition)) == merged(row.action));
   }
   CHECK(seen.at("05").recognition.work == seen.at("01").recognition.work);
   CHECK(seen.at("01e").recognition.work == seen.at("01").recognition.work);

@@ -26,7 +26,7 @@ class CaseDirectory {
   }
 
   [[nodiscard]] core::Digest fingerprint(const std::string& script) const {
-    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run_});
+    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run_}).digest;
   }
 
   [[nodiscard]] const std::filesystem::path& path() const { return home_.path(); }

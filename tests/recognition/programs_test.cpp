@@ -29,7 +29,7 @@ TEST_CASE("the program is found behind any launcher's options and any wrapper") 
   const Recognition seen = job(line);
   CHECK(seen.programs == Texts{"pw.x"});
   CHECK(seen.inputs.files == Texts{"/w/si.in"});
-  CHECK(seen.action == Action::predict);
+  CHECK(action_of(seen) == Action::predict);
 }
 
 TEST_CASE("an interpreter is named with its script") {
@@ -46,13 +46,13 @@ TEST_CASE("a serial program is named, and chores beside it are not") {
   const Recognition seen =
       job(". /opt/g16/g16.profile\nmkdir -p s; cp a.chk s/\ng16 < water.com > water.log\ntar cf s.tar s");
   CHECK(seen.programs == Texts{"g16"});
-  CHECK(seen.action == Action::predict);
+  CHECK(action_of(seen) == Action::predict);
   CHECK(job("mpirun build/sort 8").programs == Texts{"sort"});
-  CHECK_FALSE(recognise("", {}).work.known());
+  CHECK(recognise("", {}).programs.empty());
   CHECK(job("sleep 30").programs == Texts{"sleep"});
   CHECK(job("sleep 30").work != job("sleep 60").work);
-  CHECK(job("sleep 30").action == Action::predict);
-  CHECK(job("hostname; date").action == Action::none);
+  CHECK(action_of(job("sleep 30")) == Action::predict);
+  CHECK(job("hostname; date").programs.empty());
 }
 
 TEST_CASE("several steps are listed in order with their ranks") {
@@ -62,14 +62,14 @@ TEST_CASE("several steps are listed in order with their ranks") {
   CHECK(seen.steps == std::vector<LaunchStep>{{"mesh", "", {}, false},
                                               {"split", "srun", 4, false},
                                               {"solve", "mpirun", 16, true}});
-  CHECK(seen.action == Action::predict_if_evidence);
+  CHECK(action_of(seen) == Action::predict);
 }
 
 TEST_CASE("mpirun's colon starts several programs in one ordinary job") {
   const Recognition seen = job("mpirun -np 6 ./ocean o.nml : -np 2 ./ice i.nml");
   CHECK(seen.programs == Texts{"ocean", "ice"});
   CHECK(seen.parameters == std::vector<core::Parameter>{{"ranks", 8}});
-  CHECK_FALSE(seen.leave_alone);
+  CHECK(why_left_alone(seen.request).empty());
 }
 
 TEST_CASE("a csh script is followed like any other") {
@@ -86,7 +86,7 @@ TEST_CASE("a script in another language is known by its text") {
   const JobContext serial{.work_dir = "/w"};
   const Recognition seen = recognise("#!/usr/bin/env python3\n#SBATCH -t 5\nprint(1)\n", serial);
   CHECK(seen.programs == Texts{"python3"});
-  CHECK(seen.action == Action::predict_if_evidence);
+  CHECK(action_of(seen) == Action::predict);
   CHECK(seen.work == recognise("#!/usr/bin/env python3\n#SBATCH -t 9\nprint(1)\n", serial).work);
   CHECK(seen.work != recognise("#!/usr/bin/env python3\nprint(2)\n", serial).work);
 }
@@ -97,7 +97,7 @@ TEST_CASE("work that the text hides is left for the trace to name") {
                "source lib/common.sh\nrun_model big", "if true; then srun ./app");
   INFO(line);
   CHECK(job(line).programs.empty());
-  CHECK(job(line).action == Action::learn_at_runtime);
+  CHECK(action_of(job(line)) == Action::predict);
 }
 
 TEST_CASE("a launch line that is only text launches nothing") {

@@ -67,13 +67,14 @@ TEST_CASE("a script past a limit is refused with that reason") {
       std::string(kMaxScriptBytes, '#'), repeated("( ", 5000), repeated("$(", 5000), repeated("a ", 200'000),
       repeated("if x; then ", 200) + "y" + repeated("; fi", 200), "a=xxxxxxxx\n" + repeated("a=$a$a\n", 60),
       std::string("a='eval $a'; eval $a"), "a=(x)\n" + repeated("a+=(\"${a[@]}\")\n", 60));
-  CHECK(job(script).leave_alone == LeaveAlone::beyond_limits);
-  CHECK(job(script).action == Action::none);
+  CHECK(job(script).request.script == core::ScriptLimit::too_large);
+  CHECK_FALSE(why_left_alone(job(script).request).empty());
 }
 
 TEST_CASE("endless loops and recursion are followed only so far") {
   CHECK(job("f() { srun ./a; f; f; }; f").programs == Texts{"a"});
-  CHECK(job("while :; do while :; do while :; do srun ./a; done; done; done").action == Action::observe);
+  CHECK(job("while :; do while :; do while :; do srun ./a; done; done; done").request.script ==
+        core::ScriptLimit::open_ended);
   CHECK(job(repeated("for i in {1..60}; do ", 8) + "srun ./a" + repeated("; done", 8)).programs ==
         Texts{"a"});
 }

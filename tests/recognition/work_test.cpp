@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "core/job/eligibility.hpp"
 #include "tests/recognition/jobs.hpp"
 
 namespace skelcast::recognition {
@@ -21,7 +22,7 @@ TEST_CASE("spelling, reporting and resources do not change the work") {
       "water.inp -n 20");
   INFO(variant);
   CHECK(job(variant).work == job(kPlainJob).work);
-  CHECK(job(variant).action == Action::predict);
+  CHECK(action_of(job(variant)) == Action::predict);
 }
 
 TEST_CASE("whatever can change the time changes the work, but not the application") {
@@ -53,7 +54,7 @@ TEST_CASE("a loop's length is part of the work however it is written") {
   CHECK(loop("for i in {1..500};") != loop("for i in {1..600};"));
   CHECK(loop("for i in $(seq 500);") != loop("for i in $(seq 600);"));
   CHECK(loop("for ((i = 0; i < 500; i++));") != loop("for ((i = 0; i < 600; i++));"));
-  CHECK(job("for i in {1..500}; do srun ./step 4; done").action == Action::predict_if_evidence);
+  CHECK(action_of(job("for i in {1..500}; do srun ./step 4; done")) == Action::predict);
 }
 
 TEST_CASE("the submission's arguments and variables count only where the work uses them") {
@@ -86,36 +87,35 @@ TEST_CASE("runs that differ only in their numbers are one series") {
 TEST_CASE("each task of an array has its own work and input") {
   const std::string script = "#SBATCH -a 0-1\ndecks=(a.in b.in)\nsrun lmp -in ${decks[$SLURM_ARRAY_TASK_ID]}";
   JobContext task = parallel_job();
-  task.array_task = 1;
+  task.request.array = true;
+  task.request.array_task = 1;
   CHECK(job(script).inputs.kind == InputKind::runtime);
   CHECK(job(script, task).inputs.files == Texts{"/w/b.in"});
   CHECK(job(script, task).work != job(script).work);
-  CHECK(job(script, task).action == Action::observe);
+  CHECK(action_of(job(script, task)) == Action::predict);
 }
 
 TEST_CASE("jobs bounded by a clock or a signal, containers and heterogeneous jobs are left alone") {
-  using enum LeaveAlone;
-  const auto [script, reason] = GENERATE(table<std::string, LeaveAlone>({
-      {"timeout -s INT 23h srun ./mc", bounded_by_clock},
-      {"timeout $LIMIT srun ./mc", bounded_by_clock},
-      {"srun ./mc --max-walltime=23:30:00", bounded_by_clock},
-      {"srun ./mc --until $((SLURM_JOB_END_TIME - 60))", bounded_by_clock},
-      {"while (( SECONDS < 3000 )); do srun ./mc; done", bounded_by_clock},
-      {"cat > scf.in <<E\n max_seconds = 3500\nE\nsrun pw.x -i scf.in", bounded_by_clock},
-      {"#SBATCH --signal USR2@60\nsrun ./mc", bounded_by_signal},
-      {"trap 'touch stop' SIGUSR1\nsrun ./mc & wait", bounded_by_signal},
-      {"again() { sbatch $0; }\ntrap again TERM\nsrun ./mc & wait", bounded_by_signal},
-      {"singularity run --nv -B /data tools.sif", container},
-      {"srun --container-image=nvcr.io#hpc/mc:1 ./mc", container},
-      {"srun shifter --image=site/mc ./mc", container},
-      {"podman run --rm -v /a:/b site/mc:2 mc", container},
-      {"./mc.sif input", container},
-      {"srun --het-group=0,1 ./mc", heterogeneous},
-      {"#SBATCH -w n1\nsrun ./mc", scheduled_by_user},
+  const auto [script, reason] = GENERATE(table<std::string, std::string>({
+      {"timeout -s INT 23h srun ./mc", "clock"},
+      {"timeout $LIMIT srun ./mc", "clock"},
+      {"srun ./mc --max-walltime=23:30:00", "clock"},
+      {"srun ./mc --until $((SLURM_JOB_END_TIME - 60))", "clock"},
+      {"while (( SECONDS < 3000 )); do srun ./mc; done", "clock"},
+      {"cat > scf.in <<E\n max_seconds = 3500\nE\nsrun pw.x -i scf.in", "clock"},
+      {"#SBATCH --signal USR2@60\nsrun ./mc", "signalled"},
+      {"trap 'touch stop' SIGUSR1\nsrun ./mc & wait", "signalled"},
+      {"again() { sbatch $0; }\ntrap again TERM\nsrun ./mc & wait", "signalled"},
+      {"singularity run --nv -B /data tools.sif", "container"},
+      {"srun --container-image=nvcr.io#hpc/mc:1 ./mc", "container"},
+      {"srun shifter --image=site/mc ./mc", "container"},
+      {"podman run --rm -v /a:/b site/mc:2 mc", "container"},
+      {"./mc.sif input", "container"},
+      {"srun --het-group=0,1 ./mc", "heterogeneous"},
+      {"#SBATCH -w n1\nsrun ./mc", "--nodelist"},
   }));
   INFO(script);
-  CHECK(job(script).leave_alone == reason);
-  CHECK(job(script).teaches_runtime == (reason != bounded_by_clock && reason != bounded_by_signal));
+  CHECK_THAT(std::string{why_left_alone(job(script).request)}, Catch::Contains(reason));
 }
 
 TEST_CASE("lookalikes of those jobs are not left alone") {
@@ -124,23 +124,24 @@ TEST_CASE("lookalikes of those jobs are not left alone") {
       "srun ./mc 4\nsbatch --time-min=5 next.sh", "timeout 5 hostname\nsrun ./mc 4", "srun ./mc docker.in",
       "srun ./mc 4 --checkpoint-every 10", "srun ./mc 4\necho took $SECONDS");
   INFO(script);
-  CHECK(job(script).action == Action::predict);
+  CHECK(action_of(job(script)) == Action::predict);
 }
 
-TEST_CASE("a job is only warned when nothing but its signal would leave it alone") {
-  CHECK(job("#SBATCH --signal=USR1@60\nsrun ./a 1").only_warned);
-  CHECK(job("trap 'echo late' USR1\nsrun ./a 1").only_warned);
-  CHECK_FALSE(job("srun ./a 1").only_warned);
-  CHECK_FALSE(job("trap 'scontrol requeue $SLURM_JOB_ID' USR1\nsrun ./a 1").only_warned);
-  CHECK_FALSE(job("#SBATCH --signal=USR1@60\nsrun ./a --resume").only_warned);
-  CHECK_FALSE(job("#SBATCH --signal=USR1@60 --time-min=5\nsrun ./a 1").only_warned);
+TEST_CASE("a job that only asks for a warning signal is still predicted") {
+  const auto is_predicted = [](const char* script) {
+    return bool{core::eligibility(job(script).request, {}).predict};
+  };
+  CHECK(is_predicted("#SBATCH --signal=USR1@60\nsrun ./a 1"));
+  CHECK(is_predicted("trap 'echo late' USR1\nsrun ./a 1"));
+  CHECK_FALSE(is_predicted("trap 'scontrol requeue $SLURM_JOB_ID' USR1\nsrun ./a 1"));
+  CHECK_FALSE(is_predicted("#SBATCH --signal=USR1@60\nsrun ./a --resume"));
 }
 
 TEST_CASE("a job's own preload, GRES and restarts limit what is done with it") {
-  CHECK(job("export LD_PRELOAD=libdarshan.so\nsrun ./a 1").action == Action::observe_no_preload);
-  CHECK(job("#SBATCH --gres=gpu:2\nsrun ./a 1").history_only);
-  CHECK(job("srun ./a --restart last.h5").action == Action::observe);
-  CHECK(job("while read c; do srun ./a $c; done < cases.txt").action == Action::observe);
+  CHECK(action_of(job("export LD_PRELOAD=libdarshan.so\nsrun ./a 1")) == Action::observe_no_preload);
+  CHECK_FALSE(core::eligibility(job("#SBATCH --gres=gpu:2\nsrun ./a 1").request, {}).trace);
+  CHECK(action_of(job("srun ./a --restart last.h5")) == Action::observe);
+  CHECK_FALSE(core::eligibility(job("while read c; do srun ./a $c; done < cases.txt").request, {}).place);
 }
 
 }  // namespace skelcast::recognition

@@ -21,7 +21,7 @@ JobStanding standing(Seconds median, Seconds limit = 24h, double share = 0.05) {
       .runtime = core::RuntimeDistribution{median, 0.1, 0.1}, .time_limit = limit, .machine_share = share};
 }
 
-Seconds bonus(const JobStanding& job) { return priority_bonus(job, {}); }
+Seconds bonus(const JobStanding& job) { return priority_bonus(job, 48h); }
 
 TEST_CASE("shorter, narrower, surer and more tightly limited jobs earn more") {
   CHECK(bonus(standing(15s)) > bonus(standing(1min)));
@@ -33,18 +33,18 @@ TEST_CASE("shorter, narrower, surer and more tightly limited jobs earn more") {
   CHECK(bonus(standing(1h)) > bonus(may_run_long));
 }
 
-TEST_CASE("a job without a prediction, or of a penalised user, gets nothing") {
-  JobStanding job = standing(10s);
+TEST_CASE("a job without a prediction is ranked by its limit, and a penalised user's gets nothing") {
+  JobStanding job = standing(6s, 1h);
+  CHECK(bonus({.time_limit = 1min, .machine_share = job.machine_share}) > bonus(job));
+  CHECK(bonus({.time_limit = 1h, .machine_share = job.machine_share}) < bonus(job));
   job.penalised = true;
-  job.promotion = PromotionBoost{.priority_to_pass = 5000};
-  CHECK(decide_site_factor(job, {.age = 1000}, {}) == 0);
-  CHECK(decide_site_factor({}, {.age = 1000}, {}) == 0);
+  CHECK(decide_site_factor(job, {.age = 1000}, 48h) == 0);
 }
 
 TEST_CASE("the site factor is the bonus as age under the site's weights") {
   const JobStanding job = standing(1min);
   const SiteWeights one_point_a_second{.age = 7 * 86400, .max_age = 7 * 24h};
-  CHECK(decide_site_factor(job, one_point_a_second, {}) == Approx(bonus(job).count()).margin(1));
+  CHECK(decide_site_factor(job, one_point_a_second, 48h) == Approx(bonus(job).count()).margin(1));
 }
 
 TEST_CASE("no bonus outweighs a job that has reached the site's largest age") {
@@ -53,36 +53,34 @@ TEST_CASE("no bonus outweighs a job that has reached the site's largest age") {
         const SiteWeights weights{.age = weight | 1U, .max_age = Seconds{max_age + 1}};
         const JobStanding job = standing(Seconds{median}, Seconds{limit});
         RC_ASSERT(bonus(job) >= 0s && bonus(job) <= 48h);
-        RC_ASSERT(decide_site_factor(job, weights, {}) >= 0);
-        RC_ASSERT(decide_site_factor(job, weights, {}) <= weights.age / 2.0 + 1);
+        RC_ASSERT(decide_site_factor(job, weights, 48h) >= 0);
+        RC_ASSERT(decide_site_factor(job, weights, 48h) <= weights.age / 2.0 + 1);
       }));
 }
 
 TEST_CASE("where age has no weight, waiting still catches up with any bonus") {
   const SiteWeights weights{.age = 0, .largest_other = GENERATE(0U, 100'000U)};
-  const std::int32_t short_job = decide_site_factor(standing(10s, 1min), weights, {});
-  CHECK(short_job > decide_site_factor(standing(10h), weights, {}));
-  CHECK(decide_site_factor({.waited = 48h}, weights, {}) >= short_job);
+  const std::int32_t short_job = decide_site_factor(standing(10s, 1min), weights, 48h);
+  CHECK(short_job > decide_site_factor(standing(10h), weights, 48h));
+  CHECK(decide_site_factor({.waited = 48h}, weights, 48h) >= short_job);
   CHECK(short_job <= 10'000);
 }
 
 TEST_CASE("a promotion passes the blocked job whatever the bound on the bonus") {
-  JobStanding job = standing(10s);
-  job.promotion = PromotionBoost{.own_priority = 100, .priority_to_pass = 50'000'000};
-  CHECK(100 + decide_site_factor(job, {.age = 1000}, {.max_bonus = 0s}) > 50'000'000);
-  job.promotion->priority_to_pass = 0xFFFF'FFFF;
-  CHECK(decide_site_factor(job, {}, {}) == 2'147'483'645);
+  CHECK(100 + factor_to_pass(50'000'000, 100) > 50'000'000);
+  CHECK(factor_to_pass(0xFFFF'FFFF, 100) == 2'147'483'645);
 }
 
 TEST_CASE("a broken promotion costs its user a while, and nobody else anything") {
   OverrunLedger ledger;
   ledger.record_broken_promotion(kUser, kNoon);
-  CHECK(ledger.penalised_until(kUser, kNoon) == kNoon + 2h);
+  CHECK(ledger.penalised(kUser, kNoon + 2h - 1s));
   CHECK_FALSE(ledger.penalised(kUser, kNoon + 2h));
   CHECK_FALSE(ledger.penalised(core::UserId{1001}, kNoon));
 
   for (int again = 0; again < 100; ++again) ledger.record_broken_promotion(kUser, kNoon);
-  CHECK(ledger.penalised_until(kUser, kNoon) == kNoon + 24h);
+  CHECK(ledger.penalised(kUser, kNoon + 24h - 1s));
+  CHECK_FALSE(ledger.penalised(kUser, kNoon + 24h));
 }
 
 TEST_CASE("a habit of gross overruns is penalised, but not one overrun or many small ones") {
@@ -97,29 +95,41 @@ TEST_CASE("a habit of gross overruns is penalised, but not one overrun or many s
   CHECK(ledger.penalised(kUser, kNoon));
 }
 
+bool spend(ProbeBudget& budget, Seconds amount, core::Instant now, core::UserId user = kUser) {
+  if (!budget.allows(user, amount, now)) return false;
+  budget.charge(user, amount, now);
+  return true;
+}
+
+TEST_CASE("one user cannot use up the budget") {
+  ProbeBudget budget({.percent = 1, .allowance = 600s}, kNoon, 600s);
+  while (spend(budget, 60s, kNoon)) REQUIRE(budget.balance(kNoon) >= 0s);
+  CHECK(spend(budget, 60s, kNoon, core::UserId{1001}));
+}
+
 TEST_CASE("a new cluster probes at once from its allowance, and then at its share of node time") {
-  ProbeBudget budget({.percent = 1, .allowance = 600s, .cluster_nodes = 100}, kNoon);
-  CHECK(budget.try_reserve(500s, kNoon));
-  CHECK_FALSE(budget.try_reserve(500s, kNoon));
-  CHECK(budget.try_reserve(500s, kNoon + 400s));
-  budget.settle(500s, 20s, kNoon + 400s);
+  ProbeBudget budget({.percent = 1, .allowance = 600s, .cluster_nodes = 100}, kNoon, 600s);
+  CHECK(spend(budget, 500s, kNoon));
+  CHECK_FALSE(spend(budget, 500s, kNoon));
+  CHECK(spend(budget, 500s, kNoon + 400s, core::UserId{1001}));
+  budget.charge(kUser, -480s, kNoon + 400s);
   CHECK(budget.balance(kNoon + 400s) == 480s);
   CHECK(budget.balance(kNoon + 24h * 30) == 24h);
 }
 
 TEST_CASE("a budget of zero percent allows no probe") {
-  ProbeBudget budget({.percent = 0, .cluster_nodes = 100}, kNoon);
-  CHECK_FALSE(budget.try_reserve(1s, kNoon + 24h));
+  ProbeBudget budget({.percent = 0, .cluster_nodes = 100}, kNoon, 600s);
+  CHECK_FALSE(spend(budget, 1s, kNoon + 24h));
 }
 
 TEST_CASE("probes never take more than the allowance and the share together") {
   REQUIRE(rc::check([](const std::vector<std::pair<std::uint8_t, std::uint8_t>>& requests) {
-    ProbeBudget budget({.percent = 1, .allowance = 100s, .cluster_nodes = 10}, kNoon);
+    ProbeBudget budget({.percent = 1, .allowance = 100s, .cluster_nodes = 10}, kNoon, 100s);
     core::Instant now = kNoon;
     Seconds spent{0};
     for (const auto& [pause, cost] : requests) {
       now += std::chrono::seconds{pause};
-      if (budget.try_reserve(Seconds{cost}, now)) spent += Seconds{cost};
+      if (spend(budget, Seconds{cost}, now)) spent += Seconds{cost};
     }
     RC_ASSERT(spent <= 100.001s + (now - kNoon) * 0.1);
   }));

@@ -24,7 +24,8 @@ bool is_promoted(const Gap& gap, const PromotionCandidate& job) {
 }
 
 TEST_CASE("a job with a 50-minute limit, known from six runs to take seconds, fills a 3-minute gap") {
-  const core::JobFeatures job{.submit_key = core::digest_of("job"), .processors = 4, .time_limit = 50min};
+  const core::JobFeatures job{
+      .work = {.submission = core::digest_of("job")}, .processors = 4, .time_limit = 50min};
   estimator::Estimator estimator;
   for (const Seconds elapsed : {3s, 2s, 9s, 3s, 2s, 4s})
     estimator.observe({.features = job, .elapsed = elapsed});

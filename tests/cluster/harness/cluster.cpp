@@ -125,9 +125,7 @@ JobFields Cluster::job(core::JobId id) const {
   return parse_job_fields(ask("scontrol --oneliner show job " + text(id), "root"));
 }
 
-std::optional<core::JobMark> Cluster::mark(core::JobId id) const {
-  return core::find_mark(job(id)["AdminComment"]);
-}
+core::JobMark Cluster::mark(core::JobId id) const { return core::find_mark(job(id)["AdminComment"]); }
 
 std::string Cluster::output(core::JobId id) const {
   constexpr std::size_t kMaxOutputBytes = 64 << 20;
@@ -162,7 +160,7 @@ int Cluster::daemon_memory_kib(std::string_view field) const {
 bool Cluster::marks_jobs(std::string_view user) const {
   const std::string shown =
       ask("job=$(sbatch --parsable --hold --wrap true) && scontrol -o show job $job && scancel $job", user);
-  return core::find_mark(parse_job_fields(shown)["AdminComment"]).has_value();
+  return core::find_mark(parse_job_fields(shown)["AdminComment"]).role == core::JobRole::user;
 }
 
 }  // namespace skelcast::test

@@ -11,7 +11,6 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -72,7 +71,7 @@ class Cluster {
                      std::string_view user = kUser) const;
 
   [[nodiscard]] JobFields job(core::JobId id) const;
-  [[nodiscard]] std::optional<core::JobMark> mark(core::JobId id) const;
+  [[nodiscard]] core::JobMark mark(core::JobId id) const;
   /// What the job has written to its stdout and stderr so far.
   [[nodiscard]] std::string output(core::JobId id) const;
 

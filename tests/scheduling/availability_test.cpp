@@ -1,19 +1,21 @@
-#include "daemon/steering/outlook.hpp"
+#include "scheduling/availability.hpp"
 
 #include <catch2/catch.hpp>
 
-#include "tests/daemon/two_classes.hpp"
+#include "tests/scheduling/two_classes.hpp"
 
-namespace skelcast::daemon {
+namespace skelcast::scheduling::availability_tests {
 namespace {
 
 using namespace std::chrono_literals;
 using Waits = std::vector<core::Seconds>;
 
 /// On the small class and on the large.
-Waits least_waits_of(const core::SlurmJob& job, const TwoClasses& cluster) {
+Waits least_waits_of(const core::JobRequest& job, const TwoClasses& cluster, const std::string& busy = "") {
   const NodeMap nodes{cluster.state, cluster.classes};
-  return Outlook{nodes, {}, nodes.none()}.least_waits(job);
+  std::vector<RunningJob> running;
+  if (!busy.empty()) running.push_back({.nodes = &nodes.set_of(busy), .processors = 16, .time_limit = 1h});
+  return Availability{nodes, running, {}, cluster.state.now}.least_waits(nodes.fit(job), job.time_limit);
 }
 
 }  // namespace
@@ -21,19 +23,17 @@ Waits least_waits_of(const core::SlurmJob& job, const TwoClasses& cluster) {
 TEST_CASE("idle nodes that a job may not use do not shorten its wait") {
   TwoClasses cluster;
   cluster.state.nodes[3].allocated_cpus = 16;
-  cluster.state.jobs.push_back(
-      {.state = core::JobState::running, .time_limit = 1h, .nodes = "b1", .allocated_processors = 16});
-  core::SlurmJob job = eight_tasks();
-  CHECK(least_waits_of(job, cluster) == Waits{0s, 0s});
+  core::JobRequest job = eight_tasks();
+  CHECK(least_waits_of(job, cluster, "b1") == Waits{0s, 0s});
   job.excluded_nodes = "b2";
-  CHECK(least_waits_of(job, cluster) == Waits{0s, 1h});
+  CHECK(least_waits_of(job, cluster, "b1") == Waits{0s, 1h});
 }
 
 TEST_CASE("a job waits for the end of a reservation that it would run into") {
   TwoClasses cluster;
   const core::Instant now = cluster.state.now;
   cluster.state.reservations.push_back({"course", {"b1", "b2"}, now + 1h, now + 9h});
-  core::SlurmJob job = eight_tasks();
+  core::JobRequest job = eight_tasks();
   job.time_limit = 30min;
   CHECK(least_waits_of(job, cluster) == Waits{0s, 0s});
   job.time_limit = 2h;
@@ -43,4 +43,4 @@ TEST_CASE("a job waits for the end of a reservation that it would run into") {
   CHECK(least_waits_of(job, cluster) == Waits{0s, 0s});
 }
 
-}  // namespace skelcast::daemon
+}  // namespace skelcast::scheduling::availability_tests

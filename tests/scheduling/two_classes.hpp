@@ -1,11 +1,11 @@
-// A small cluster as Slurm would report it, for the daemon's pure parts.
+// A small cluster as Slurm would report it, for plan() and its parts.
 #pragma once
 
 #include <vector>
 
-#include "daemon/node_map.hpp"
+#include "scheduling/node_map.hpp"
 
-namespace skelcast::daemon {
+namespace skelcast::scheduling {
 
 inline constexpr core::NodeClassId kSmall{1};
 inline constexpr core::NodeClassId kLarge{2};
@@ -28,7 +28,7 @@ struct TwoClasses {
                         {.name = "small", .nodes = {"s1", "s2", "s3"}, .up = true}};
   }
 
-  [[nodiscard]] std::vector<core::NodeClassId> classes_fitting(const core::SlurmJob& job) const {
+  [[nodiscard]] std::vector<core::NodeClassId> classes_fitting(const core::JobRequest& job) const {
     const NodeMap nodes{state, classes};
     std::vector<core::NodeClassId> ids;
     for (const ClassFit& fit : nodes.fit(job).classes) ids.push_back(fit.id);
@@ -36,8 +36,6 @@ struct TwoClasses {
   }
 };
 
-inline core::SlurmJob eight_tasks() {
-  return {.partitions = "all", .eligible = true, .processors = 8, .node_count = 1};
-}
+inline core::JobRequest eight_tasks() { return {.partitions = "all", .processors = 8}; }
 
-}  // namespace skelcast::daemon
+}  // namespace skelcast::scheduling

@@ -1,0 +1,177 @@
+// When the daemon narrows, ranks and promotes a job, and when it must not.
+
+#include <catch2/catch.hpp>
+
+#include "core/job/own_names.hpp"
+#include "daemon/stored_state.hpp"
+#include "slurm/undo.hpp"
+#include "tests/daemon/memory/site.hpp"
+
+namespace skelcast::test::steering {
+
+using namespace std::chrono_literals;
+
+/// Ann's solver is known, and is best on the fast nodes.
+struct Site : MemorySite {
+  Site() {
+    slurm.scripts = {{"solver", {0s, 60s}}, {"long", {10h}}};
+    survey();
+    for (int count = 0; count < 6; ++count) run(request_of(kAnn), "solver");
+  }
+
+  core::JobId held(const core::JobRequest& request = request_of(kAnn)) {
+    const core::JobId id = slurm.sbatch(request, "solver");
+    slurm.at(id).waits_for = core::Wait::release;
+    run_for(10s);
+    return id;
+  }
+
+  /// Five nodes are busy for half an hour, and a job waits for all six. Returns a job that fits only by its
+  /// time.
+  core::JobId open_a_gap() {
+    slurm.sbatch(request_of(kBo, 5, 30min), "long");
+    step();
+    slurm.settings().max_bonus = 0s;
+    slurm.sbatch(request_of(kBo, 6), "long");
+    run_for(10s);
+    const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
+    run_for(15s);
+    return id;
+  }
+};
+
+TEST_CASE_METHOD(Site, "a known job is placed on an idle cluster, without waiting out its deferral") {
+  const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
+  step();
+  CHECK(slurm.at(id).nodes == "n4");
+  CHECK(slurm.at(id).start == slurm.at(id).submitted);
+}
+
+TEST_CASE_METHOD(Site, "a job is not placed on inputs that have changed, or cannot be read") {
+  const bool while_it_waits = GENERATE(false, true);
+  const core::JobId waiting = while_it_waits ? held() : core::JobId{};
+  if (while_it_waits) REQUIRE(slurm.at(waiting).narrowed());
+  slurm.decks[{kAnn, "solver"}] = GENERATE(Deck{.length = 9}, Deck{.readable = false});
+  const core::JobId id = while_it_waits ? waiting : held();
+  run_for(1min);
+  CHECK(slurm.at(id).excluded_nodes.empty());
+}
+
+TEST_CASE_METHOD(Site, "a job whose owner leaves a choice to Slurm is not placed") {
+  core::JobRequest request = request_of(kAnn);
+  SECTION("--time-min") { request.has_time_min = true; }
+  SECTION("--prefer") { request.prefers_features = true; }
+  SECTION("--ntasks-per-core") { request.has_layout_demands = true; }
+  SECTION("MaxCPUsPerNode") { slurm.cluster.partitions[0].limits_cpus_per_node = true; }
+  SECTION("a node that may be deleted") { slurm.node("n1").dynamic = true; }
+  CHECK(slurm.at(held(request)).excluded_nodes.empty());
+}
+
+TEST_CASE_METHOD(Site, "a job that Slurm cannot run where it was sent is widened for good") {
+  const core::JobId id = held();
+  REQUIRE(slurm.at(id).narrowed());
+  slurm.at(id).waits_for = core::Wait::suitable_nodes;
+  step();
+  slurm.at(id).waits_for = core::Wait::release;
+  run_for(1min);
+  CHECK(slurm.at(id).excluded_nodes.empty());
+}
+
+TEST_CASE_METHOD(Site, "undo needs no mark") {
+  core::JobRequest request = request_of(kAnn);
+  request.excluded_nodes = "n6";
+  const core::JobId id = held(request);
+  REQUIRE(slurm.at(id).excluded_nodes == "n[1-3,6]");
+  REQUIRE(slurm.at(id).site_factor > 0);
+  slurm.at(id).admin_comment = "ticket 1234";
+  slurm.at(id).set_mark({});
+
+  CHECK(slurm::undo(slurm, slurm.conf).restored == std::vector{id});
+  CHECK(slurm.at(id).excluded_nodes == "n6");
+  CHECK(slurm.at(id).site_factor == 0);
+  CHECK(slurm.at(id).admin_comment == "ticket 1234");
+}
+
+TEST_CASE_METHOD(Site, "time on hold earns no credit") {
+  slurm.conf.age_weight = 0;
+  const core::JobId id = held();
+  const std::int32_t factor = slurm.at(id).site_factor;
+  slurm.settings().interval = 1h;
+  run_for(24h);
+  CHECK(slurm.at(id).site_factor == factor);
+}
+
+TEST_CASE_METHOD(Site, "where priority preempts, nothing has a bonus") {
+  slurm.conf.priority_preempts = true;
+  CHECK(slurm.at(held()).site_factor == 0);
+  CHECK(slurm.at(open_a_gap()).state == core::JobState::pending);
+}
+
+TEST_CASE_METHOD(
+    Site, "a short job that Skelcast knows nothing of is not overtaken by known ones with long limits") {
+  slurm.scripts["quick"] = {20s};
+  for (const char* node : {"n1", "n2", "n3", "n5", "n6"})
+    slurm.node(node).usable = slurm.node(node).idle = false;
+  slurm.sbatch(request_of(kAnn), "solver");
+  step();
+  core::JobRequest request = request_of(kBo, 1, 1min);
+  SECTION("an array") { request.array = true; }
+  SECTION("a container") { request.container = true; }
+  SECTION("opted out") { request.opted_out = true; }
+  SECTION("out of scope") { request.partitions = "other"; }
+  const core::JobId id = slurm.sbatch(request, "quick");
+  const core::JobId later = slurm.sbatch(request_of(kAnn), "solver");
+  run_for(70s);
+  CHECK(slurm.at(id).state == core::JobState::running);
+  CHECK(slurm.at(later).state == core::JobState::pending);
+}
+
+TEST_CASE_METHOD(Site, "a guard ends with the daemon") {
+  REQUIRE(slurm.at(open_a_gap()).state == core::JobState::running);
+  REQUIRE(slurm.cluster.reservations.size() == 1);
+  daemon.reset();
+  run_for(20s);
+  CHECK(slurm.cluster.reservations.empty());
+}
+
+TEST_CASE_METHOD(Site, "after a restart, an overrun is still its own user's") {
+  slurm.scripts.at("solver").launch = 50min;
+  REQUIRE(slurm.at(open_a_gap()).state == core::JobState::running);
+  restart();
+  run_for(32min);
+  const auto broken = daemon::load_broken_promotions(cache);
+  REQUIRE(broken.size() == 1);
+  CHECK(broken[0].user == kAnn);
+}
+
+TEST_CASE_METHOD(Site, "a guard that cannot be released is reported, and stops nothing else") {
+  slurm.reserve({core::guard_name(core::JobId{9999}), {"n1"}, slurm.now() + 10h, slurm.now() + 11h});
+  slurm.refused_call = "release";
+  CHECK(slurm.at(held()).narrowed());
+  CHECK(daemon->health().trouble == "release was refused");
+}
+
+TEST_CASE_METHOD(Site, "shadow mode records what active mode would do, and changes nothing") {
+  slurm.settings().mode = core::Mode::shadow;
+  step();
+  const core::JobId id = held();
+  CHECK(slurm.at(id).site_factor == 0);
+  CHECK(slurm.at(id).excluded_nodes.empty());
+  CHECK(record(id).placement == class_of("n4"));
+  CHECK(std::ranges::none_of(record(id).actions, &core::Action::applied));
+}
+
+TEST_CASE_METHOD(Site, "a factor that grows for one reason is one entry, which keeps the first old value") {
+  slurm.conf.age_weight = 0;
+  slurm.sbatch(request_of(kBo, 6, 11h), "long");
+  step();
+  const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
+  slurm.settings().interval = 10min;
+  run_for(8h);
+  std::vector<core::Action> actions = record(id).actions;
+  std::erase_if(actions, [](const core::Action& each) { return each.kind != core::ActionKind::site_factor; });
+  REQUIRE(actions.size() == 1);
+  CHECK(actions[0].before == "0");
+}
+
+}  // namespace skelcast::test::steering

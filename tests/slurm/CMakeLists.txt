@@ -1,0 +1,1 @@
+skelcast_test(slurm USES slurm_client)
