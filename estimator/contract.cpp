@@ -70,6 +70,22 @@ double unevenness_of(const skeleton::Skeleton& skeleton, const Contract& whole) 
   return furthest;
 }
 
+/// Windows are weighted to give the run's time. Messages that take little of it may be far off in number, so
+/// this gives how many the run had for each that its windows stand for.
+double undercount_of(const skeleton::Skeleton& skeleton) {
+  const auto is_counted = [](const skeleton::Operation& operation) {
+    return std::holds_alternative<skeleton::Send>(operation) ||
+           std::holds_alternative<skeleton::Collective>(operation);
+  };
+  double sampled = 0;
+  for (const skeleton::Window& window : skeleton.windows) {
+    for (const auto& of_rank : window.operations)
+      sampled += window.weight * static_cast<double>(std::ranges::count_if(of_rank, is_counted));
+  }
+  const auto counted = static_cast<double>(skeleton.totals.messages + skeleton.totals.collectives);
+  return sampled > 0 && counted > 0 ? counted / sampled : 1;
+}
+
 /// One within the tolerance, then falling in a straight line to zero.
 double membership(double logarithm, double tolerance) {
   return std::clamp(1 - (logarithm - tolerance) / kMembershipRamp, 0.0, 1.0);
@@ -122,6 +138,9 @@ Contract draw_contract(const skeleton::Skeleton& skeleton, const core::RuntimeDi
   }
   if (contract.duration.count() > 0) contract.cpu_share = std::min(cpu / contract.duration, class_cpu_share);
   contract.unevenness = unevenness_of(skeleton, contract);
+  const double undercount = undercount_of(skeleton);
+  contract.operations *= undercount;
+  contract.bytes *= undercount;
   return contract;
 }
 

@@ -62,8 +62,8 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 *skelcast simulate* _log_ [*--policy* _name_] [*--processors* _count_] [_option_...]
 	Replay an SWF or *sacct -P* log under easy, easy++, perfect-sjbf or skelcast, or compare them
 	all. *--levers* adds each lever alone, *--seeds* averages over shaken submit times,
-	*--max-bonus* sets the priority bonus in hours, and *--classes* and *--probe-error* model node
-	classes.
+	*--max-bonus* sets the priority bonus in hours, *--opt-out* has a share of the jobs opt out, and
+	*--classes* and *--probe-error* model node classes.
 
 # COMMANDS FOR USERS OF A CLUSTER
 
@@ -89,7 +89,8 @@ administrator, which is root or SlurmUser, sees everybody's, and may name one us
 	Show a skeleton's summary, and its result on each class.
 
 *skelcast cache add* _file_ [*--job* _jobid_]
-	Add a skeleton from *record*. With a job of yours, it stands for jobs that do the same work.
+	Add a skeleton from *record*. It predicts your jobs that run the same command on the same inputs.
+	With a job of yours, it stands for jobs that do the same work.
 
 *skelcast cache remove* _id_...
 	Remove skeletons and their results.
@@ -124,7 +125,8 @@ administrator, which is root or SlurmUser, sees everybody's, and may name one us
 	a number is a uid; *--as* counts every job as one user's.
 
 *skelcast cache share* _id_ [*--off*]
-	Let every user list, show and export a skeleton, or make it private again.
+	Let every user list, show and export a skeleton, and have their jobs predicted from it, or make it
+	private again.
 
 *skelcast cache gc*
 	Apply retention and quotas now. The daemon does so every hour.

@@ -25,11 +25,12 @@ optional spank_skelcast.so
 
 Skelcast has no configuration file of its own. Each setting is an item of *PriorityParameters*,
 and takes effect on *scontrol reconfigure*. A bad or unknown item is logged by name, shown by
-*skelcast status* and *skelcast doctor*, and leaves the default in force. It never stops
-slurmctld.
+*skelcast status* and *skelcast doctor*, and turns Skelcast off until it is mended, since it may
+have been meant to hold Skelcast back. Only a bad interval or metrics file keeps its default, and
+with a bad retention nothing expires. No item ever stops slurmctld.
 
 Commas separate items, and colons the names in a list. A time is a number with *s*, *m*, *h* or
-*d*. A switch is *yes* or *no*. A path is absolute.
+*d*, and is refused without one. A switch is *yes* or *no*. A path is absolute.
 
 # SCOPE
 
@@ -38,8 +39,9 @@ Commas separate items, and colons the names in a list. A time is a number with *
 	changes no scheduling. *active* also applies it.
 
 *skelcast_partitions* (default: none)
-	The partitions that Skelcast may touch. With none, all. A job that names several must have each
-	in the list.
+	The partitions whose jobs Skelcast may watch and steer. With none, all. A job that names several
+	must have each in the list. A job outside the scope is only ranked, by its limit and size, and only
+	while it competes for nodes with one inside.
 
 *skelcast_accounts* (default: none)
 	The accounts that Skelcast may touch. With none, all.
@@ -79,9 +81,13 @@ Commas separate items, and colons the names in a list. A time is a number with *
 *skelcast_probe_max_age* (default: 14d)
 	The age at which a probe is repeated.
 
+*skelcast_probe_user* (default: skelcast)
+	The user who runs probes and surveys, and owns the spool. It must exist on every node, and be
+	neither root nor SlurmUser.
+
 *skelcast_probe_qos* (default: none)
-	The QOS of probes, such as one with UsageFactor=0. Every user must be granted it, and Skelcast
-	refuses it to their own jobs.
+	The QOS of probes and surveys. With none, the probe user's default. Skelcast refuses it to users'
+	own jobs.
 
 *skelcast_probe_scratch* (default: none)
 	A shared folder for replayed I/O. With none, the spool.
@@ -99,7 +105,8 @@ Commas separate items, and colons the names in a list. A time is a number with *
 	able to enter it.
 
 *skelcast_spool_dir* (default: /var/spool/skelcast)
-	Traces and probes. It must be on a file system that all nodes share, with mode 1777.
+	Traces and probes. It must be on a file system that all nodes share, with mode 1733 and
+	owned by the probe user.
 
 *skelcast_cache_mib* (default: 4096)
 	The room for records, at which eviction starts. The file may reach twice this. One skeleton may
@@ -109,7 +116,8 @@ Commas separate items, and colons the names in a list. A time is a number with *
 	The room for one user's skeletons. Past it, their least recently used goes.
 
 *skelcast_retention* (default: 90d)
-	How long a skeleton is kept after its last use, and history after it was stored.
+	How long a skeleton is kept after its last use, and history after it was stored. Each clean-up
+	removes at most a day's worth more than the last, so a much shorter time takes effect gradually.
 
 # THE DAEMON
 

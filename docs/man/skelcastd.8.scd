@@ -11,7 +11,7 @@ skelcastd - Skelcast's daemon
 # DESCRIPTION
 
 *skelcastd* runs as root on the host of the primary slurmctld. It surveys the nodes, builds
-skeletons from the traces of finished jobs, replays them as short jobs on idle nodes, and
+skeletons from the traces of finished jobs, replays them as short jobs of a service user, and
 predicts each job's runtime on each class of nodes. In active mode it sets site factors, narrows
 jobs to a class, and promotes jobs into gaps. It answers *skelcast*(1) over TCP, authenticated
 with MUNGE.
@@ -44,7 +44,7 @@ _/var/lib/skelcast/snapshot_
 	All that the plugins inside slurmctld read.
 
 _/var/spool/skelcast/_
-	Traces and probes, on a file system that all nodes share. Mode 1777.
+	Traces and probes, on a file system that all nodes share. Mode 1733, owned by the probe user.
 
 # ENVIRONMENT
 

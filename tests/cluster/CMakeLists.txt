@@ -28,4 +28,4 @@ add_executable(paced programs/paced.cpp)
 target_link_libraries(paced PRIVATE skelcast_defaults PkgConfig::openmpi)
 
 skelcast_test(cluster USES cluster_harness NEEDS paced
-              PROPERTIES FIXTURES_REQUIRED cluster RUN_SERIAL ON)
+              PROPERTIES FIXTURES_REQUIRED cluster RUN_SERIAL ON TIMEOUT 600)

@@ -55,6 +55,21 @@ TEST_CASE_METHOD(Site, "another count of GPUs is another size") {
   CHECK(last.predictions.at(0).runtime.median / last.elapsed.value() == Approx(1).epsilon(0.15));
 }
 
+TEST_CASE_METHOD(Site, "an old log displaces no recent history") {
+  for (int count = 0; count < 3; ++count) run(request_of(kAnn), "serial");
+  std::vector<core::Outcome> log;
+  for (int count = 0; count < 100; ++count) {
+    const core::Instant long_ago = slurm.now() - std::chrono::days{200 - count};
+    log.push_back(
+        {.features = {.user = kAnn, .processors = 64, .time_limit = 20h, .submitted = long_ago - 10h},
+         .ended = long_ago,
+         .elapsed = 10h});
+  }
+  cache.import_outcomes(log);
+  daemon->history_changed(kAnn);
+  CHECK(seconds_on_fast(run(request_of(kAnn), "solver"), core::Source::history) == Approx(120).epsilon(0.3));
+}
+
 TEST_CASE_METHOD(Site, "a requeued job starts afresh") {
   run(request_of(kAnn), "solver");
   const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
@@ -116,12 +131,8 @@ TEST_CASE("a hung task keeps only its own user waiting") {
   std::promise<void> mount_returns;
   std::promise<void> other_has_run;
   daemon::Background background{2, [] {}};
-  for (int count = 0; count < 4; ++count)
-    background.run(kAnn,
-                   [hung = count == 0 ? mount_returns.get_future().share() : std::shared_future<void>{}] {
-                     if (hung.valid()) hung.wait();
-                     if (!hung.valid()) throw std::runtime_error("its turn came");
-                   });
+  const std::shared_future<void> mount = mount_returns.get_future();
+  for (int count = 0; count < 4; ++count) background.run(kAnn, [mount] { mount.wait(); });
   background.run(kBo, [&] { other_has_run.set_value(); });
   CHECK(other_has_run.get_future().wait_for(1min) == std::future_status::ready);
   mount_returns.set_value();

@@ -25,9 +25,11 @@ class CaseDirectory {
                                      std::chrono::file_clock::from_sys(run_.start + std::chrono::minutes(5)));
   }
 
-  [[nodiscard]] core::Digest fingerprint(const std::string& script) const {
-    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run_}).digest;
+  [[nodiscard]] Fingerprint check(const std::string& script) const {
+    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run_});
   }
+
+  [[nodiscard]] core::Digest fingerprint(const std::string& script) const { return check(script).digest; }
 
   [[nodiscard]] const std::filesystem::path& path() const { return home_.path(); }
 
@@ -49,6 +51,23 @@ TEST_CASE("an input edited in place changes the fingerprint, even while another 
   CHECK(directory.fingerprint(script) != first);
   directory.write("melt.in", "run 100");
   CHECK(directory.fingerprint(script) == first);
+}
+
+TEST_CASE("a file that an input includes is an input too") {
+  const CaseDirectory directory;
+  directory.write("melt.in", "include parts/length.inc\n");
+  directory.write("parts/length.inc", "run 100");
+  const core::Digest first = directory.fingerprint("srun lmp -in melt.in");
+  directory.write("parts/length.inc", "run 900");
+  CHECK(directory.fingerprint("srun lmp -in melt.in") != first);
+}
+
+TEST_CASE("an input that cannot be seen leaves the job unchecked") {
+  const CaseDirectory directory;
+  directory.write("melt.in", "run 100");
+  CHECK(directory.check("srun lmp -in melt.in").complete);
+  CHECK_FALSE(directory.check("srun lmp -in /not/mounted/here/melt.in").complete);
+  CHECK_FALSE(directory.check("srun lmp -in $(ls *.in)").complete);
 }
 
 TEST_CASE("a job's own outputs do not change the fingerprint, but its inputs do") {

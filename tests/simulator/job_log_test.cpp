@@ -181,6 +181,12 @@ TEST_CASE("a gzipped log reads the same, and a cut one is refused by name") {
   CHECK_THROWS_WITH(read_job_log(directory.path()), Contains("Is a directory"));
 }
 
+TEST_CASE("Skelcast's own jobs are nobody's history") {
+  const JobLog log = parse_job_log(kHeader + kSecond +
+                                   replaced(kFirst, "melt", GENERATE("skelcast-probe", "skelcast-survey")));
+  CHECK(outcomes_of(log, [](const std::string&) { return core::UserId{1}; }).size() == 1);
+}
+
 TEST_CASE("history comes in the order that jobs ended, without users who have no account") {
   const JobLog log = parse_job_log(kHeader + kSecond + kFirst + replaced(kFirst, "u1", "gone"));
   const auto outcomes = outcomes_of(log, [](const std::string& user) {

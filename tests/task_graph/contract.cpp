@@ -44,6 +44,13 @@ TEST_CASE("a job near the pace that its class should give keeps its contract") {
   CHECK(judge({30, 100}, reducing(8000), 300).state == ContractState::kept);
 }
 
+TEST_CASE("a job is held to the operations that were counted, where its windows stand for fewer") {
+  skeleton::Skeleton program = reducing(8000);
+  CHECK(judge({98, 1570}, program).state == ContractState::changed_input);
+  program.totals.collectives = 3200;
+  CHECK(judge({98, 1570}, program).state == ContractState::kept);
+}
+
 TEST_CASE("nothing is judged in a job's first moments") {
   CHECK(judge({5, 0}).state == ContractState::too_early);
 }
