@@ -135,6 +135,8 @@ skeleton::replay::Result run_replay(const ReplayRequest& request) {
   if (request.budget_seconds) command.push_back(fmt::format("--budget={}", *request.budget_seconds));
   if (request.deadline_seconds) command.push_back(fmt::format("--deadline={}", *request.deadline_seconds));
   if (request.scratch_mib) command.push_back(fmt::format("--scratch-mib={}", *request.scratch_mib));
+  for (const std::string& user : request.trusted_users) command.push_back("--trust-user=" + user);
+  if (request.system_mpi) command.emplace_back("--system-mpi");
 
   const Launched launched = launch(command, {.output_to_stderr = true});
   if (launched.interrupted) throw std::runtime_error("the replay was interrupted");

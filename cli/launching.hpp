@@ -54,6 +54,8 @@ struct ReplayRequest {
   std::optional<double> budget_seconds;
   std::optional<double> deadline_seconds;
   std::optional<std::uint64_t> scratch_mib;
+  std::vector<std::string> trusted_users;
+  bool system_mpi = false;
 };
 
 /// Runs skelcast-replay. Throws std::runtime_error when it leaves no result.

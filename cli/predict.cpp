@@ -77,6 +77,10 @@ void declare_predict(Options& options) {
   auto budget = options.option<double>("--budget", "Seconds to spend (default: a share of the run)");
   auto deadline =
       options.option<double>("--deadline", "Seconds after which the replay is cut off (default: 29)");
+  auto trusted = options.option<std::string>(
+      "--trust-user", "A user beside root and yourself who may have installed the recorded run's MPI");
+  auto system_mpi =
+      options.flag("--system-mpi", "Use Skelcast's own MPI, without the recorded run's library and settings");
   options.examples({"skelcast predict melt.skel",
                     "skelcast predict melt.skel -- mpirun -np 2 --mca btl self,tcp",
                     "skelcast predict melt.skel -- srun --mpi=pmix -n 2 -p other"});
@@ -86,7 +90,9 @@ void declare_predict(Options& options) {
                              .scratch = scratch->value_or("."),
                              .budget_seconds = *budget,
                              .deadline_seconds = *deadline,
-                             .scratch_mib = *scratch_mib},
+                             .scratch_mib = *scratch_mib,
+                             .trusted_users = *trusted ? std::vector{**trusted} : std::vector<std::string>{},
+                             .system_mpi = *system_mpi},
                             output);
   });
 }

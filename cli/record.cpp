@@ -1,11 +1,13 @@
 // skelcast record: runs a launch under the tracer, and writes its skeleton with the reference replay.
 #include <fmt/format.h>
+#include <pwd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <boost/tokenizer.hpp>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "cli/command.hpp"
 #include "cli/launching.hpp"
@@ -15,6 +17,7 @@
 #include "skeleton/format.hpp"
 #include "skeleton/replay/reference.hpp"
 #include "trace/reader.hpp"
+#include "trace/variables.hpp"
 
 namespace skelcast::cli {
 namespace recording {
@@ -49,21 +52,15 @@ void require_writable(const fs::path& file) {
   if (::access(file.parent_path().c_str(), W_OK) != 0) core::throw_errno("cannot write " + file.string());
 }
 
-std::map<std::string, std::string> tracing_environment(const CommandLine& launch, const fs::path& directory) {
-  std::string preload = core::installed_library("libskelcast-preload.so");
-  if (const char* others = std::getenv("LD_PRELOAD")) preload = fmt::format("{}:{}", preload, others);
-  std::map<std::string, std::string> environment{{"LD_PRELOAD", preload}, {"SKELCAST_TRACE_DIR", directory}};
-  // mpirun passes only listed variables to other hosts, and refuses this list beside one of the user's own.
-  constexpr const char* kList = "OMPI_MCA_mca_base_env_list";
-  const auto names_hosts = [](const std::string& word) {
-    return word == "-H" || word.ends_with("-host") || word.ends_with("hostfile") ||
-           word.ends_with("-machinefile");
-  };
-  if (std::ranges::any_of(launch, names_hosts) && std::ranges::count(launch, "-x") == 0 &&
-      std::getenv(kList) == nullptr) {
-    environment.emplace(kList, "LD_PRELOAD;SKELCAST_TRACE_DIR");
-  }
-  return environment;
+/// mpirun passes these to other hosts by itself, and they leave LD_PRELOAD to other tools.
+std::map<std::string, std::string> tracing_environment(const fs::path& directory) {
+  const fs::path hook = core::installed_library(trace::kHookDirectoryName);
+  if (!fs::is_directory(hook))
+    throw std::runtime_error(hook.string() + " is missing; install Skelcast again");
+  return {
+      {trace::kComponentPathVariable, trace::kComponentPathStart + hook.string() + trace::kComponentPathEnd},
+      {trace::kDirectoryVariable, directory},
+      {trace::kForwardedDirectoryVariable, directory}};
 }
 
 /// The words before the traced program. Nothing when a script or a list of programs hides where it begins.
@@ -104,12 +101,23 @@ fs::path longest_of(const std::vector<fs::path>& launches) {
   });
 }
 
+std::vector<std::string> owners_along(const fs::path& file) {
+  std::set<std::string> owners;
+  std::error_code absent;
+  for (fs::path part = fs::canonical(file, absent); part.has_relative_path(); part = part.parent_path()) {
+    struct stat status {};
+    const passwd* owner = ::stat(part.c_str(), &status) == 0 ? ::getpwuid(status.st_uid) : nullptr;
+    if (owner != nullptr) owners.insert(owner->pw_name);
+  }
+  return {owners.begin(), owners.end()};
+}
+
 skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces, core::Seconds wall) {
   const std::vector<fs::path> launches = trace::list_launches(traces);
   if (launches.empty()) {
     throw std::runtime_error(
-        fmt::format("`{}` left no trace, so there is no skeleton: it must call MPI_Init in a "
-                    "dynamically linked Open MPI",
+        fmt::format("`{}` left no trace, so there is no skeleton: it must call MPI_Init in an "
+                    "Open MPI 3 to 5 that can load components, and have 140 MiB a rank to spare",
                     fmt::join(request.launch, " ")));
   }
   const fs::path traced = longest_of(launches);
@@ -123,8 +131,12 @@ skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces,
   skeleton::write_skeleton(request.file, skeleton);
 
   progress.show("Replaying it for reference");
-  skeleton::replay::attach_reference(
-      skeleton, run_replay({.skeleton = request.file, .launcher = launcher, .scratch = "."}));
+  // This user has just run that MPI, and so trusts whoever installed it.
+  const ReplayRequest replay{.skeleton = request.file,
+                             .launcher = launcher,
+                             .scratch = ".",
+                             .trusted_users = owners_along(skeleton.mpi.library)};
+  skeleton::replay::attach_reference(skeleton, run_replay(replay));
   skeleton::write_skeleton(request.file, skeleton);
   return skeleton;
 }
@@ -155,10 +167,9 @@ int record(const Request& request, const Output& output) {
   require_writable(request.file);
   // Beside the skeleton, which on a cluster is more likely than /tmp to be shared by the nodes.
   const PrivateDirectory traces(request.file.parent_path());
-  const Launched run =
-      launch(request.launch, {.environment = tracing_environment(request.launch, traces.path()),
-                              .output_to_stderr = output.json,
-                              .reads_input = true});
+  const Launched run = launch(request.launch, {.environment = tracing_environment(traces.path()),
+                                               .output_to_stderr = output.json,
+                                               .reads_input = true});
   try {
     if (run.interrupted) throw std::runtime_error("the run was interrupted, so there is no skeleton");
     report(request, save_skeleton(request, traces.path(), run.wall), run.status, output);

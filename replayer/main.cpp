@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "core/installation.hpp"
+#include "replayer/job_mpi.hpp"
 #include "replayer/replay.hpp"
 #include "skeleton/format.hpp"
 
@@ -18,6 +19,8 @@ struct Arguments {
   std::uint64_t scratch_mib = 4096;
   std::optional<double> budget;
   double deadline = 29;
+  bool system_mpi = false;
+  MpiChoice mpi;
 };
 
 void declare(CLI::App& app, Arguments& arguments) {
@@ -38,26 +41,40 @@ void declare(CLI::App& app, Arguments& arguments) {
                  "Seconds after which it exits with status 3 and a partial result")
       ->check(seconds)
       ->capture_default_str();
+  app.add_option("--trust-user", arguments.mpi.trusted_users,
+                 "A user beside root and oneself who may have installed the job's MPI")
+      ->allow_extra_args(false);
+  app.add_flag("--system-mpi", arguments.system_mpi,
+               "Use the MPI that this was built with, without the job's library and settings");
+}
+
+struct Prepared {
+  std::optional<skeleton::Skeleton> skeleton;
+  std::string fault;
+};
+
+Prepared prepare(const Arguments& arguments) {
+  try {
+    skeleton::Skeleton skeleton = skeleton::read_skeleton(arguments.skeleton);
+    if (!arguments.system_mpi) adopt_job_mpi(skeleton.mpi, arguments.mpi);
+    return {.skeleton = std::move(skeleton)};
+  } catch (const std::exception& error) {
+    return {.fault = error.what()};
+  }
 }
 
 /// Every rank finds the same fault in a skeleton, so one message is enough and nobody needs to abort.
-std::optional<skeleton::Skeleton> read_for_world(const std::string& file, int rank) {
+std::optional<skeleton::Skeleton> agree_on(Prepared prepared, const std::string& file, int rank) {
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  std::optional<skeleton::Skeleton> skeleton;
-  std::string fault;
-  try {
-    skeleton = skeleton::read_skeleton(file);
-    if (skeleton->ranks != ranks) {
-      fault = fmt::format("{} was traced on {} ranks, but the launcher started {}; launch it on {}", file,
-                          skeleton->ranks, ranks, skeleton->ranks);
-    }
-  } catch (const std::exception& error) {
-    fault = error.what();
+  auto& [skeleton, fault] = prepared;
+  if (skeleton && skeleton->ranks != ranks) {
+    fault = fmt::format("{} was traced on {} ranks, but the launcher started {}; launch it on {}", file,
+                        skeleton->ranks, ranks, skeleton->ranks);
   }
   int first_failed = fault.empty() ? ranks : rank;
   MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-  if (first_failed == ranks) return skeleton;
+  if (first_failed == ranks) return std::move(skeleton);
   if (first_failed == rank) fmt::print(stderr, "skelcast-replay: {}\n", fault);
   return std::nullopt;
 }
@@ -66,19 +83,21 @@ int run(const Arguments& arguments, std::chrono::steady_clock::time_point start)
   const core::Seconds deadline(arguments.deadline);
   ResultWriter writer(arguments.output, start);
   Watchdog watchdog(start + std::chrono::duration_cast<std::chrono::nanoseconds>(deadline));
+  Prepared prepared = prepare(arguments);
+  const auto before_init = std::chrono::steady_clock::now();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   ReplayOptions options{.scratch = arguments.scratch,
                         .scratch_bytes = arguments.scratch_mib << 20U,
                         .deadline = deadline,
                         .process_start = start,
-                        .startup = std::chrono::steady_clock::now() - start};
+                        .startup = std::chrono::steady_clock::now() - before_init};
   if (arguments.budget) options.budget = core::Seconds(*arguments.budget);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (rank == 0) watchdog.before_deadline([&writer] { writer.write(/*cut_short=*/true); });
 
-  const std::optional<skeleton::Skeleton> skeleton = read_for_world(arguments.skeleton, rank);
+  const std::optional<skeleton::Skeleton> skeleton = agree_on(std::move(prepared), arguments.skeleton, rank);
   try {
     if (skeleton) replay(*skeleton, options, watchdog, writer);
     if (rank == 0) writer.write(/*cut_short=*/false);
@@ -94,10 +113,10 @@ int run(const Arguments& arguments, std::chrono::steady_clock::time_point start)
 }  // namespace skelcast::replayer
 
 int main(int argc, char** argv) {
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = skelcast::replayer::process_start();
   CLI::App app{"Replays a skeleton under an MPI launcher, and writes what its windows took.",
                "skelcast-replay"};
-  skelcast::replayer::Arguments arguments;
+  skelcast::replayer::Arguments arguments{.mpi = {.arguments = argv}};
   declare(app, arguments);
   try {
     app.parse(argc, argv);

@@ -155,6 +155,7 @@ Skeleton build_from(const matching::RankReader& read, const BuildOptions& option
   skeleton.traced_time = sampling::length_of(run);
   add_start_up(run, skeleton);
   skeleton.totals = run.totals;
+  skeleton.mpi = run.ranks.front().header.mpi;
   skeleton.warnings = warnings_about_trace(run);
   skeleton.pattern = program::pattern_of(run);
   skeleton.program = program::program_of(run, skeleton.pattern);

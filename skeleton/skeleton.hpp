@@ -16,6 +16,7 @@
 #include "skeleton/operation.hpp"
 #include "skeleton/program/logical_program.hpp"
 #include "skeleton/program/pattern.hpp"
+#include "trace/mpi_setup.hpp"
 
 namespace skelcast::skeleton {
 
@@ -125,6 +126,7 @@ struct Skeleton {
   std::chrono::nanoseconds time_before_init{};
   std::chrono::nanoseconds cpu_before_init{};
   Totals totals;
+  trace::MpiSetup mpi;  ///< What rank 0 ran under, and so what a replay runs under.
 
   std::vector<Communicator> communicators;  ///< The first is the world.
   std::vector<File> files;

@@ -35,6 +35,8 @@ Fault check_run(const Skeleton& skeleton) {
   if (skeleton.identity.threads < 1 || skeleton.identity.threads > limits::kThreads) {
     return "its thread count is out of range";
   }
+  if (!trace::is_well_formed(skeleton.mpi))
+    return "it names an MPI library or setting that a replay may not use";
   const Layout& layout = skeleton.layout;
   if (std::ssize(layout.host_of_rank) != skeleton.ranks ||
       std::ranges::max(layout.host_of_rank) >= layout.hosts.size()) {

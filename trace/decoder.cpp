@@ -111,6 +111,26 @@ void load_batch(const stored::Batch& batch, std::vector<Event>& events) {
   }
 }
 
+MpiSetup load_mpi_setup(const stored::Header& from) {
+  MpiSetup setup{.library = flatbuffers::GetString(from.mpi_library())};
+  // Entries can share one long string, so each is checked before it is copied.
+  if (const auto* directories = from.mpi_library_path()) {
+    require_in_trace(directories->size() <= kMaxLibraryDirectories, "its library path is too long");
+    for (const flatbuffers::String* directory : *directories) {
+      require_in_trace(is_plain_path(directory->string_view()), "its library path is not plain");
+      setup.library_path.push_back(directory->str());
+    }
+  }
+  if (const auto* settings = from.mpi_settings()) {
+    for (const stored::Setting* setting : *settings) {
+      if (is_transport_setting(setting->name()->string_view(), setting->value()->string_view()))
+        setup.settings.emplace(setting->name()->str(), setting->value()->str());
+    }
+  }
+  require_in_trace(is_well_formed(setup), "it names no MPI library");
+  return setup;
+}
+
 Header load_header(const stored::Header& from) {
   require_aligned(from.inputs());
   Header header;
@@ -132,6 +152,8 @@ Header load_header(const stored::Header& from) {
   header.end = load_time(from.end());
   header.cpu_before_tracing = load_duration(from.cpu_before_tracing());
   header.counter_source = from.papi() ? CounterSource::papi : CounterSource::cpu_time;
+  if (from.kernel_counters()) header.counter_source = CounterSource::kernel;
+  header.mpi = load_mpi_setup(from);
   header.flags = {from.partial(), from.concurrent_calls(), from.tables_overflowed()};
 
   require_in_trace(header.rank >= 0 && header.rank < header.ranks, "its rank is not one of the launch's");

@@ -105,6 +105,14 @@ flatbuffers::Offset<stored::Header> store_header(Builder& builder, const Header&
   std::vector<stored::InputFile> inputs;
   inputs.reserve(identity.inputs.size());
   for (const InputFile& input : identity.inputs) inputs.emplace_back(input.size, input.fingerprint);
+  std::vector<flatbuffers::Offset<flatbuffers::String>> library_path;
+  library_path.reserve(header.mpi.library_path.size());
+  for (const std::string& directory : header.mpi.library_path)
+    library_path.push_back(builder.CreateString(directory));
+  std::vector<flatbuffers::Offset<stored::Setting>> settings;
+  settings.reserve(header.mpi.settings.size());
+  for (const auto& [name, value] : header.mpi.settings)
+    settings.push_back(stored::CreateSettingDirect(builder, name.c_str(), value.c_str()));
 
   return stored::CreateHeaderDirect(
       builder, identity.program.c_str(), identity.command.c_str(), identity.build_id.c_str(),
@@ -112,7 +120,8 @@ flatbuffers::Offset<stored::Header> store_header(Builder& builder, const Header&
       header.host.c_str(), since_epoch(header.process_start), since_epoch(header.init_start),
       since_epoch(header.init_end), since_epoch(header.end), header.cpu_before_tracing.count(),
       header.counter_source == CounterSource::papi, header.flags.partial, header.flags.concurrent_calls,
-      header.flags.tables_overflowed);
+      header.flags.tables_overflowed, header.counter_source == CounterSource::kernel,
+      header.mpi.library.c_str(), &library_path, &settings);
 }
 
 flatbuffers::Offset<stored::Totals> store_totals(Builder& builder, const Totals& totals) {

@@ -9,10 +9,19 @@
 
 namespace skelcast::trace {
 
-inline constexpr std::uint32_t kFormatVersion = 1;
+inline constexpr std::uint32_t kFormatVersion = 2;
 
 /// Rank 0's summary alone, in the format of a rank's file.
 inline constexpr const char* kProgressFileName = "progress";
+
+/// Rank 0's host and the time at which it left MPI_Init, by which ranks on other hosts correct their clocks.
+inline constexpr const char* kStartFileName = "start";
+
+/// Ends the name of a file that is still being written.
+inline constexpr const char* kDraftSuffix = ".draft";
+
+/// Begins the name of a file that stands in a trace directory for as long as one node may have more to bring.
+inline constexpr const char* kArrivingPrefix = "arriving.";
 
 [[nodiscard]] inline std::string rank_file_name(Rank rank) {
   return "rank-" + std::to_string(rank) + ".trace";

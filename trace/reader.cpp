@@ -33,7 +33,34 @@ Time start_of_launch(const fs::path& launch) {
   }
 }
 
+/// A node that has not begun to deliver has left no mark, and shows only in the ranks that are missing.
+bool has_every_rank(const fs::path& launch) {
+  if (!fs::exists(launch / rank_file_name(0))) return false;
+  const std::optional<Progress> progress = read_progress(launch);
+  const Rank ranks = progress ? progress->header.ranks : read_rank(launch, 0).header.ranks;
+  for (Rank rank = 1; rank < ranks; ++rank) {
+    if (!fs::exists(launch / rank_file_name(rank))) return false;
+  }
+  return true;
+}
+
+bool is_being_delivered(const fs::path& trace_directory) {
+  return std::ranges::any_of(fs::directory_iterator{trace_directory}, [](const fs::directory_entry& entry) {
+    return entry.path().filename().native().starts_with(kArrivingPrefix);
+  });
+}
+
 }  // namespace
+
+bool has_arrived(const fs::path& trace_directory) try {
+  if (!fs::is_directory(trace_directory)) return true;
+  // In this order, since a node leaves its mark before its first file.
+  return std::ranges::all_of(list_launches(trace_directory), has_every_rank) &&
+         !is_being_delivered(trace_directory);
+} catch (const std::runtime_error&) {
+  // Waiting would not mend it, and reading it will say what is wrong.
+  return true;
+}
 
 std::vector<fs::path> list_launches(const fs::path& trace_directory) {
   if (!fs::is_directory(trace_directory)) return {};

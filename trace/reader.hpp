@@ -17,6 +17,11 @@ namespace skelcast::trace {
 /// The launches under a SKELCAST_TRACE_DIR, earliest first. Empty when the directory does not exist.
 [[nodiscard]] std::vector<std::filesystem::path> list_launches(const std::filesystem::path& trace_directory);
 
+/// Whether a job that has ended can be read: nothing is in the directory, or every node has brought the last
+/// version of every rank's file. It stays false if a node died, or a rank never wrote, so do not wait for
+/// ever.
+[[nodiscard]] bool has_arrived(const std::filesystem::path& trace_directory);
+
 /// Throws, naming the rank, when its file is missing, damaged or newer.
 [[nodiscard]] RankTrace read_rank(const std::filesystem::path& launch, Rank rank);
 

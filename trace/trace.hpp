@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "trace/event.hpp"
+#include "trace/mpi_setup.hpp"
 
 namespace skelcast::trace {
 
@@ -36,7 +37,7 @@ struct RunIdentity {
   bool operator==(const RunIdentity&) const = default;
 };
 
-enum class CounterSource : std::uint8_t { cpu_time, papi };
+enum class CounterSource : std::uint8_t { cpu_time, papi, kernel };
 
 /// Reasons to trust a trace less.
 struct Flags {
@@ -60,6 +61,7 @@ struct Header {
   Duration cpu_before_tracing{};  ///< From process_start to init_start.
   CounterSource counter_source = CounterSource::cpu_time;
   Flags flags;
+  MpiSetup mpi;  ///< On rank 0 only.
 
   bool operator==(const Header&) const = default;
 };

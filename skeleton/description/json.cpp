@@ -68,6 +68,8 @@ std::string describe_as_json(const Skeleton& skeleton) {
                       {"ranks", skeleton.ranks},
                       {"threads", skeleton.identity.threads},
                       {"hosts", skeleton.layout.hosts},
+                      {"mpi_library", skeleton.mpi.library},
+                      {"mpi_settings", skeleton.mpi.settings},
                       {"traced_seconds", as_seconds(skeleton.traced_time)},
                       {"launch_seconds", as_seconds(skeleton.launch_time)},
                       {"pattern", name_of(skeleton.pattern.kind)},

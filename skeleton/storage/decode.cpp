@@ -62,6 +62,7 @@ class SkeletonLoader {
                       .cpu_before_init = nanoseconds(root_->cpu_before_init())};
     skeleton.identity = load_identity(*root_->identity());
     skeleton.totals = load_totals(*root_->totals());
+    if (const stored::Mpi* mpi = root_->mpi()) skeleton.mpi = load_mpi(*mpi);
     skeleton.program = load_program(*root_->program());
     const stored::Pattern& pattern = *root_->pattern();
     skeleton.pattern = {PatternKind{pattern.kind()}, from_triple(*pattern.extents()), pattern.periodic(),
@@ -101,6 +102,15 @@ class SkeletonLoader {
     if (const auto* inputs = identity.input_fingerprints())
       run.input_fingerprints.assign(inputs->begin(), inputs->end());
     return run;
+  }
+
+  trace::MpiSetup load_mpi(const stored::Mpi& source) {
+    trace::MpiSetup mpi{.library = load_text(source.library())};
+    for (const flatbuffers::String* directory : *source.library_path())
+      mpi.library_path.push_back(load_text(directory));
+    for (const stored::Setting* setting : *source.settings())
+      mpi.settings[load_text(setting->name())] = load_text(setting->value());
+    return mpi;
   }
 
   Totals load_totals(const stored::Totals& source) {

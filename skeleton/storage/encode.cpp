@@ -92,6 +92,15 @@ Offset<stored::Totals> store_totals(FlatBufferBuilder& builder, const Totals& to
       totals.collective_bytes, totals.read_bytes, totals.written_bytes, totals.syncs, &calls);
 }
 
+Offset<stored::Mpi> store_mpi(FlatBufferBuilder& builder, const trace::MpiSetup& mpi) {
+  const auto library_path = convert_each(
+      mpi.library_path, [&](const std::string& directory) { return builder.CreateString(directory); });
+  const auto settings = convert_each(mpi.settings, [&](const auto& setting) {
+    return stored::CreateSettingDirect(builder, setting.first.c_str(), setting.second.c_str());
+  });
+  return stored::CreateMpiDirect(builder, mpi.library.c_str(), &library_path, &settings);
+}
+
 std::string seal_skeleton(const Skeleton& skeleton) {
   FlatBufferBuilder builder;
   const auto windows =
@@ -123,11 +132,12 @@ std::string seal_skeleton(const Skeleton& skeleton) {
                                              &extents, skeleton.pattern.periodic, skeleton.pattern.master);
   const auto totals = store_totals(builder, skeleton.totals);
   const auto program = store_program(builder, skeleton.program);
+  const auto mpi = store_mpi(builder, skeleton.mpi);
   const auto root = stored::CreateSkeletonDirect(
       builder, storage::kSkeletonFormat.version, identity, skeleton.ranks, &hosts, &host_steps,
       skeleton.traced_time.count(), skeleton.launch_time.count(), totals, &communicators, &files, &strata,
       &windows, pattern, program, &warnings, &skeleton.reference_replay, skeleton.time_before_init.count(),
-      skeleton.cpu_before_init.count());
+      skeleton.cpu_before_init.count(), mpi);
   builder.Finish(root, storage::kSkeletonFormat.identifier);
 
   // The smallest setting takes about a second for every two mebibytes.

@@ -1,5 +1,5 @@
-// spank_skelcast: gives sbatch, salloc and srun the option --skelcast=off, and on the nodes preloads the
-// tracer into the tasks of a job that job_submit chose for tracing.
+// spank_skelcast: gives sbatch, salloc and srun the option --skelcast=off, and on the nodes shows Open MPI
+// the way to the tracer in a job that job_submit chose for tracing. It loads nothing into any task.
 //
 // A hook that fails would fail the job or drain the node, so every hook reports success, and whatever
 // stands in the way of tracing only means that the task runs untraced.
@@ -13,8 +13,8 @@ extern "C" {
 #include <slurm/spank.h>
 }
 
+#include <algorithm>
 #include <array>
-#include <charconv>
 #include <climits>
 #include <cstdint>
 #include <cstdlib>
@@ -23,7 +23,7 @@ extern "C" {
 
 #include "slurm_plugin/exported.hpp"
 #include "slurm_plugin/job_variables.hpp"
-#include "slurm_plugin/spank/preload_list.hpp"
+#include "slurm_plugin/spank/courier.hpp"
 
 SKELCAST_EXPORTED const char plugin_name[] = "skelcast";
 SKELCAST_EXPORTED const char plugin_type[] = "spank";
@@ -33,9 +33,17 @@ SKELCAST_EXPORTED const unsigned int spank_plugin_version = 1;
 namespace skelcast::plugin {
 namespace {
 
-constexpr const char* kPreloadVariable = "LD_PRELOAD";
+/// Slurm's private /tmp and /dev/shm would hide a stage there from the job.
+constexpr std::string_view kDefaultStageParent = "/var/tmp";
 
 bool opted_out = false;
+
+/// Made in slurmstepd, and inherited by the tasks that it forks.
+struct TracedStep {
+  BoundedText component_path;
+  Courier courier;
+};
+std::optional<TracedStep> traced_step;
 
 int read_option(int /*value*/, const char* argument, int remote) {
   const std::string_view choice = argument != nullptr ? argument : "";
@@ -51,83 +59,96 @@ class TaskVariable {
   TaskVariable(spank_t spank, const char* name)
       : status_(spank_getenv(spank, name, value_.data(), static_cast<int>(value_.size()))) {}
 
-  [[nodiscard]] bool is_set() const { return status_ == ESPANK_SUCCESS; }
-  [[nodiscard]] bool is_too_long() const { return status_ == ESPANK_NOSPACE; }
-  [[nodiscard]] std::string_view value() const { return is_set() ? value_.data() : ""; }
+  [[nodiscard]] bool is_set() const { return status_ == ESPANK_SUCCESS || status_ == ESPANK_NOSPACE; }
+  [[nodiscard]] std::string_view value() const { return status_ == ESPANK_SUCCESS ? value_.data() : ""; }
 
  private:
   std::array<char, BoundedText::kCapacity> value_{};
   spank_err_t status_;
 };
 
-/// The tracer is installed beside this plugin, which a site may have linked into Slurm's own directory.
-std::optional<BoundedText> find_tracer() {
+/// A path from this plugin's own directory, though a site may have linked the plugin into Slurm's.
+BoundedText beside_plugin(std::string_view relative) {
   Dl_info self{};
   std::array<char, PATH_MAX> resolved{};
-  if (::dladdr(&opted_out, &self) == 0 || ::realpath(self.dli_fname, resolved.data()) == nullptr) {
-    return std::nullopt;
-  }
+  BoundedText path;
+  if (::dladdr(&opted_out, &self) == 0 || ::realpath(self.dli_fname, resolved.data()) == nullptr) return path;
   const std::string_view plugin = resolved.data();
-  BoundedText tracer;
-  tracer << std::string_view{plugin.data(), plugin.rfind('/') + 1} << kPreloadLibraryName;
-  // Otherwise the loader would complain on the job's stderr, once for every program that it runs.
-  if (::access(tracer.c_str(), R_OK) != 0) return std::nullopt;
-  return tracer;
+  return path << std::string_view{plugin.data(), plugin.rfind('/') + 1} << relative;
+}
+
+bool has_tracer() {
+  return ::access(beside_plugin("openmpi/mca_hook_skelcast.so").c_str(), R_OK) == 0 &&
+         ::access(beside_plugin("libskelcast-tracer-openmpi.so").c_str(), R_OK) == 0;
 }
 
 std::optional<BoundedText> trace_directory(spank_t spank) {
   const TaskVariable spool{spank, kSpoolVariable};
   const TaskVariable token{spank, kTokenVariable};
   std::uint32_t job = 0;
-  if (!spool.is_set() || !token.is_set() || spank_get_item(spank, S_JOB_ID, &job) != ESPANK_SUCCESS) {
+  if (!spool.value().starts_with('/') || token.value().empty() ||
+      spank_get_item(spank, S_JOB_ID, &job) != ESPANK_SUCCESS) {
     return std::nullopt;
   }
-  std::array<char, 16> digits{};
-  std::to_chars(digits.begin(), digits.end(), job);
   BoundedText directory;
-  directory << spool.value() << "/trace." << digits.data() << "." << token.value();
+  directory << spool.value() << "/trace." << job << "." << token.value();
   if (directory.overflowed()) return std::nullopt;
   return directory;
 }
 
-void start_tracing(spank_t spank) {
-  const auto directory = trace_directory(spank);
-  if (!directory) return;
-  const auto tracer = find_tracer();
-  const TaskVariable preloaded{spank, kPreloadVariable};
-  if (!tracer || preloaded.is_too_long()) return;
-  const auto libraries = with_tracer(preloaded.value(), tracer->view());
-  if (!libraries) return;
-  spank_setenv(spank, kPreloadVariable, libraries->c_str(), 1);
-  // A directory that is already set stays, so that `skelcast record -- srun ...` works inside a job.
-  spank_setenv(spank, kTraceDirectoryVariable, directory->c_str(), 0);
+std::string_view stage_parent(std::span<char*> arguments) {
+  constexpr std::string_view kKey = "stage=";
+  for (const char* argument : arguments) {
+    if (std::string_view{argument}.starts_with(kKey)) return argument + kKey.size();
+  }
+  return kDefaultStageParent;
 }
 
-/// For `srun --skelcast=off`, whose tasks inherit the tracer from a batch script that is traced.
-void stop_tracing(spank_t spank) {
-  spank_unsetenv(spank, kTraceDirectoryVariable);
-  const TaskVariable preloaded{spank, kPreloadVariable};
-  if (preloaded.value().find(kPreloadLibraryName) == std::string_view::npos) return;
-  const BoundedText others = without_tracer(preloaded.value());
-  if (others.view().empty()) {
-    spank_unsetenv(spank, kPreloadVariable);
-  } else {
-    spank_setenv(spank, kPreloadVariable, others.c_str(), 1);
+/// A user who tells Open MPI where its components are keeps that exactly. Ours comes with a stage.
+bool has_own_component_path(spank_t spank) {
+  return TaskVariable{spank, "OMPI_MCA_mca_base_component_path"}.is_set() ||
+         TaskVariable{spank, "OMPI_MCA_mca_component_path"}.is_set() ||
+         (TaskVariable{spank, kComponentPathVariable}.is_set() &&
+          !TaskVariable{spank, kStageVariable}.is_set());
+}
+
+/// `skelcast record -- srun ...` inside a job has set all that it needs.
+bool is_traced_by_user(spank_t spank) { return TaskVariable{spank, kTraceDirectoryVariable}.is_set(); }
+
+void prepare_step(spank_t spank, std::span<char*> arguments) {
+  const auto destination = trace_directory(spank);
+  if (!destination || has_own_component_path(spank) || is_traced_by_user(spank) || !has_tracer()) return;
+  const BoundedText hook = beside_plugin("openmpi");
+  if (hook.view().find(':') != std::string_view::npos) return;
+
+  CourierRequest request{.program = beside_plugin("../../bin/skelcast-courier"), .destination = *destination};
+  request.stage_parent << stage_parent(arguments);
+  gid_t* groups = nullptr;
+  int group_count = 0;
+  if (::access(request.program.c_str(), X_OK) != 0 ||
+      spank_get_item(spank, S_JOB_UID, &request.user) != ESPANK_SUCCESS ||
+      spank_get_item(spank, S_JOB_GID, &request.group) != ESPANK_SUCCESS ||
+      spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &group_count) != ESPANK_SUCCESS) {
+    return;
   }
+  request.other_groups = {groups, static_cast<std::size_t>(std::max(group_count, 0))};
+  const std::optional<Courier> courier = start_courier(request);
+  if (!courier) return;
+  traced_step = TracedStep{.courier = *courier};
+  traced_step->component_path << "SYSTEM_DEFAULT:" << hook.view() << ":USER_DEFAULT";
+}
+
+/// A step inherits these from the batch script, whose stage is on another node or not meant for it.
+void withdraw_from_task(spank_t spank) {
+  if (!TaskVariable{spank, kStageVariable}.is_set()) return;
+  spank_unsetenv(spank, kStageVariable);
+  if (!is_traced_by_user(spank)) spank_unsetenv(spank, kComponentPathVariable);
 }
 
 /// A job submitted from inside a traced job would otherwise write into that job's trace.
 void forget_enclosing_job() {
-  if (std::getenv(kTokenVariable) == nullptr) return;
-  for (const char* name : {kSpoolVariable, kTokenVariable, kTraceDirectoryVariable}) ::unsetenv(name);
-  const char* preloaded = std::getenv(kPreloadVariable);
-  const BoundedText others = without_tracer(preloaded != nullptr ? preloaded : "");
-  if (others.overflowed()) return;
-  if (others.view().empty()) {
-    ::unsetenv(kPreloadVariable);
-  } else {
-    ::setenv(kPreloadVariable, others.c_str(), 1);
-  }
+  if (std::getenv(kStageVariable) != nullptr) ::unsetenv(kComponentPathVariable);
+  for (const char* name : {kSpoolVariable, kTokenVariable, kStageVariable}) ::unsetenv(name);
 }
 
 }  // namespace
@@ -144,20 +165,31 @@ SKELCAST_EXPORTED int slurm_spank_init(spank_t spank, int /*count*/, char** /*ar
   return ESPANK_SUCCESS;
 }
 
-SKELCAST_EXPORTED int slurm_spank_init_post_opt(spank_t spank, int /*count*/, char** /*arguments*/) {
+SKELCAST_EXPORTED int slurm_spank_init_post_opt(spank_t spank, int count, char** arguments) {
   using namespace skelcast::plugin;
   if (spank_context() == S_CTX_ALLOCATOR) forget_enclosing_job();
   if (opted_out && spank_remote(spank) == 0) spank_job_control_setenv(spank, kOptOutVariable, "off", 1);
+  if (!opted_out && spank_remote(spank) == 1)
+    prepare_step(spank, {arguments, static_cast<std::size_t>(count)});
   return ESPANK_SUCCESS;
 }
 
 // Runs in the task's own process, as the job's owner, just before the program starts.
 SKELCAST_EXPORTED int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
   using namespace skelcast::plugin;
-  if (opted_out) {
-    stop_tracing(spank);
+  if (traced_step) {
+    spank_setenv(spank, kComponentPathVariable, traced_step->component_path.c_str(), 1);
+    spank_setenv(spank, kStageVariable, traced_step->courier.stage.c_str(), 1);
   } else {
-    start_tracing(spank);
+    withdraw_from_task(spank);
   }
+  return ESPANK_SUCCESS;
+}
+
+// Runs before Slurm is told that the step has ended, which gives the courier a head start on any reader.
+SKELCAST_EXPORTED int slurm_spank_exit(spank_t /*spank*/, int /*count*/, char** /*arguments*/) {
+  using namespace skelcast::plugin;
+  if (traced_step) ::close(traced_step->courier.lifeline);
+  traced_step.reset();
   return ESPANK_SUCCESS;
 }

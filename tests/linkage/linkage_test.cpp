@@ -23,13 +23,11 @@ struct Rule {
   std::string libraries;
   /// A pattern for the symbols that a shared object may export.
   std::string exports;
+  bool needs_libc = true;
 };
 
 const std::string kRuntime = R"(stdc\+\+|gcc_s|m|fmt|zstd)";
 const std::string kControl = kRuntime + "|z|spdlog|divsufsort|svm|hwloc|lmdb|munge|sodium|slurm";
-const std::string kFileCalls =
-    "(__)?([pf]?(read|write)v?|fgets|fputs|v?fprintf|f(data)?sync|fflush|[fp]?close|dup[23]|freopen)"
-    "(64)?(_chk|_unlocked)?";
 const std::string kPluginNames = "plugin_(name|type|version)";
 
 const std::map<std::string, Rule> kRules{
@@ -38,7 +36,10 @@ const std::map<std::string, Rule> kRules{
     {"bin/skelcast-worker", {kRuntime + "|divsufsort|svm"}},
     {"bin/skelcast-replay", {kRuntime + "|divsufsort|mpi"}},
     {"bin/skelcast-survey", {kRuntime + "|hwloc|mpi"}},
-    {"lib/skelcast/libskelcast-preload.so", {"", "P?MPI_[A-Za-z_]+|__asan_default_options|" + kFileCalls}},
+    {"bin/skelcast-courier", {kRuntime}},
+    {"lib/skelcast/libskelcast-guard.so", {"m", "la_version|la_objopen"}},
+    {"lib/skelcast/libskelcast-preload.so", {"", "__asan_default_options", false}},
+    {"lib/skelcast/openmpi/mca_hook_skelcast.so", {"", "mca_hook_skelcast_component", false}},
     {"lib/skelcast/libskelcast-tracer-openmpi.so", {"gcc_s|m|mpi", "skelcast_tracer_attach"}},
     {"lib/skelcast/spank_skelcast.so", {"", kPluginNames + "|spank_plugin_version|slurm_spank_[a-z_]+"}},
     {"lib/skelcast/job_submit_skelcast.so", {kRuntime, kPluginNames + "|init|fini|job_submit|job_modify"}},
@@ -84,7 +85,7 @@ TEST_CASE("each binary links only the libraries that its job needs") {
     CAPTURE(binary);
     const Names libraries =
         lines_of("objdump -p " + word_for(binary) + " | awk '$1 == \"NEEDED\" { print $2 }'");
-    CHECK(libraries.contains("libc.so.6"));
+    CHECK(libraries.contains("libc.so.6") == kRules.at(binary).needs_libc);
     check_all_match(libraries,
                     fmt::format(R"((ld-linux.*|lib(c|{}))\.so[.0-9]*)", kRules.at(binary).libraries));
   }

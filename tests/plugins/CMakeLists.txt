@@ -1,1 +1,1 @@
-skelcast_test(plugins USES plugin_logic cluster_harness NEEDS plugins)
+skelcast_test(plugins USES plugin_logic cluster_harness NEEDS plugins scenarios)

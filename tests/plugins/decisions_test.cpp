@@ -5,7 +5,6 @@
 #include "core/job/mark.hpp"
 #include "slurm_plugin/job_submit/advisor.hpp"
 #include "slurm_plugin/site_factor/factor_table.hpp"
-#include "slurm_plugin/spank/preload_list.hpp"
 
 namespace skelcast::plugin::decisions {
 namespace {
@@ -77,18 +76,6 @@ TEST_CASE("probes, surveys, opted-out and unmarked jobs keep their factor") {
     CHECK_FALSE(new_factor(table, {.role = role}));
   }
   CHECK_FALSE(table.change_for({.id = kJob, .admin_comment = "JS1:abc"}));
-}
-
-TEST_CASE("the tracer is preloaded once, after the user's own libraries") {
-  const std::string tracer = "/opt/lib/libskelcast-preload.so";
-  CHECK(with_tracer("", tracer)->view() == tracer);
-  CHECK(with_tracer("/old/libskelcast-preload.so:a.so b.so", tracer)->view() == "a.so:b.so:" + tracer);
-  CHECK(without_tracer("a.so:" + tracer).view() == "a.so");
-}
-
-TEST_CASE("a preload list that the loader could not read is not made") {
-  CHECK_FALSE(with_tracer("", "/my files/libskelcast-preload.so"));
-  CHECK_FALSE(with_tracer(std::string(BoundedText::kCapacity - 5, 'a'), "/lib/libskelcast-preload.so"));
 }
 
 }  // namespace skelcast::plugin::decisions

@@ -9,12 +9,14 @@
 namespace skelcast::test::spank {
 namespace {
 
-const std::string kReport = R"(/bin/sh -c 'echo "${LD_PRELOAD##*/} $SKELCAST_TRACE_DIR"')";
-
-/// The report is in a file of its own: a script that names LD_PRELOAD is not traced.
+/// Prints whether Open MPI is shown the hook, whether there is a stage on this node, and what is preloaded.
 void write_reporter(const Cluster& cluster) {
-  std::filesystem::permissions(cluster.directory().write("report", "#!/bin/sh\n" + kReport + "\n"),
-                               std::filesystem::perms::all);
+  const std::string report = R"(#!/bin/sh
+case $OMPI_MCA_opal_mca_base_component_path in */lib/skelcast/openmpi:*) printf hook ;; esac
+[ -n "$SKELCAST_STAGE_DIR" ] && [ -O "${SKELCAST_STAGE_DIR%/*}" ] && printf +stage
+echo " $LD_PRELOAD"
+)";
+  std::filesystem::permissions(cluster.directory().write("report", report), std::filesystem::perms::all);
 }
 
 std::string output_of_job(const Cluster& cluster, core::JobId job) {
@@ -22,15 +24,37 @@ std::string output_of_job(const Cluster& cluster, core::JobId job) {
   return cluster.output(job);
 }
 
-/// A pattern for so many tasks that all report one trace directory of this job.
-std::string traced(const Cluster& cluster, core::JobId job, int tasks) {
-  return fmt::format(R"((libskelcast-preload\.so {}/trace\.{}\.[0-9a-f]{{16}}\n)\1{{{}}})",
-                     cluster.path("spool").string(), text(job), tasks - 1);
+std::string traced(int tasks) {
+  std::string reports;
+  for (int task = 0; task < tasks; ++task) reports += "hook+stage \n";
+  return reports;
 }
+
+/// Puts ./scenarios where every user can run it.
+void copy_mpi_program(const Cluster& cluster) {
+  std::filesystem::copy(built_path("tests/tracer/programs/scenarios"), cluster.directory().path());
+}
+
+std::string in_spool(const Cluster& cluster, const std::string& command) {
+  return cluster.ask("cd " + shell_word(cluster.path("spool").string()) + " && " + command, "root");
+}
+
+void wait_for_couriers(const Cluster& cluster) {
+  for (const std::string node : {"n1", "n2"}) {
+    wait_until("every courier has left " + node, [&] {
+      const std::string programs =
+          cluster.control("run --host " + node + " sh -c 'cat /proc/[0-9]*/comm || true'");
+      return programs.find("skelcast-cour") == std::string::npos;
+    });
+  }
+}
+
+const std::string kTwoNodes = "--node n1 --node n2";
 
 }  // namespace
 
-TEST_CASE("the tracer reaches the batch script and the ranks of srun and mpirun, whatever is exported") {
+TEST_CASE(
+    "the way to the tracer reaches the batch script and the ranks of srun and mpirun, whatever is exported") {
   if (!can_run_clusters()) return;
   const ScriptedDaemon daemon;
   const Cluster& cluster = daemon.cluster();
@@ -46,8 +70,8 @@ TEST_CASE("the tracer reaches the batch script and the ranks of srun and mpirun,
   // Slurm logs in as the user to rebuild the environment, which needs an account with a shell.
   const core::JobId nothing = cluster.submit("-n2 --export=NONE", body, "root");
 
-  CHECK_THAT(output_of_job(cluster, everything), Catch::Matches(traced(cluster, everything, 7)));
-  CHECK_THAT(output_of_job(cluster, nothing), Catch::Matches(traced(cluster, nothing, 7)));
+  CHECK_THAT(output_of_job(cluster, everything), Catch::Equals(traced(7)));
+  CHECK_THAT(output_of_job(cluster, nothing), Catch::Equals(traced(7)));
 }
 
 TEST_CASE("a user opts a job or a step out with --skelcast=off") {
@@ -69,7 +93,7 @@ TEST_CASE("a user opts a job or a step out with --skelcast=off") {
   CHECK_THAT(cluster.run("sbatch --skelcast=maybe --wrap true").err, Catch::Contains("must be on or off"));
 }
 
-TEST_CASE("a job submitted by a traced job does not write into its parent's trace") {
+TEST_CASE("a job submitted by a traced job is traced only if it is in scope itself") {
   if (!can_run_clusters()) return;
   const ScriptedDaemon daemon{"--conf 'PartitionName=other Nodes=ALL' --set partitions=batch"};
   const Cluster& cluster = daemon.cluster();
@@ -83,8 +107,65 @@ TEST_CASE("a job submitted by a traced job does not write into its parent's trac
   const core::JobId in_scope = child_of("-p batch");
   const core::JobId out_of_scope = child_of("-p other");
 
-  CHECK_THAT(output_of_job(cluster, in_scope), Catch::Matches(traced(cluster, in_scope, 1)));
+  CHECK(output_of_job(cluster, in_scope) == traced(1));
   CHECK(output_of_job(cluster, out_of_scope) == " \n");
+}
+
+TEST_CASE("a job that tells Open MPI where its components are is left alone") {
+  if (!can_run_clusters()) return;
+  const ScriptedDaemon daemon{kTwoNodes};
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish();
+  write_reporter(cluster);
+
+  CHECK(output_of_job(cluster, cluster.submit("", "OMPI_MCA_mca_base_component_path=/opt srun ./report")) ==
+        " \n");
+}
+
+TEST_CASE(
+    "the traces of all nodes reach a spool that cannot be listed, and a job without MPI leaves nothing") {
+  if (!can_run_clusters()) return;
+  const ScriptedDaemon daemon{kTwoNodes};
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish();
+  copy_mpi_program(cluster);
+  in_spool(cluster, "chmod 1733 .");
+
+  const std::string stage =
+      output_of_job(cluster, cluster.submit("", R"(srun true; printf %s "${SKELCAST_STAGE_DIR%/*}")"));
+  const core::JobId job = cluster.submit("-n2", "srun ./scenarios ring; mpirun ./scenarios ring");
+  CHECK_THAT(output_of_job(cluster, job), Catch::Contains("ring done"));
+  wait_for_couriers(cluster);
+
+  CHECK_THAT(in_spool(cluster, "stat -c '%n %U %a' *"),
+             Catch::Matches("trace\\." + text(job) + "\\.[0-9a-f]+ nobody 700"));
+  CHECK(in_spool(cluster, "cd * && find . -type f -printf '%f\\n' | sort | uniq -c | xargs") ==
+        "2 progress 2 rank-0.trace 2 rank-1.trace 2 start");
+  CHECK_FALSE(stage.empty());
+  CHECK_FALSE(std::filesystem::exists(stage));
+}
+
+TEST_CASE("a job does not wait for a spool that hangs, and its traces follow when the spool recovers") {
+  if (!can_run_clusters()) return;
+  if (run("which bindfs && test -c /dev/fuse").status != 0) return cannot_run("bindfs or FUSE is missing");
+  const ScriptedDaemon daemon{kTwoNodes};
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish();
+  copy_mpi_program(cluster);
+  const std::string hang = R"(bindfs -f "$0" "$0" >/dev/null 2>&1 &
+                              until mountpoint -q "$0"; do sleep 0.05; done; kill -STOP $!; echo $!)";
+  const std::string server = cluster.control(fmt::format("run --host n2 bash -c {} {}", shell_word(hang),
+                                                         shell_word(cluster.path("spool").string())));
+
+  // Waiting for the spool in each launch would take it past its limit.
+  const core::JobId job =
+      cluster.submit("-n2 -t1", "for launch in {1..12}; do srun ./scenarios ring; done | uniq -c | xargs");
+  CHECK(output_of_job(cluster, job) == "12 ring done\n");
+  CHECK(in_spool(cluster, "find . -name rank-1.trace | wc -l") == "0");
+
+  cluster.control("run --host n2 bash -c 'kill -CONT " + server + "'");
+  wait_for_couriers(cluster);
+  CHECK(in_spool(cluster, "find . -name rank-1.trace | wc -l") == "12");
 }
 
 TEST_CASE("a node that lacks the tracer runs the job untraced, without a word from the loader") {

@@ -1,2 +1,1 @@
-skelcast_test(replayer USES replayer_plans estimator NEEDS skelcast skelcast-replay skelcast-preload skelcast-tracer-openmpi
-              skelcast-shapes)
+skelcast_test(replayer USES replayer_plans replayer_trust estimator NEEDS skelcast skelcast-replay tracer skelcast-shapes)

@@ -60,6 +60,19 @@ TEST_CASE_METHOD(Folder, "record passes on a script's exit status and keeps its 
   CHECK(has_reference());
 }
 
+TEST_CASE_METHOD(Folder, "record works when the launcher preloads another tool") {
+  directory.write("tool.c",
+                  "#include <mpi.h>\n#include <stdio.h>\n"
+                  "int MPI_Finalize(void) { puts(\"the tool ran\"); return PMPI_Finalize(); }\n");
+  REQUIRE(shell("mpicc.openmpi -shared -fPIC tool.c -o tool.so").status == 0);
+  const Finished recorded = shell(fmt::format("skelcast record -o a.skel -- {} -x LD_PRELOAD=$PWD/tool.so {}",
+                                              mpirun(2), shape("clocked 0.02")));
+  INFO(recorded.err);
+  REQUIRE(recorded.status == 0);
+  CHECK_THAT(recorded.out, Contains("the tool ran"));
+  CHECK(has_reference());
+}
+
 TEST_CASE_METHOD(Folder, "record says why there is no skeleton") {
   const auto [arguments, status, cause] = GENERATE(table<std::string, int, std::string>({
       {"-o a.skel -- true", 1, "`true` left no trace"},

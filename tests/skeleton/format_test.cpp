@@ -36,6 +36,7 @@ TEST_CASE("a skeleton comes back from its file unchanged") {
   Skeleton skeleton = varied_skeleton();
   skeleton.reference_replay = {0, 1, 255};
   skeleton.warnings.push_back({Doubt::over_budget, "long"});
+  skeleton.mpi = {"/opt/mpi/lib/libmpi.so.40", {"/opt/mpi/lib", "/opt/ucx/lib"}, {{"UCX_TLS", "rc,sm"}}};
   skeleton.files.push_back({.synchronous = true});
   skeleton.windows[0].operations[2].emplace_back(
       Compute{.threads = 8, .working_set_bytes = 5, .counts = WorkCounts{1, 2, 3, 4}, .failed_polls = 6});
@@ -52,6 +53,30 @@ TEST_CASE("a skeleton of format version 1 is still read") {
   CHECK(weighted_sum<Send>(skeleton, &Send::bytes) == Approx(skeleton.totals.message_bytes).epsilon(0.02));
 }
 
+TEST_CASE("a skeleton of format version 2 is still read") {
+  const Skeleton skeleton = read_skeleton(test::source_path("tests/skeleton/fixtures/lammps-v2.skel"));
+  CHECK(skeleton.identity.input_fingerprints.size() == 1);
+  CHECK(skeleton.time_before_init > skeleton.cpu_before_init / 2);
+  CHECK(skeleton.mpi.library == "/usr/lib/x86_64-linux-gnu/libmpi.so.40");
+  CHECK(skeleton.mpi.settings == std::map<std::string, std::string>{{"OMPI_MCA_btl", "self,vader"}});
+}
+
+TEST_CASE(
+    "a skeleton that names other code than an MPI, or a setting that is not a transport's, is refused") {
+  Skeleton skeleton = varied_skeleton();
+  skeleton.mpi = GENERATE(values<trace::MpiSetup>({
+      {.library = "/usr/lib/libother.so"},
+      {.library = "lib/libmpi.so.40"},
+      {.library = "/tmp/own.so:/usr/lib/libmpi.so.40"},
+      {.library_path = {"/opt/$PLATFORM"}},
+      {.settings = {{"LD_PRELOAD", "own.so"}}},
+      {.settings = {{"OMPI_MCA_mca_base_component_path", "."}}},
+      {.settings = {{"UCX_LOG_FILE", "log"}}},
+      {.settings = {{"OMPI_MCA_btl", "../own"}}},
+  }));
+  CHECK_THROWS_WITH(decode(encode(skeleton), "job.skel"), Contains("a replay may not use"));
+}
+
 TEST_CASE("a skeleton that is cut short or damaged anywhere is refused by name") {
   const Skeleton skeleton = varied_skeleton();
   const std::vector<std::uint8_t> bytes = encode(skeleton);
@@ -64,8 +89,8 @@ TEST_CASE("a skeleton that is cut short or damaged anywhere is refused by name")
 }
 
 TEST_CASE("a skeleton from a newer release is refused with its version") {
-  CHECK_THROWS_WITH(decode_edited(varied_skeleton(), [](stored::SkeletonT& tables) { tables.version = 2; }),
-                    Contains("version 2"));
+  CHECK_THROWS_WITH(decode_edited(varied_skeleton(), [](stored::SkeletonT& tables) { tables.version = 3; }),
+                    Contains("version 3"));
 }
 
 TEST_CASE("a well-formed skeleton that would deadlock is refused") {

@@ -177,4 +177,12 @@ TEST_CASE("a launch recorded in format version 1 is still read") {
   CHECK(trace::read_progress(launch).value().header.identity.program == "scenarios");
 }
 
+TEST_CASE("a launch recorded in format version 2 is still read") {
+  const trace::Trace whole = trace::read_launch(source_path("tests/tracer/fixtures/messages-v2"));
+  check_that_ranks_agree(whole);
+  const trace::MpiSetup& mpi = whole.ranks.at(0).header.mpi;
+  CHECK(mpi.library == "/usr/lib/x86_64-linux-gnu/libmpi.so.40");
+  CHECK(mpi.settings == std::map<std::string, std::string>{{"OMPI_MCA_btl", "self,vader"}});
+}
+
 }  // namespace skelcast::test

@@ -31,7 +31,7 @@ TEST_CASE("an AddressSanitizer build starts, and is traced") {
   // Open MPI itself leaks. Without address randomisation, because older runtimes fail at random with it.
   const std::string command = "ASAN_OPTIONS=detect_leaks=0 " + mpirun(2) + " setarch -R " +
                               test_program("scenarios-asan") + " messages";
-  CHECK(workspace.require_unchanged(command).out == "messages done\n");
+  CHECK(workspace.require_unchanged(command, GENERATE(std::string{}, by_hand())).out == "messages done\n");
   check_that_ranks_agree(workspace.only_launch());
 }
 
@@ -48,8 +48,8 @@ TEST_CASE("the tracer keeps its memory off the program's heap") {
   const Workspace workspace;
   const auto untraced = std::stoll(workspace.untraced(scenario("heap", 1)).out);
   const auto traced = std::stoll(workspace.traced(scenario("heap", 1)).out);
-  // The dynamic loader and zstd take a little. The event store alone is 12 MiB.
-  CHECK(traced - untraced < 4 << 20);
+  // The dynamic loader takes a little.
+  CHECK(traced - untraced < 256 << 10);
   CHECK(workspace.launches().size() == 1);
 }
 
@@ -151,22 +151,10 @@ TEST_CASE("nonsense in the tracer's variables takes the defaults") {
   check_that_ranks_agree(workspace.only_launch());
 }
 
-TEST_CASE("another preloaded tool keeps working, before the tracer or after it") {
-  const std::string tool = test_program("libother_tool.so");
-  const std::string shim = shell_word(shim_path());
-  const std::string order = GENERATE(true, false) ? tool + ":" + shim : shim + ":" + tool;
-  const Workspace workspace;
-  const Finished finished = workspace.traced(scenario("ring") + " 2>&1", "LD_PRELOAD=" + order);
-  CHECK(finished.out == "ring done\nthe other tool saw 10 sends and 10 reductions\n");
-
-  const trace::RankTrace rank = workspace.only_launch().ranks[0];
-  CHECK(rank.totals.calls.at("MPI_Send") == 10);
-  CHECK(rank.totals.calls.at("MPI_Allreduce") == 10);
-}
-
 TEST_CASE("a launch in which only some ranks are traced finishes, and its trace is refused by rank") {
   const Workspace workspace;
-  const std::string untraced_rank = " : -np 1 env -u LD_PRELOAD " + test_program("scenarios") + " ring";
+  const std::string untraced_rank =
+      " : -np 1 env -u SKELCAST_TRACE_DIR " + test_program("scenarios") + " ring";
   CHECK(workspace.traced(scenario("ring", 1) + untraced_rank + " 2>&1").out == "ring done\n");
   CHECK_THROWS_WITH(workspace.only_launch(), Catch::Contains("rank 1") && Catch::Contains("is missing"));
 }

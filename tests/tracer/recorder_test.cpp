@@ -5,7 +5,7 @@
 #include <random>
 
 #include "tracer/recorder/call.hpp"
-#include "tracer/spool/options.hpp"
+#include "tracer/spool/footprint.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -160,8 +160,8 @@ TEST_CASE("channels beyond the table's size go unnumbered, and freeing a communi
 }
 
 TEST_CASE("the budget shrinks for very wide jobs") {
-  CHECK(default_budget(2) * sizeof(Entry) < 16U << 20U);
-  CHECK(default_budget(1024) < default_budget(2) / 10);
+  CHECK(default_budget(2) * sizeof(Entry) < 4U << 20U);
+  CHECK(default_budget(1024) < default_budget(2) / 4);
   CHECK(default_budget(1'000'000) == EventStore::kMinCapacity);
 }
 

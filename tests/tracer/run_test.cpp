@@ -121,8 +121,8 @@ TEST_CASE(
 }
 
 TEST_CASE("ranks whose clocks are an hour apart are still matched") {
-  const std::string skewed = " : -np 1 env LD_PRELOAD=" + test_program("libother_node.so") + ":" +
-                             shell_word(shim_path()) + " " + test_program("scenarios") + " messages";
+  const std::string skewed = " : -np 1 env LD_PRELOAD=" + test_program("libother_node.so") + " " +
+                             test_program("scenarios") + " messages";
   const trace::Trace whole = Workspace{}.trace_of(scenario("messages", 1) + skewed);
   CHECK(whole.ranks[1].header.host == "elsewhere");
   CHECK(whole.ranks[1].header.init_end - whole.ranks[0].header.init_end > 59min);

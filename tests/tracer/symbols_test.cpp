@@ -1,4 +1,4 @@
-// No function of mpi.h that communicates can go unseen, and the tracer's libraries bring nothing else with
+// No function of MPI that communicates can go unseen, and the tracer's libraries bring nothing else with
 // them.
 #include <catch2/catch.hpp>
 #include <iterator>
@@ -29,7 +29,7 @@ std::set<std::string> needed_by(const std::string& library) {
                           " | awk '$1 == \"NEEDED\" && $2 !~ /^ld-linux/ { print $2 }'");
 }
 
-/// Functions that involve no other process. A new function in mpi.h fails the test until it is placed.
+/// Functions that involve no other process. A new one fails the test until it is placed.
 bool is_local(const std::string& name) {
   static const std::regex local{
       "PMPI_("
@@ -41,34 +41,49 @@ bool is_local(const std::string& name) {
       "Graph_(get|map)|Graphdims_get|(Dist_g|G)raph_neighbors(_count)?|"
       "File_(delete|get_.*)|Register_datarep|Win_(attach|detach|get_group|get_info|shared_query)|"
       "Alloc_mem|Free_mem|Buffer_attach|Open_port|Close_port|Reduce_local|Test_cancelled|"
-      "Initialized|Finalized|Is_thread_main|Query_thread|Pcontrol|Wtick|Wtime)"};
+      "Session_(get|set)_.*|Address|Init|Init_thread|Initialized|Finalized|Is_thread_main|Query_thread|"
+      "Pcontrol|Wtick|Wtime)"};
   return std::regex_match(name, local);
 }
 
 }  // namespace
 
-TEST_CASE("every function of mpi.h that communicates is modelled or counted, under both of its names") {
-  const std::set<std::string> declared = words_printed_by(
-      "echo '#include <mpi.h>' | cc -E $(pkg-config --cflags ompi-c) -x c - | grep -oE '\\bPMPI_\\w+'");
-  const std::set<std::string> exported = exported_by(shell_word(shim_path()));
-  // A wrapper's name is compiled in as a template argument only when SKELCAST_WRAP installs it.
+std::vector<std::string> unplaced_functions_of(const std::string& library) {
+  // A wrapper's name is compiled in as a template argument only when the wrapper is installed.
   const std::set<std::string> wrapped =
       words_printed_by("readelf -p .rodata " + tracer_library() + " | grep -aoE 'PMPI_[A-Za-z_]+'");
-  REQUIRE(declared.size() > 300);
-
-  for (const std::string& name : declared) {
-    INFO(name);
-    const bool communicates = !is_local(name);
-    CHECK(exported.contains(name) == communicates);
-    CHECK(exported.contains(name.substr(1)) == communicates);
-    if (!name.starts_with("PMPI_Init")) CHECK(wrapped.contains(name) == communicates);
+  const std::regex function{"PMPI_[A-Z][a-z].*"};
+  std::vector<std::string> unplaced;
+  const std::set<std::string> exported = exported_by(shell_word(library));
+  REQUIRE(exported.contains("PMPI_Send"));
+  for (const std::string& name : exported) {
+    if (std::regex_match(name, function) && !is_local(name) && !wrapped.contains(name))
+      unplaced.push_back(name);
   }
+  return unplaced;
 }
 
-TEST_CASE("the shim needs libc alone, and the tracer only MPI and the unwinder besides") {
-  CHECK(needed_by(shell_word(shim_path())) == std::set<std::string>{"libc.so.6"});
+TEST_CASE("every function of the MPI library that communicates is modelled or counted") {
+  const std::string library =
+      output_of("ldd " + tracer_library() + " | awk '/libmpi.so/ { printf \"%s\", $3 }'");
+  CHECK(unplaced_functions_of(library) == std::vector<std::string>{});
+}
+
+TEST_CASE("the ways in need no library, and the tracer only MPI and the unwinder") {
+  CHECK(needed_by(shell_word(preload_path())).empty());
+  CHECK(needed_by(shell_word(built_path("lib/skelcast/openmpi/mca_hook_skelcast.so").string())).empty());
   CHECK(needed_by(tracer_library()) == std::set<std::string>{"libc.so.6", "libgcc_s.so.1", "libmpi.so.40"});
   CHECK(exported_by(tracer_library()) == std::set<std::string>{"skelcast_tracer_attach"});
+}
+
+TEST_CASE("the tracer calls nothing that hands it memory from the program's heap") {
+  const std::regex allocating{
+      "(malloc|calloc|realloc|free|aligned_alloc|posix_memalign|getcwd|strn?dup|v?asprintf|getline|getdelim|"
+      "(fd)?opendir)@.*"};
+  for (const std::string& name : words_printed_by("nm -D -u --format=just-symbols " + tracer_library())) {
+    CAPTURE(name);
+    CHECK_FALSE(std::regex_match(name, allocating));
+  }
 }
 
 }  // namespace skelcast::test

@@ -71,7 +71,9 @@ void check_timeline(const trace::RankTrace& rank) {
 
 }  // namespace
 
-std::string shim_path() { return built_path("lib/skelcast/libskelcast-preload.so"); }
+std::string preload_path() { return built_path("lib/skelcast/libskelcast-preload.so"); }
+
+std::string by_hand() { return "LD_PRELOAD=" + shell_word(preload_path()); }
 
 std::string test_program(std::string_view name) {
   return shell_word((built_path("tests/tracer/programs") / name).string());
@@ -86,8 +88,9 @@ Finished Workspace::untraced(const std::string& command) const {
 }
 
 Finished Workspace::traced(const std::string& command, const std::string& variables) const {
-  return untraced("export LD_PRELOAD=" + shell_word(shim_path()) + " SKELCAST_TRACE_DIR=$PWD/traces " +
-                  variables + " && " + command);
+  const std::string hook = shell_word(built_path("lib/skelcast/openmpi").string());
+  return untraced("export OMPI_MCA_opal_mca_base_component_path=SYSTEM_DEFAULT:" + hook +
+                  ":USER_DEFAULT SKELCAST_TRACE_DIR=$PWD/traces " + variables + " && " + command);
 }
 
 Finished Workspace::require_unchanged(const std::string& command, const std::string& variables) const {

@@ -11,7 +11,14 @@
 
 namespace skelcast::test {
 
-[[nodiscard]] std::string shim_path();
+[[nodiscard]] std::string preload_path();
+
+/// The variable that turns tracing on as the docs have a user do it, for Workspace::traced().
+[[nodiscard]] std::string by_hand();
+
+/// The functions of an MPI library that involve other processes, and that the tracer neither models nor
+/// counts.
+[[nodiscard]] std::vector<std::string> unplaced_functions_of(const std::string& library);
 
 /// A file built from tests/tracer/programs, as a shell word.
 [[nodiscard]] std::string test_program(std::string_view name);

@@ -35,6 +35,13 @@ void Call::post_receive(const Communicators::Shared& communicator, const Envelop
   post(record, {}, request, {.communicator = communicator, .envelope = wanted});
 }
 
+void Call::post_exchange(const Communicators::Shared& communicator, const Envelope& sent,
+                         const Envelope& wanted, Handle request) {
+  Record record = record_on(*communicator, Operation::receive);
+  post(record, {}, request, {.communicator = communicator, .envelope = wanted, .shares_request = true});
+  send(*communicator, sent, false, request);
+}
+
 void Call::probe(Communicator& communicator, const Envelope& matched) {
   add(message(communicator, Operation::probe, matched));
 }
@@ -56,12 +63,16 @@ void Call::file(const FileOperation& file, Handle request) {
 void Call::complete(Handle request, const Envelope& matched) {
   const std::optional<Pending> pending = recorder_.requests_.take(request);
   if (!pending) return;
+  add_completion(*pending, matched);
+  if (pending->shares_request) complete(request, {});
+}
 
-  const bool receiving = pending->record.operation == Operation::receive;
-  Record record = receiving ? message(*pending->communicator, Operation::receive, matched) : pending->record;
+void Call::add_completion(const Pending& pending, const Envelope& matched) {
+  const bool receiving = pending.record.operation == Operation::receive;
+  Record record = receiving ? message(*pending.communicator, Operation::receive, matched) : pending.record;
   if (record.operation == Operation::none) return;
-  record.request = pending->record.request;
-  record.posted = pending->record.posted;
+  record.request = pending.record.request;
+  record.posted = pending.record.posted;
   record.compute = {};
   record.completion = true;
   add(record, {});
@@ -94,6 +105,7 @@ void Call::cancel(Handle request) {
 void Call::free_request(Handle request) {
   recorder_.prepared_.take(request);
   const std::optional<Pending> pending = recorder_.requests_.take(request);
+  if (pending && pending->shares_request) recorder_.requests_.take(request);
   if (!pending || pending->record.operation != Operation::receive || pending->envelope.tag < 0) return;
   // The receive still takes a message, and later ones must keep their numbers.
   std::ignore = message(*pending->communicator, Operation::receive, pending->envelope);

@@ -57,6 +57,9 @@ class Call {
   void send(Communicator& communicator, const Envelope& envelope, bool synchronous, Handle request);
   void receive(Communicator& communicator, const Envelope& matched);
   void post_receive(const Communicators::Shared& communicator, const Envelope& wanted, Handle request);
+  /// A send and a receive that one request stands for.
+  void post_exchange(const Communicators::Shared& communicator, const Envelope& sent, const Envelope& wanted,
+                     Handle request);
   void probe(Communicator& communicator, const Envelope& matched);
   void collective(Communicator& communicator, const Collective& collective, Handle request);
   void file(const FileOperation& file, Handle request);
@@ -81,6 +84,7 @@ class Call {
 
   [[nodiscard]] Record message(Communicator& communicator, Operation operation, const Envelope& envelope);
   void post(Record& record, const Details& details, Handle request, Pending pending = {});
+  void add_completion(const Pending& pending, const Envelope& matched);
   void add(Record&& record) { add(record, {}); }
   void add(Record& record, Details details);
   void count(const Record& record, const Details& details, Communicator* collective_on = nullptr);

@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t kMaxCommunicators = 4096;
 constexpr std::size_t kMaxGroups = 4096;
-constexpr std::size_t kMaxGroupMembers = std::size_t{1} << 18U;
-constexpr std::size_t kMaxCounts = std::size_t{1} << 16U;
+constexpr std::size_t kMaxGroupMembers = std::size_t{1} << 17U;
+constexpr std::size_t kMaxCounts = std::size_t{1} << 14U;
 
 /// Some programs use a new tag for every message. Tags that are equal modulo this prime share a counter,
 /// which numbers them wrongly only if two such messages are received in the opposite order to that of

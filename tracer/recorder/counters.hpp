@@ -1,4 +1,4 @@
-// The seam to hardware counters, and PAPI behind it.
+// The seam to hardware counters, and the two readers behind it.
 #pragma once
 
 #include <memory>
@@ -14,13 +14,20 @@ class CounterReader {
 
   /// Running counts, or nothing when they cannot be read now or from this thread.
   [[nodiscard]] virtual std::optional<trace::Counters> read() = 0;
+
+  /// Counters can start and still count nothing, so only real readings are believed.
+  [[nodiscard]] bool counts_instructions() {
+    const std::optional<trace::Counters> before = read();
+    const std::optional<trace::Counters> after = read();
+    return before && after && after->instructions > before->instructions;
+  }
 };
 
-/// Whether the kernel lets this process count instructions. Asking is far cheaper than loading PAPI.
-[[nodiscard]] bool kernel_offers_counters();
+/// Counts the calling thread, until anyone else needs the hardware. Null where nothing is counted.
+[[nodiscard]] std::unique_ptr<CounterReader> start_kernel_counters();
 
-/// Counts the calling thread. Null unless a real read shows instructions being counted, since PAPI can start
-/// and still count nothing. Null too when the program has loaded PAPI itself, and so wants the counters.
+/// The same with floating-point operations, but it keeps the hardware and PAPI to itself, so it is used only
+/// on request. Null too when the program has loaded PAPI already.
 [[nodiscard]] std::unique_ptr<CounterReader> start_papi();
 
 }  // namespace skelcast::tracer

@@ -19,6 +19,7 @@ struct Pending {
   Record record;
   Communicators::Shared communicator;  ///< Null unless the rest must be worked out later.
   Envelope envelope;
+  bool shares_request = false;  ///< The next with this handle is the other half of the same exchange.
 };
 
 class Requests {
@@ -43,7 +44,7 @@ class Requests {
   }
 
  private:
-  static constexpr std::size_t kMaxPending = 16'384;
+  static constexpr std::size_t kMaxPending = 4096;
 
   std::multimap<Handle, Pending> pending_;
 };

@@ -10,8 +10,10 @@
 #include <array>
 #include <csignal>
 #include <functional>
-#include <thread>
+#include <stdexcept>
 #include <utility>
+
+#include "tracer/binding/loaded_object.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -67,12 +69,22 @@ void use_private_descriptors() { syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_U
 }  // namespace
 
 Flusher::Flusher(RankSources sources, std::atomic<bool>& tracing, void (*enter_thread)())
-    : tracing_{tracing} {
+    : sources_{std::move(sources)}, tracing_{tracing}, enter_thread_{enter_thread} {
+  // By default a stack is as large as the main thread's may grow, which can be gibibytes of address space.
+  constexpr std::size_t kStackBytes = std::size_t{256} << 10U;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes + thread_local_bytes());
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  const auto start = [](void* self) -> void* {
+    static_cast<Flusher*>(self)->run();
+    return nullptr;
+  };
   const AllSignalsBlocked blocked;
-  std::thread{[this, enter_thread, moved = std::move(sources)]() mutable {
-    enter_thread();
-    run(std::move(moved));
-  }}.detach();
+  pthread_t thread{};
+  const int error = pthread_create(&thread, &attributes, start, this);
+  pthread_attr_destroy(&attributes);
+  if (error != 0) throw std::runtime_error{"cannot start the tracer's thread"};
 }
 
 void Flusher::request_last_flush() {
@@ -91,12 +103,13 @@ bool Flusher::sleep_until(Steady::time_point time) {
   return !changed_.wait_until(hold, time, [this] { return last_flush_requested_; });
 }
 
-void Flusher::run(RankSources sources) noexcept {
+void Flusher::run() noexcept {
+  enter_thread_();
   pthread_setname_np(pthread_self(), "skelcast-trace");
   use_private_descriptors();
   try {
-    const int ranks = sources.header.ranks;
-    RankWriter writer{std::move(sources)};
+    const int ranks = sources_.header.ranks;
+    RankWriter writer{std::move(sources_)};
     flush_periodically(writer, ranks);
     if (tracing_) {
       write_with_retries(writer, EventStore::kUnlimited);

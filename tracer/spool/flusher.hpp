@@ -1,5 +1,5 @@
-// The tracer's own thread. It alone touches the spool, so a slow, full or dead file system never holds the
-// job up, and a rank that is killed in the middle of a long computation has still left a recent trace.
+// The tracer's own thread. It alone writes the trace, so a slow, full or dead file system never holds a
+// call up, and a rank that is killed in the middle of a long computation has still left a recent trace.
 #pragma once
 
 #include <atomic>
@@ -26,14 +26,16 @@ class Flusher {
  private:
   using Steady = std::chrono::steady_clock;
 
-  void run(RankSources sources) noexcept;
+  void run() noexcept;
   void flush_periodically(RankWriter& writer, int ranks);
   void sample_working_set(RankWriter& writer);
 
   /// False when the last flush has been requested.
   [[nodiscard]] bool sleep_until(Steady::time_point time);
 
+  RankSources sources_;
   std::atomic<bool>& tracing_;
+  void (*enter_thread_)();
   std::mutex mutex_;
   std::condition_variable changed_;
   bool last_flush_requested_ = false;

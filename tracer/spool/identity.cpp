@@ -16,6 +16,7 @@
 #include "core/files.hpp"
 #include "trace/fingerprint.hpp"
 #include "tracer/recorder/clock.hpp"
+#include "tracer/spool/process.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -86,11 +87,9 @@ std::string fingerprint_text(const fs::path& path) {
 Identifier::Identifier(Time started, bool examines_arguments)
     : started_{started},
       examines_arguments_{examines_arguments},
+      directory_{working_directory()},
       words_{command_words()},
-      build_id_{executable_build_id()} {
-  std::error_code deleted;
-  directory_ = fs::current_path(deleted);
-}
+      build_id_{executable_build_id()} {}
 
 trace::RunIdentity Identifier::identify_program() {
   std::error_code ignored;

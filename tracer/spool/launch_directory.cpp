@@ -2,6 +2,7 @@
 #include "tracer/spool/launch_directory.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,8 +10,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "trace/layout.hpp"
+
 namespace skelcast::tracer {
-namespace {
 
 core::FileDescriptor open_own_directory(int parent, const std::string& name) {
   mkdirat(parent, name.c_str(), S_IRWXU);  // Every rank tries, and one succeeds.
@@ -22,10 +24,12 @@ core::FileDescriptor open_own_directory(int parent, const std::string& name) {
   return directory;
 }
 
-}  // namespace
-
 LaunchDirectory::LaunchDirectory(const std::filesystem::path& trace_directory, const std::string& name)
     : directory_{open_own_directory(open_own_directory(AT_FDCWD, trace_directory).get(), name)} {}
+
+void LaunchDirectory::mark_in_use() const { flock(descriptor(), LOCK_SH | LOCK_NB); }
+
+bool LaunchDirectory::is_in_use() const { return flock(descriptor(), LOCK_EX | LOCK_NB) != 0; }
 
 std::string LaunchDirectory::read_small_file(const std::string& name) const {
   const core::FileDescriptor file{openat(descriptor(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC)};
@@ -35,7 +39,7 @@ std::string LaunchDirectory::read_small_file(const std::string& name) const {
 Draft::Draft(const LaunchDirectory& directory, std::string name)
     : directory_{directory.descriptor()},
       name_{std::move(name)},
-      draft_name_{name_ + ".draft"},
+      draft_name_{name_ + trace::kDraftSuffix},
       file_{openat(directory_, draft_name_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
                    S_IRUSR | S_IWUSR)} {
   if (!file_) core::throw_errno("cannot create " + draft_name_);

@@ -9,11 +9,18 @@
 
 namespace skelcast::tracer {
 
+/// Makes it, private, if it is missing. The spool is shared with other users, so a link or a directory that
+/// somebody else owns is refused.
+[[nodiscard]] core::FileDescriptor open_own_directory(int parent, const std::string& name);
+
 class LaunchDirectory {
  public:
-  /// Makes both directories, private, if they are missing. The spool is shared with other users, so one that
-  /// somebody else owns is refused, and both are used through descriptors from then on.
+  /// Opens both as open_own_directory() does, and uses them through descriptors from then on.
   LaunchDirectory(const std::filesystem::path& trace_directory, const std::string& name);
+
+  /// For as long as this object lives, and on this node alone.
+  void mark_in_use() const;
+  [[nodiscard]] bool is_in_use() const;
 
   /// Empty when the file does not exist.
   [[nodiscard]] std::string read_small_file(const std::string& name) const;

@@ -10,8 +10,13 @@
 
 #include "core/digest.hpp"
 #include "trace/layout.hpp"
+#include "trace/variables.hpp"
+#include "tracer/binding/loaded_object.hpp"
 #include "tracer/recorder/clock.hpp"
 #include "tracer/recorder/event_store.hpp"
+#include "tracer/spool/footprint.hpp"
+#include "tracer/spool/memory_room.hpp"
+#include "tracer/spool/process.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -21,20 +26,29 @@ std::string_view variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::size_t read_budget(int ranks) {
+std::optional<std::size_t> choose_budget(int ranks) {
   // A completion is stored as two events, and heavy examples come on top.
   constexpr std::size_t kLargest = trace::kMaxEventsPerRank * 3 / 8;
   const std::string_view text = variable("SKELCAST_TRACE_EVENTS");
   std::size_t budget = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), budget);
-  if (error != std::errc{} || end != text.data() + text.size()) return default_budget(ranks);
-  return std::clamp(budget, EventStore::kMinCapacity, kLargest);
+  if (error == std::errc{} && end == text.data() + text.size())
+    return std::clamp(budget, EventStore::kMinCapacity, kLargest);
+  return budget_within(memory_room(ranks), ranks, thread_local_bytes());
+}
+
+std::string_view trace_directory() {
+  for (const char* name :
+       {trace::kDirectoryVariable, trace::kForwardedDirectoryVariable, trace::kStageVariable}) {
+    if (!variable(name).empty()) return variable(name);
+  }
+  return {};
 }
 
 CounterChoice read_counter_choice() {
   const std::string_view text = variable("SKELCAST_TRACE_COUNTERS");
   if (text == "papi") return CounterChoice::papi;
-  return text == "off" ? CounterChoice::off : CounterChoice::where_offered;
+  return text == "off" ? CounterChoice::off : CounterChoice::kernel;
 }
 
 std::string name_launch(int ranks) {
@@ -51,17 +65,14 @@ std::string name_launch(int ranks) {
 
 }  // namespace
 
-std::size_t default_budget(int ranks) {
-  constexpr std::size_t kPerRank = std::size_t{160} << 10U;
-  constexpr std::size_t kPerLaunch = std::size_t{8} << 20U;
-  return std::clamp(kPerLaunch / static_cast<std::size_t>(ranks), EventStore::kMinCapacity, kPerRank);
-}
-
-Options read_options(int ranks) {
-  return {.trace_directory = std::filesystem::absolute(variable("SKELCAST_TRACE_DIR")),
-          .launch_name = name_launch(ranks),
-          .budget = read_budget(ranks),
-          .counters = read_counter_choice()};
+std::optional<Options> read_options(int ranks) {
+  if (trace_directory().empty()) return std::nullopt;
+  const std::optional<std::size_t> budget = choose_budget(ranks);
+  if (!budget) return std::nullopt;
+  return Options{.trace_directory = working_directory() / trace_directory(),
+                 .launch_name = name_launch(ranks),
+                 .budget = *budget,
+                 .counters = read_counter_choice()};
 }
 
 }  // namespace skelcast::tracer

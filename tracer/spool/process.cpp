@@ -1,6 +1,7 @@
 // Reads /proc/self.
 #include "tracer/spool/process.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -18,15 +19,40 @@ namespace {
 
 constexpr std::uint64_t kKibibyte = 1024;
 
-std::string read_if_offered(const std::filesystem::path& path) {
-  try {
-    return core::read_file(path, std::size_t{1} << 16U);
-  } catch (const std::runtime_error&) {
-    return {};
+/// opendir would allocate on the program's heap.
+std::vector<pid_t> threads_of_process() {
+  const core::FileDescriptor tasks{open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  std::vector<pid_t> threads;
+  alignas(dirent64) std::array<char, 4096> entries{};
+  for (ssize_t size = 0; (size = getdents64(tasks.get(), entries.data(), entries.size())) > 0;) {
+    for (ssize_t offset = 0; offset < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(&entries[offset]);
+      if (const auto thread = static_cast<pid_t>(number_in(entry->d_name, 0))) threads.push_back(thread);
+      offset += entry->d_reclen;
+    }
   }
+  return threads;
 }
 
-/// The word at `position` among those that spaces separate, as a number.
+std::map<pid_t, Duration> cpu_of_other_threads() {
+  std::map<pid_t, Duration> threads;
+  for (const pid_t thread : threads_of_process()) {
+    if (thread == gettid()) continue;
+    const std::string times = read_if_offered("/proc/self/task/" + std::to_string(thread) + "/schedstat");
+    threads[thread] = Duration{number_in(times, 0)};
+  }
+  return threads;
+}
+
+}  // namespace
+
+std::string read_if_offered(const std::string& path) {
+  const core::FileDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  std::array<char, 4096> text{};
+  const ssize_t size = file ? read(file.get(), text.data(), text.size()) : 0;
+  return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
 std::int64_t number_in(std::string_view text, int position) {
   const auto skip_to = [&text](std::size_t offset) { text.remove_prefix(std::min(offset, text.size())); };
   skip_to(text.find_first_not_of(' '));
@@ -36,18 +62,10 @@ std::int64_t number_in(std::string_view text, int position) {
   return number;
 }
 
-std::map<pid_t, Duration> cpu_of_other_threads() {
-  std::map<pid_t, Duration> threads;
-  std::error_code ignored;
-  for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task", ignored}) {
-    const auto thread = static_cast<pid_t>(number_in(task.path().filename().native(), 0));
-    if (thread != gettid())
-      threads[thread] = Duration{number_in(read_if_offered(task.path() / "schedstat"), 0)};
-  }
-  return threads;
+std::filesystem::path working_directory() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/cwd", unknown);
 }
-
-}  // namespace
 
 std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,6 +11,15 @@
 #include "tracer/recorder/types.hpp"
 
 namespace skelcast::tracer {
+
+/// The first page of one of the kernel's files, or nothing.
+[[nodiscard]] std::string read_if_offered(const std::string& path);
+
+/// The word at `position` among those that spaces separate, as a number.
+[[nodiscard]] std::int64_t number_in(std::string_view text, int position);
+
+/// In place of current_path(), which would free into the tracer's heap what libc allocated on the program's.
+[[nodiscard]] std::filesystem::path working_directory();
 
 [[nodiscard]] std::string host_name();
 [[nodiscard]] Duration process_age();

@@ -10,7 +10,6 @@
 namespace skelcast::tracer {
 namespace {
 
-constexpr const char* kStartFileName = "start";
 constexpr std::size_t kMaxWorkingSets = 512;
 
 /// This thread's own work is not the program's.
@@ -25,19 +24,21 @@ RankWriter::RankWriter(RankSources sources)
     : sources_{std::move(sources)},
       directory_{sources_.options.trace_directory, sources_.options.launch_name},
       cpu_at_start_{cpu_of_program()},
-      delay_at_start_{run_queue_delay()} {}
+      delay_at_start_{run_queue_delay()} {
+  directory_.mark_in_use();
+}
 
 bool RankWriter::compare_clocks() {
   const trace::Header& header = sources_.header;
   if (header.rank == 0) {
     const std::string line = std::to_string(header.init_end.time_since_epoch().count()) + " " + header.host;
-    Draft file{directory_, kStartFileName};
+    Draft file{directory_, trace::kStartFileName};
     file.append(std::as_bytes(std::span{line}));
     file.publish();
     return true;
   }
 
-  const std::string line = directory_.read_small_file(kStartFileName);
+  const std::string line = directory_.read_small_file(trace::kStartFileName);
   if (line.empty()) return false;
   // Ranks leave MPI_Init within milliseconds of each other, so a larger difference is the clocks'.
   constexpr std::chrono::milliseconds kBeyondDoubt{20};

@@ -115,6 +115,14 @@ struct Blocking {
   }
 };
 
+/// The hook for a function that communicates in a way that a skeleton cannot replay.
+struct Unmodelled {
+  static int run(FunctionCount& function, auto next, auto... arguments) {
+    const auto invoke = [&] { return next(arguments...); };
+    return timed(function, invoke, [](Call& call) { call.unmodelled(); });
+  }
+};
+
 /// The hook for a function that sets its only argument to null: `Describe(call, the handle as it was)`.
 template <auto Describe>
 struct Releasing {

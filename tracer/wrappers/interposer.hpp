@@ -9,8 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "tracer/preload/attach.hpp"
+#include "tracer/binding/rebinding.hpp"
 #include "tracer/wrappers/session.hpp"
+#include "tracer/wrappers/signal_stack.hpp"
 
 namespace skelcast::tracer {
 
@@ -28,7 +29,11 @@ template <Symbol Name, class Hook, class Result, class... Arguments>
 struct LibcWrapper<Name, Hook, Result(Arguments...)> {
   static inline Result (*next)(Arguments...) = nullptr;
 
-  static Result call(Arguments... arguments) { return Hook::run(next, arguments...); }
+  static Result call(Arguments... arguments) {
+    return is_on_signal_stack() ? next(arguments...) : run_hook(arguments...);
+  }
+
+  [[gnu::noinline]] static Result run_hook(Arguments... arguments) { return Hook::run(next, arguments...); }
 };
 
 template <Symbol Name, class Hook, class Signature>
@@ -36,18 +41,10 @@ struct MpiWrapper;
 
 template <Symbol Name, class Hook, class... Arguments>
 struct MpiWrapper<Name, Hook, int(Arguments...)> {
-  using Next = int (*)(Arguments...);
-
   static inline constinit FunctionCount count;
+  static inline int (*next)(Arguments...) = nullptr;
 
-  /// MPI_X and PMPI_X lead to different places when another tool defines the first.
-  static inline Next next_mpi = nullptr;
-  static inline Next next_pmpi = nullptr;
-
-  static int call_mpi(Arguments... arguments) { return call(arguments..., next_mpi); }
-  static int call_pmpi(Arguments... arguments) { return call(arguments..., next_pmpi); }
-
-  [[gnu::noinline]] static int call(Arguments... arguments, Next next) {
+  static int call(Arguments... arguments) {
     if (!should_trace()) return next(arguments...);
     const InWrapper inside{ThreadState::in_program};
     count.count_call(session->threads_may_race);
@@ -55,38 +52,43 @@ struct MpiWrapper<Name, Hook, int(Arguments...)> {
   }
 };
 
+/// Collects the wrappers. Nothing in the process changes before install().
 class Interposer {
  public:
-  explicit Interposer(const Shim& shim) : shim_{shim} {}
+  Interposer(Rebinding& mpi, Rebinding& libc) : mpi_{mpi}, libc_{libc} {}
 
   template <Symbol Name, class Hook, class Signature>
   void wrap_libc() {
     using Wrapper = LibcWrapper<Name, Hook, Signature>;
-    replace(Name.text.data(), &Wrapper::call, Wrapper::next);
+    Wrapper::next = replace(libc_, Name.text.data(), &Wrapper::call);
   }
 
-  /// Use SKELCAST_WRAP.
+  /// Use SKELCAST_WRAP where mpi.h declares the function.
   template <Symbol Name, class Hook, class Signature>
   void wrap_mpi() {
     using Wrapper = MpiWrapper<Name, Hook, Signature>;
+    // Open MPI's Fortran bindings, and other tools, call the profiling name.
     const char* profiling_name = Name.text.data();
+    Wrapper::next = replace(mpi_, profiling_name, &Wrapper::call);
+    if (Wrapper::next == nullptr) return;
+    replace(mpi_, profiling_name + 1, &Wrapper::call);
     Wrapper::count.name = profiling_name + 1;
     functions_.push_back(&Wrapper::count);
-    replace(profiling_name, &Wrapper::call_pmpi, Wrapper::next_pmpi);
-    replace(profiling_name + 1, &Wrapper::call_mpi, Wrapper::next_mpi);
   }
 
-  [[nodiscard]] const Shim& shim() const { return shim_; }
+  [[nodiscard]] bool install() const { return mpi_.apply() && libc_.apply(); }
+
+  [[nodiscard]] Rebinding& libc() const { return libc_; }
   [[nodiscard]] const std::vector<const FunctionCount*>& functions() const { return functions_; }
 
  private:
   template <class Function>
-  void replace(const char* symbol, Function* wrapper, Function*& next) const {
-    next = reinterpret_cast<Function*>(shim_.find_next(symbol));
-    if (next != nullptr) shim_.redirect(symbol, reinterpret_cast<void*>(wrapper));
+  static Function* replace(Rebinding& library, const char* symbol, Function* wrapper) {
+    return reinterpret_cast<Function*>(library.add(symbol, reinterpret_cast<void*>(wrapper)));
   }
 
-  const Shim& shim_;
+  Rebinding& mpi_;
+  Rebinding& libc_;
   std::vector<const FunctionCount*> functions_;
 };
 
@@ -102,6 +104,7 @@ void wrap_neighbourhoods(Interposer& interposer);
 void wrap_communicators(Interposer& interposer);
 void wrap_mpi_io(Interposer& interposer);
 void wrap_unmodelled(Interposer& interposer);
+void wrap_newer_calls(Interposer& interposer);
 void wrap_posix_io(Interposer& interposer);
 void wrap_streams(Interposer& interposer);
 

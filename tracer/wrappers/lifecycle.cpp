@@ -1,9 +1,14 @@
-// Starts tracing when the shim hands over, and ends it at MPI_Finalize or MPI_Abort. Neither communicates, so
+// Starts tracing when the hook hands over, and ends it at MPI_Finalize or MPI_Abort. Neither communicates, so
 // a launch in which only some ranks are traced runs like any other.
+#include <gnu/lib-names.h>
 #include <pthread.h>
 
+#include "tracer/hook/attach.hpp"
 #include "tracer/spool/flusher.hpp"
+#include "tracer/spool/footprint.hpp"
+#include "tracer/spool/mpi_in_use.hpp"
 #include "tracer/wrappers/hooks.hpp"
+#include "tracer/wrappers/private_heap.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -47,51 +52,79 @@ void wrap_everything(Interposer& interposer) {
   wrap_communicators(interposer);
   wrap_mpi_io(interposer);
   wrap_unmodelled(interposer);
+  wrap_newer_calls(interposer);
   wrap_posix_io(interposer);
   wrap_streams(interposer);
 }
 
-trace::Header header_at_init(const Shim& shim) {
+/// It must be the library that is starting and the one that the tracer's own calls reach, and of a version
+/// whose every call is known.
+bool is_known_mpi(const Rebinding& mpi, const Handover& handover) {
+  if (!mpi.library().holds(reinterpret_cast<Address>(handover.caller))) return false;
+  if (std::ranges::any_of(
+          std::array{"PMPI_Comm_rank", "PMPI_Comm_group", "PMPI_Type_size_x", "PMPI_Get_library_version"},
+          [&mpi](const char* symbol) { return mpi.is_interposed(symbol); })) {
+    return false;
+  }
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
+  int length = 0;
+  PMPI_Get_library_version(version.data(), &length);
+  return std::ranges::any_of(
+      std::array{"Open MPI v3.", "Open MPI v4.", "Open MPI v5."},
+      [&version](const char* known) { return std::string_view{version.data()}.starts_with(known); });
+}
+
+trace::Header header_at_init(const Handover& handover) {
   trace::Header header;
   PMPI_Comm_rank(MPI_COMM_WORLD, &header.rank);
   PMPI_Comm_size(MPI_COMM_WORLD, &header.ranks);
   header.host = host_name();
-  header.init_start = Time{to_duration(shim.init_start)};
-  header.init_end = Time{to_duration(shim.init_end)};
+  header.init_start = Time{to_duration(handover.init_start)};
+  header.init_end = Time{to_duration(handover.init_end)};
   header.process_start = std::min(Time{read_posix_clock(CLOCK_REALTIME) - process_age()}, header.init_start);
-  header.cpu_before_tracing = to_duration(shim.cpu_before_init);
+  header.cpu_before_tracing = to_duration(handover.cpu_before_init);
   return header;
 }
 
-std::unique_ptr<CounterReader> start_counters(CounterChoice choice) {
-  const bool wanted =
-      choice == CounterChoice::papi || (choice == CounterChoice::where_offered && kernel_offers_counters());
-  return wanted ? start_papi() : nullptr;
+std::unique_ptr<CounterReader> start_counters(CounterChoice choice, trace::Header& header) {
+  if (choice == CounterChoice::off) return nullptr;
+  const bool papi = choice == CounterChoice::papi;
+  std::unique_ptr<CounterReader> counters = papi ? start_papi() : start_kernel_counters();
+  if (counters) header.counter_source = papi ? trace::CounterSource::papi : trace::CounterSource::kernel;
+  return counters;
 }
 
-void start_tracing(const Shim& shim) {
-  trace::Header header = header_at_init(shim);
-  const Options options = read_options(header.ranks);
-  std::unique_ptr<CounterReader> counters = start_counters(options.counters);
-  if (counters) header.counter_source = trace::CounterSource::papi;
-
+void open_session(const Options& options, trace::Header& header) {
+  limit_private_heap(heap_bytes_for(options.budget));
   session = new Session{{.rank = header.rank,
                          .ranks = header.ranks,
                          .world = handle_of(MPI_COMM_WORLD),
                          .self = handle_of(MPI_COMM_SELF),
                          .start = header.init_end,
                          .budget = options.budget,
-                         .counters = std::move(counters)}};
+                         .counters = start_counters(options.counters, header)}};
   int thread_level = MPI_THREAD_SINGLE;
   PMPI_Query_thread(&thread_level);
   session->threads_may_race = thread_level == MPI_THREAD_MULTIPLE;
+}
+
+void start_tracing(const Handover& handover) {
+  Rebinding mpi{trace::kMpiLibraryName, Reach::calls_and_pointers};
+  if (!is_known_mpi(mpi, handover)) return;
+  trace::Header header = header_at_init(handover);
+  const std::optional<Options> options = read_options(header.ranks);
+  if (!options) return;
+  if (header.rank == 0) header.mpi = describe_mpi(mpi.library().path());
+  open_session(*options, header);
 
   // A child has no flusher, and may have been forked while another thread held the lock.
   if (pthread_atfork(nullptr, nullptr, [] { tracing = false; }) != 0) return;
-  Interposer interposer{shim};
+  Rebinding libc{LIBC_SO, Reach::calls};
+  Interposer interposer{mpi, libc};
   wrap_everything(interposer);
+  if (!interposer.install()) return;
 
-  RankSources sources{options,           header,         Identifier{header.init_start, header.rank == 0},
+  RankSources sources{*options,          header,         Identifier{header.init_start, header.rank == 0},
                       session->recorder, session->files, interposer.functions()};
   tracing = true;
   flusher = new Flusher{std::move(sources), tracing, [] { thread_state = ThreadState::in_wrapper; }};
@@ -100,8 +133,9 @@ void start_tracing(const Shim& shim) {
 }  // namespace
 }  // namespace skelcast::tracer
 
-void skelcast_tracer_attach(const skelcast::tracer::Shim* shim) noexcept {
+bool skelcast_tracer_attach(const skelcast::tracer::Handover* handover) noexcept {
   using namespace skelcast::tracer;
   const InWrapper inside{ThreadState::in_program};
-  or_give_up([shim] { start_tracing(*shim); });
+  if (session == nullptr) or_give_up([handover] { start_tracing(*handover); });
+  return session != nullptr;
 }

@@ -90,6 +90,26 @@ struct SendrecvReplace {
   }
 };
 
+void describe_isendrecv_replace(Call& call, const void* /*buffer*/, int count, MPI_Datatype type,
+                                int destination, int tag, int source, int wanted_tag, MPI_Comm comm,
+                                const MPI_Request* request) {
+  if (const auto& communicator = call.communicator(handle_of(comm))) {
+    call.post_exchange(communicator, {destination, tag, bytes_of(count, type)}, {source, wanted_tag},
+                       new_request(request));
+  }
+}
+
+void describe_isendrecv(Call& call, const void* from, int count, MPI_Datatype type, int destination, int tag,
+                        const void* /*into*/, int /*room*/, MPI_Datatype /*room_type*/, int source,
+                        int wanted_tag, MPI_Comm comm, const MPI_Request* request) {
+  describe_isendrecv_replace(call, from, count, type, destination, tag, source, wanted_tag, comm, request);
+}
+
+// These are MPI-4's, and mpi.h may be older than the job's library.
+using Isendrecv = int(const void*, int, MPI_Datatype, int, int, void*, int, MPI_Datatype, int, int, MPI_Comm,
+                      MPI_Request*);
+using IsendrecvReplace = int(void*, int, MPI_Datatype, int, int, int, int, MPI_Comm, MPI_Request*);
+
 /// `message` is null but for the probes that match, whose receive names no communicator.
 void describe_probe(Call& call, MPI_Comm comm, const Status& status, const MPI_Message* message) {
   const auto& communicator = call.communicator(handle_of(comm));
@@ -166,6 +186,8 @@ void wrap_point_to_point(Interposer& interposer) {
   SKELCAST_WRAP(interposer, Irecv, After<describe_irecv>);
   SKELCAST_WRAP(interposer, Sendrecv, Sendrecv);
   SKELCAST_WRAP(interposer, Sendrecv_replace, SendrecvReplace);
+  interposer.wrap_mpi<"PMPI_Isendrecv", After<describe_isendrecv>, Isendrecv>();
+  interposer.wrap_mpi<"PMPI_Isendrecv_replace", After<describe_isendrecv_replace>, IsendrecvReplace>();
 
   SKELCAST_WRAP(interposer, Send_init, After<describe_persistent<Operation::send>>);
   SKELCAST_WRAP(interposer, Bsend_init, After<describe_persistent<Operation::send>>);

@@ -1,7 +1,5 @@
 // C streams. glibc's own calls to read and write cannot be interposed, so what reached the kernel is worked
 // out from the stream's buffer before and after a call. One that only touches the buffer is computation.
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <stdio_ext.h>
 
 #include <cstdarg>
@@ -153,12 +151,6 @@ int traced_checked_fprintf(FILE* stream, int flag, const char* format, ...) {
   return result;
 }
 
-/// A variadic call can only be passed on to its v form, which would hide it from a tool that also defines it.
-void redirect_unless_interposed(const Shim& shim, const char* symbol, void* wrapper) {
-  void* libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-  if (libc != nullptr && shim.find_next(symbol) == dlsym(libc, symbol)) shim.redirect(symbol, wrapper);
-}
-
 }  // namespace
 
 void wrap_streams(Interposer& interposer) {
@@ -167,9 +159,8 @@ void wrap_streams(Interposer& interposer) {
   interposer.wrap_libc<"fputs", Fputs, int(const char*, FILE*)>();
   interposer.wrap_libc<"vfprintf", Vfprintf, PlainVfprintf>();
   interposer.wrap_libc<"__vfprintf_chk", Vfprintf, CheckedVfprintf>();
-  redirect_unless_interposed(interposer.shim(), "fprintf", reinterpret_cast<void*>(&traced_fprintf));
-  redirect_unless_interposed(interposer.shim(), "__fprintf_chk",
-                             reinterpret_cast<void*>(&traced_checked_fprintf));
+  interposer.libc().add("fprintf", reinterpret_cast<void*>(&traced_fprintf));
+  interposer.libc().add("__fprintf_chk", reinterpret_cast<void*>(&traced_checked_fprintf));
   interposer.wrap_libc<"fflush", Fflush, int(FILE*)>();
 
   interposer.wrap_libc<"fread", Fread, size_t(void*, size_t, size_t, FILE*)>();

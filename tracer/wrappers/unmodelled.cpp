@@ -3,16 +3,6 @@
 #include "tracer/wrappers/hooks.hpp"
 
 namespace skelcast::tracer {
-namespace {
-
-struct Unmodelled {
-  static int run(FunctionCount& function, auto next, auto... arguments) {
-    const auto invoke = [&] { return next(arguments...); };
-    return timed(function, invoke, [](Call& call) { call.unmodelled(); });
-  }
-};
-
-}  // namespace
 
 void wrap_unmodelled(Interposer& interposer) {
   SKELCAST_WRAP(interposer, Put, Unmodelled);

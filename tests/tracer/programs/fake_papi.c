@@ -7,6 +7,7 @@
 
 static long long rates[4];
 static int added;
+static int running;
 
 int PAPI_library_init(int version) { return version; }
 
@@ -29,12 +30,16 @@ int PAPI_add_event(int EventSet, int Event) {
   return PAPI_OK;
 }
 
-int PAPI_start(int EventSet) { return EventSet == 1 ? PAPI_OK : PAPI_ENOEVST; }
+/// A thread can have one event set running.
+int PAPI_start(int EventSet) {
+  if (EventSet != 1) return PAPI_ENOEVST;
+  return running++ == 0 ? PAPI_OK : PAPI_EISRUN;
+}
 
 int PAPI_read(int EventSet, long long* values) {
   struct timespec cpu = {0, 0};
   if (getenv("FAKE_PAPI_STUCK") == NULL) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
   const long long nanoseconds = cpu.tv_sec * 1000000000LL + cpu.tv_nsec;
   for (int index = 0; index < added; ++index) values[index] = nanoseconds * rates[index] / 1000;
-  return PAPI_start(EventSet);
+  return EventSet == 1 ? PAPI_OK : PAPI_ENOEVST;
 }

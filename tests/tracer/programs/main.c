@@ -30,6 +30,11 @@ static const struct {
     {"aborts", aborts},
     {"endless", endless},
     {"heap", heap},
+    {"signal_stack", signal_stack},
+    {"footprint", footprint},
+    {"reserves_memory", reserves_memory},
+    {"fills_memory", fills_memory},
+    {"late_papi", late_papi},
 };
 
 void expect_at(int holds, const char* condition, int line) {

@@ -1,11 +1,22 @@
-// Another preloaded tool. It counts calls in both of the usual ways: by PMPI, and by looking up the next
-// definition of the same name.
+// Another preloaded tool. It passes calls on in all of the usual ways: by PMPI, and by looking up the next
+// definition of the same name, at each call or once at its start.
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 
 static int sends;
 static int reductions;
+
+static __typeof__(&MPI_Irecv) next_irecv;
+
+__attribute__((constructor)) static void find_next(void) {
+  *(void**)&next_irecv = dlsym(RTLD_NEXT, "MPI_Irecv");
+}
+
+int MPI_Irecv(void* buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+              MPI_Request* request) {
+  return next_irecv(buf, count, datatype, source, tag, comm, request);
+}
 
 int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
   return PMPI_Init_thread(argc, argv, required, provided);

@@ -34,3 +34,8 @@ void cancellation(void);
 void aborts(void);
 void endless(void);
 void heap(void);
+void signal_stack(void);
+void footprint(void);
+void reserves_memory(void);
+void fills_memory(void);
+void late_papi(void);

@@ -1,18 +1,13 @@
 // Reads counters through PAPI, which is loaded at run time so that nodes without it are still traced.
-#include "tracer/recorder/counters.hpp"
-
 #include <dlfcn.h>
-#include <linux/perf_event.h>
 #include <papi.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <array>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include "core/files.hpp"
+#include "tracer/recorder/counters.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -77,18 +72,6 @@ class PapiReader final : public CounterReader {
 
 }  // namespace
 
-bool kernel_offers_counters() {
-  perf_event_attr event{};
-  event.size = sizeof event;
-  event.type = PERF_TYPE_HARDWARE;
-  event.config = PERF_COUNT_HW_INSTRUCTIONS;
-  event.disabled = 1;
-  event.exclude_kernel = 1;
-  event.exclude_hv = 1;
-  const long descriptor = syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-  return static_cast<bool>(core::FileDescriptor{static_cast<int>(descriptor)});
-}
-
 std::unique_ptr<CounterReader> start_papi() {
   const std::string soname = "libpapi.so." + std::to_string(PAPI_VERSION_MAJOR(PAPI_VERSION)) + "." +
                              std::to_string(PAPI_VERSION_MINOR(PAPI_VERSION));
@@ -98,10 +81,7 @@ std::unique_ptr<CounterReader> start_papi() {
   if (library == nullptr) return nullptr;
 
   auto reader = std::make_unique<PapiReader>(library);
-  if (!reader->start()) return nullptr;
-  const std::optional<trace::Counters> before = reader->read();
-  const std::optional<trace::Counters> after = reader->read();
-  if (!before || !after || after->instructions <= before->instructions) return nullptr;
+  if (!reader->start() || !reader->counts_instructions()) return nullptr;
   return reader;
 }
 

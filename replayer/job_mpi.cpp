@@ -1,0 +1,117 @@
+#include "replayer/job_mpi.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <grp.h>
+#include <link.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
+#include "core/files.hpp"
+#include "core/installation.hpp"
+#include "replayer/trust.hpp"
+
+namespace skelcast::replayer {
+namespace {
+
+namespace fs = std::filesystem;
+using Steady = std::chrono::steady_clock;
+
+/// Set only for the second run.
+constexpr const char* kFirstStartVariable = "SKELCAST_REPLAY_STARTED";
+
+/// Open MPI refuses a list of what to include beside a list of what to exclude.
+bool launcher_decides(const std::string& name) {
+  const std::string stem = name.substr(0, name.rfind('_'));
+  const auto is_set = [](const std::string& variable) { return std::getenv(variable.c_str()) != nullptr; };
+  const bool is_list = name.ends_with("_include") || name.ends_with("_exclude");
+  return is_list ? is_set(stem + "_include") || is_set(stem + "_exclude") : is_set(name);
+}
+
+bool is_loaded(const fs::path& library) {
+  void* handle = ::dlopen(std::string{trace::kMpiLibraryName}.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  link_map* loaded = nullptr;
+  std::error_code absent;
+  return handle != nullptr && ::dlinfo(handle, RTLD_DI_LINKMAP, &loaded) == 0 &&
+         fs::equivalent(library, loaded->l_name, absent);
+}
+
+/// Many systems give each user a group of the same name, and a umask that lets it write.
+void trust_private_group(const passwd& user, TrustedUsers& trusted) {
+  const group* own = ::getgrgid(user.pw_gid);
+  if (own != nullptr && std::string_view{own->gr_name} == user.pw_name && *own->gr_mem == nullptr)
+    trusted.add_group(own->gr_gid);
+}
+
+TrustedUsers trusting(const std::vector<std::string>& names) {
+  TrustedUsers trusted;
+  for (const uid_t id : {uid_t{0}, ::geteuid()}) {
+    if (const passwd* user = ::getpwuid(id)) trust_private_group(*user, trusted);
+  }
+  for (const std::string& name : names) {
+    const passwd* user = ::getpwnam(name.c_str());
+    if (user == nullptr)
+      throw std::runtime_error(fmt::format("--trust-user {}: there is no such user", name));
+    trusted.add(user->pw_uid);
+    trust_private_group(*user, trusted);
+  }
+  return trusted;
+}
+
+void put_in_front(const char* variable, const std::string& entry) {
+  const char* others = std::getenv(variable);
+  const std::string list = others == nullptr || *others == '\0' ? entry : entry + ":" + others;
+  ::setenv(variable, list.c_str(), 1);
+}
+
+[[noreturn]] void run_again_with(const trace::MpiSetup& job, const MpiChoice& choice) {
+  const TrustedUsers trusted = trusting(choice.trusted_users);
+  if (const auto doubt = trusted.find_doubt(job.library)) {
+    throw std::runtime_error(fmt::format(
+        "the job's MPI, {}, cannot be used: {}; see --trust-user and --system-mpi", job.library, *doubt));
+  }
+  // The loader would go on without a guard that it cannot load.
+  const fs::path guard = core::installed_library("libskelcast-guard.so");
+  if (!trace::is_plain_path(guard.native()) || ::dlopen(guard.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr)
+    throw std::runtime_error(fmt::format("the job's MPI cannot be used without {}", guard.string()));
+
+  // The job's own libraries may have been on its path too, and the replay needs none of those.
+  for (const std::string& directory : std::vector(job.library_path.rbegin(), job.library_path.rend())) {
+    if (!trusted.find_doubt(directory)) put_in_front("LD_LIBRARY_PATH", directory);
+  }
+  // Preloaded, it satisfies this program's need for a library of its name. Other tools stay in front of it.
+  const char* tools = std::getenv("LD_PRELOAD");
+  ::setenv("LD_PRELOAD", fmt::format("{}:{}", tools == nullptr ? "" : tools, job.library).c_str(), 1);
+  put_in_front("LD_AUDIT", guard);
+  ::setenv(kTrustedUsersVariable, trusted.to_text().c_str(), 1);
+  ::setenv(kFirstStartVariable, std::to_string(process_start().time_since_epoch().count()).c_str(), 1);
+  ::execv(fs::read_symlink("/proc/self/exe").c_str(), choice.arguments);
+  core::throw_errno("cannot run again under " + job.library);
+}
+
+}  // namespace
+
+Steady::time_point process_start() {
+  static const Steady::time_point start = [] {
+    const char* first = std::getenv(kFirstStartVariable);
+    return first == nullptr ? Steady::now()
+                            : Steady::time_point{Steady::duration{std::strtoll(first, nullptr, 10)}};
+  }();
+  return start;
+}
+
+void adopt_job_mpi(const trace::MpiSetup& job, const MpiChoice& choice) {
+  for (const auto& [name, value] : job.settings) {
+    if (!launcher_decides(name)) ::setenv(name.c_str(), value.c_str(), 1);
+  }
+  if (job.library.empty() || is_loaded(job.library)) return;
+  if (std::getenv(kFirstStartVariable) != nullptr)
+    throw std::runtime_error(
+        fmt::format("the job's MPI, {}, could not be loaded; see --system-mpi", job.library));
+  run_again_with(job, choice);
+}
+
+}  // namespace skelcast::replayer

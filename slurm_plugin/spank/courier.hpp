@@ -1,0 +1,30 @@
+// Gives a step a directory on its node to write traces to, and a process that carries them to the spool.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <span>
+
+#include "slurm_plugin/spank/bounded_text.hpp"
+
+namespace skelcast::plugin {
+
+struct CourierRequest {
+  BoundedText program;
+  BoundedText stage_parent;  ///< A directory of the node's own.
+  BoundedText destination;   ///< Only the courier ever touches it.
+  uid_t user = 0;
+  gid_t group = 0;
+  std::span<const gid_t> other_groups;
+};
+
+struct Courier {
+  BoundedText stage;  ///< Where the step's ranks write.
+  int lifeline = -1;  ///< Closing this, or dying, tells the courier that the step has ended.
+};
+
+/// The courier is no child of this process, which therefore never waits for it. Nothing when it cannot start.
+[[nodiscard]] std::optional<Courier> start_courier(const CourierRequest& request);
+
+}  // namespace skelcast::plugin
