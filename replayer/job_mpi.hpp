@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/mpi_setup.hpp"
+#include "skeleton/skeleton.hpp"
 
 namespace skelcast::replayer {
 
