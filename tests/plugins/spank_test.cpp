@@ -12,9 +12,9 @@ namespace {
 /// Prints whether Open MPI is shown the hook, whether there is a stage on this node, and what is preloaded.
 void write_reporter(const Cluster& cluster) {
   const std::string report = R"(#!/bin/sh
-case $OMPI_MCA_opal_mca_base_component_path in */lib/skelcast/openmpi:*) printf hook ;; esac
-[ -n "$SKELCAST_STAGE_DIR" ] && [ -O "${SKELCAST_STAGE_DIR%/*}" ] && printf +stage
-echo " $LD_PRELOAD"
+case $OMPI_MCA_opal_mca_base_component_path in */lib/skelcast/openmpi:*) seen=hook ;; esac
+[ -n "$SKELCAST_STAGE_DIR" ] && [ -O "${SKELCAST_STAGE_DIR%/*}" ] && seen=$seen+stage
+echo "$seen $LD_PRELOAD"
 )";
   std::filesystem::permissions(cluster.directory().write("report", report), std::filesystem::perms::all);
 }
@@ -152,7 +152,7 @@ TEST_CASE("a job does not wait for a spool that hangs, and its traces follow whe
   const Cluster& cluster = daemon.cluster();
   daemon.publish();
   copy_mpi_program(cluster);
-  const std::string hang = R"(bindfs -f "$0" "$0" >/dev/null 2>&1 &
+  const std::string hang = R"(setsid bindfs -f "$0" "$0" >/dev/null 2>&1 &
                               until mountpoint -q "$0"; do sleep 0.05; done; kill -STOP $!; echo $!)";
   const std::string server = cluster.control(fmt::format("run --host n2 bash -c {} {}", shell_word(hang),
                                                          shell_word(cluster.path("spool").string())));

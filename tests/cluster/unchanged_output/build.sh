@@ -18,7 +18,7 @@ gcc "$here/plain.c" -o plain-ubsan -fsanitize=undefined
 musl-gcc "$here/plain.c" -o plain-musl
 GOCACHE=$PWD/go-cache GOTOOLCHAIN=local go build -o plain-go "$here/plain.go"
 mpicc.openmpi "$here/counts.c" -o counts -lpapi
-mpicc.openmpi "$here/counts.c" -o counts-static -Wl,-Bstatic -lpapi -Wl,-Bdynamic -lpfm
+mpicc.openmpi "$here/counts.c" -o counts-static -Wl,-Bstatic -lpapi -Wl,-Bdynamic -l:libpfm.so.4
 
 if [[ -n $conda ]]; then
   sysroot=$conda/x86_64-conda-linux-gnu/sysroot

@@ -9,12 +9,12 @@ export PATH=$programs:$PATH OMPI_MCA_mpi_yield_when_idle=1
 kind() {
   local name=$1
   shift
-  timeout 60 "$@" </dev/null >"results/$name.out" 2>"results/$name.err"
+  timeout -k 5 60 "$@" </dev/null >"results/$name.out" 2>"results/$name.err"
   echo $? >"results/$name.status"
 }
 
 # shellcheck disable=SC2016  # The inner shell expands these.
-without_prefix=(unshare -rm bash -c 'mount -t tmpfs hidden "$0" && exec "$@"' "$prefix")
+without_prefix=(unshare -cm --keep-caps bash -c 'mount -t tmpfs hidden "$0" && exec "$@"' "$prefix")
 srun=(srun -N2 -n2 --nodelist "n1,n2")
 mpirun=(mpirun.openmpi --allow-run-as-root --bind-to none)
 on_one_node=("${mpirun[@]}" -np 2 --host n1:2)
