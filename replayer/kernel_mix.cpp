@@ -18,6 +18,8 @@ constexpr std::size_t kMostWorkingSets = 3;
 /// The tracer counts the pages touched in about this long.
 constexpr core::Seconds kWorkingSetInterval{0.01};
 constexpr double kMostMemoryShare = 0.9;
+/// Of the time that is not memory's, where floating-point operations were not counted.
+constexpr double kUsualSimdShare = 0.2;
 
 std::uint64_t thread_working_set(const skeleton::Compute& phase) {
   return std::clamp(phase.working_set_bytes / phase.threads, kSmallestWorkingSet, kLargestWorkingSet);
@@ -44,7 +46,9 @@ KernelMix fit_to_counts(const skeleton::WorkCounts& counts, double seconds, cons
   }
   const double rest = 1 - mix.stream - mix.chase;
   const double flops = static_cast<double>(counts.floating_point) / seconds;
-  mix.simd = std::min(rest, flops / (rates[core::Kernel::simd] * kFlopsPerSimdUnit));
+  mix.simd = counts.floating_point == 0
+                 ? kUsualSimdShare * rest
+                 : std::min(rest, flops / (rates[core::Kernel::simd] * kFlopsPerSimdUnit));
   mix.scalar = rest - mix.simd;
   return mix;
 }
@@ -55,8 +59,8 @@ KernelMix fit_to_working_set(const skeleton::Compute& phase, const core::KernelR
   const double lines = static_cast<double>(phase.working_set_bytes) / phase.threads / kLineBytes;
   const double touching = lines / rates[core::Kernel::stream] / kWorkingSetInterval.count();
   const double memory = std::min(touching, kMostMemoryShare);
-  return {.scalar = 0.8 * (1 - memory),
-          .simd = 0.2 * (1 - memory),
+  return {.scalar = (1 - kUsualSimdShare) * (1 - memory),
+          .simd = kUsualSimdShare * (1 - memory),
           .stream = 0.8 * memory,
           .chase = 0.2 * memory};
 }

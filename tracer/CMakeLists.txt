@@ -2,9 +2,9 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   message(FATAL_ERROR "The tracer is written for x86-64; see docs/tracer.md")
 endif()
 
-# skelcast_way_in(NAME SOURCE): a library that needs no other, not even a version of libc, and so always loads.
-function(skelcast_way_in name source)
-  add_library(${name} MODULE ${source})
+# skelcast_way_in(NAME SOURCE...): a library that needs no other, not even a version of libc, and so always loads.
+function(skelcast_way_in name)
+  add_library(${name} MODULE ${ARGN})
   target_link_libraries(${name} PRIVATE skelcast_defaults)
   target_compile_options(${name} PRIVATE -fno-exceptions -fno-rtti -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
   target_link_options(${name} PRIVATE -nostdlib)
@@ -12,7 +12,7 @@ function(skelcast_way_in name source)
 endfunction()
 
 # Open MPI looks at every file in a directory of components, so the hook has one to itself.
-skelcast_way_in(mca_hook_skelcast hook/component.cpp)
+skelcast_way_in(mca_hook_skelcast hook/component.cpp hook/users_components.cpp)
 set_target_properties(mca_hook_skelcast PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${SKELCAST_LIB_DIR}/openmpi)
 install(TARGETS mca_hook_skelcast LIBRARY DESTINATION lib/skelcast/openmpi)
 skelcast_way_in(skelcast-preload preload/preload.cpp)

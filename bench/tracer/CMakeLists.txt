@@ -1,5 +1,6 @@
 add_executable(tracer-load EXCLUDE_FROM_ALL load/load.c)
 target_link_libraries(tracer-load PRIVATE skelcast_defaults PkgConfig::openmpi)
 
-skelcast_bench(tracer USES trace_files NEEDS tracer tracer-load skelcast-shapes skelcast skelcast-replay)
+skelcast_bench(tracer USES trace_files cluster_harness
+               NEEDS tracer tracer-load skelcast-shapes skelcast skelcast-replay)
 target_sources(bench-tracer PRIVATE ../accuracy/workloads.cpp)

@@ -12,7 +12,7 @@ cluster_packages=(
   slurmdbd mariadb-server-core mariadb-client-core perl
 )
 test_packages=(mpich libmpich-dev python3-mpi4py hwloc-nox bindfs musl-tools libc6-dev-i386 lib32gcc-12-dev golang-go)
-bench_packages=(eztrace otf2-tools hpcc quantum-espresso quantum-espresso-data scalapack-mpi-test)
+bench_packages=(bindfs eztrace otf2-tools hpcc quantum-espresso quantum-espresso-data scalapack-mpi-test)
 lint_packages=(git clang clang-format clang-tidy-22 shellcheck)
 
 install_packages() {

@@ -22,7 +22,8 @@ KernelMix mix_for(const WorkCounts& counts) {
 
 TEST_CASE("hardware counts tell the four kinds of work apart") {
   constexpr std::uint64_t kCycles = 2'000'000'000;
-  CHECK(mix_for({.instructions = 2 * kCycles, .cycles = kCycles}).scalar == Approx(1));
+  CHECK(mix_for({.instructions = 2 * kCycles, .cycles = kCycles, .floating_point = 1}).scalar == Approx(1));
+  CHECK(mix_for({.instructions = 2 * kCycles, .cycles = kCycles}).simd == Approx(0.2));
   CHECK(mix_for({.instructions = 2 * kCycles, .cycles = kCycles, .floating_point = 10 * kCycles}).simd > 0.7);
   CHECK(mix_for({.instructions = kCycles / 2, .cycles = kCycles, .cache_misses = 80'000'000}).stream ==
         Approx(0.8));

@@ -38,7 +38,10 @@ TEST_CASE("components that a user adds are still found") {
   const Workspace workspace;
   // Open MPI says that it cannot load this only if it has looked there.
   workspace.directory.write("mca_coll_own.so", "");
-  const std::string command = "OMPI_MCA_mca_base_component_path=SYSTEM_DEFAULT:$PWD " + scenario("ring", 1);
+  const std::string way = GENERATE("export OMPI_MCA_mca_base_component_path=SYSTEM_DEFAULT:$PWD",
+                                   "export HOME=$PWD; mkdir -p .openmpi; echo mca_base_component_path = "
+                                   "SYSTEM_DEFAULT:$PWD > .openmpi/mca-params.conf");
+  const std::string command = way + "; " + scenario("ring", 1);
   REQUIRE_THAT(workspace.untraced(command).err, Catch::Contains("mca_coll_own"));
   CHECK_THAT(workspace.traced(command).err, Catch::Contains("mca_coll_own"));
 }

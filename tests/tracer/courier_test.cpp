@@ -1,5 +1,6 @@
 // skelcast-courier, with a shell in the place of the SPANK plugin and of the ranks.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <catch2/catch.hpp>
 
@@ -57,6 +58,21 @@ TEST_CASE("rank 0's start reaches the other nodes, whose ranks correct their clo
   const std::string second = with_courier(
       "n2", "mkdir n2/traces/launch; until cp n2/traces/launch/start seen 2>/dev/null; do sleep 0.05; done");
   CHECK(workspace.untraced(first + "; " + second + "; cat seen").out == "7 n1\n");
+}
+
+TEST_CASE("the courier leaves the job's cgroup, and works as the job's owner") {
+  if (::geteuid() != 0) return cannot_run("making a cgroup needs root");
+  const Workspace workspace;
+  // A cgroup can be removed only when it is empty, which is what Slurm waits for.
+  const Finished finished = workspace.untraced(copy_from_fixture("*", "n1") + R"(
+    chown -R nobody .
+    group=$(ls -d /sys/fs/cgroup/freezer 2>/dev/null || echo /sys/fs/cgroup)/job_skelcast-test-$$
+    mkdir $group || exit
+    { until [ -e traces/launch/progress ]; do sleep 0.05; done; rmdir $group && echo empty >&2; } |
+      (echo $BASHPID > $group/cgroup.procs; exec skelcast-courier $(id -u nobody) $(id -g nobody) $PWD/n1/traces $PWD/traces)
+    stat -c %U traces traces/launch/progress)");
+  CHECK(finished.err == "empty\n");
+  CHECK(finished.out == "nobody\nnobody\n");
 }
 
 TEST_CASE("the courier writes through no link that stands where the job's directory should be") {

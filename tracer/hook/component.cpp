@@ -6,13 +6,13 @@
 
 #include "tracer/hook/attach.hpp"
 #include "tracer/hook/own_directory.hpp"
+#include "tracer/hook/users_components.hpp"
 
 #pragma weak dlopen
 #pragma weak dlsym
 #pragma weak dlclose
 #pragma weak dlerror
 
-extern "C" [[gnu::weak, gnu::visibility("default")]] int mca_base_component_repository_add(const char* path);
 extern "C" [[gnu::weak, gnu::visibility("default")]] volatile std::int32_t ompi_mpi_state;
 
 namespace skelcast::tracer::hook {
@@ -25,13 +25,6 @@ int register_only_in_mpi_init() {
   constexpr int kNotInitialised = 0;
   constexpr int kNotAvailable = -16;
   return &ompi_mpi_state != nullptr && ompi_mpi_state == kNotInitialised ? kNotAvailable : 0;
-}
-
-/// The variable that leads Open MPI here hides the one by which a user adds components.
-void restore_users_components() {
-  const char* path = std::getenv("OMPI_MCA_mca_base_component_path");
-  if (path == nullptr || path[std::strspn(path, ":")] == '\0') return;
-  if (&mca_base_component_repository_add != nullptr) mca_base_component_repository_add(path);
 }
 
 void attach_tracer() {
