@@ -66,7 +66,9 @@ std::vector<std::string> unplaced_functions_of(const std::string& library) {
 TEST_CASE("every function of the MPI library that communicates is modelled or counted") {
   const std::string library =
       output_of("ldd " + tracer_library() + " | awk '/libmpi.so/ { printf \"%s\", $3 }'");
-  CHECK(unplaced_functions_of(library) == std::vector<std::string>{});
+  const std::vector<std::string> unplaced = unplaced_functions_of(library);
+  CAPTURE(unplaced);
+  CHECK(unplaced.empty());
 }
 
 TEST_CASE("the ways in need no library, and the tracer only MPI and the unwinder") {

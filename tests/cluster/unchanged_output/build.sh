@@ -23,7 +23,7 @@ mpicc.openmpi "$here/counts.c" -o counts-static -Wl,-Bstatic -lpapi -Wl,-Bdynami
 if [[ -n $conda ]]; then
   sysroot=$conda/x86_64-conda-linux-gnu/sysroot
   gcc "$here/plain.c" -o plain-old-glibc --sysroot "$sysroot" -B"$sysroot/usr/lib64" -L"$sysroot/usr/lib64" \
-    -Wl,--dynamic-linker,"$sysroot/lib64/ld-linux-x86-64.so.2",--disable-new-dtags,-rpath,"$sysroot/lib64"
+    "-Wl,--dynamic-linker,$sysroot/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,$sysroot/lib64"
   gcc "$sources/mpi4_calls.c" -o mpi4-calls -I"$conda/include" -L"$conda/lib" -Wl,-rpath,"$conda/lib" -lmpi
   ln -s "$conda" conda
 fi
