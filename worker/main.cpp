@@ -67,6 +67,10 @@ std::vector<fs::path> launches_of_run(const wire::RequestT& request) {
 }
 
 void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
+  // A node that has died never delivers, and the builder then names the ranks that are missing.
+  constexpr int kLongestDeliverySeconds = 30;
+  for (int waited = 0; waited < kLongestDeliverySeconds && !trace::has_arrived(request.path); ++waited)
+    std::this_thread::sleep_for(std::chrono::seconds{1});
   const std::vector<fs::path> launches = launches_of_run(request);
   if (launches.size() > kMaxLaunches) {
     throw std::runtime_error(

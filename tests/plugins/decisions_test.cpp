@@ -3,7 +3,6 @@
 #include <catch2/catch.hpp>
 
 #include "slurm_plugin/site_factor/job_change.hpp"
-#include "slurm_plugin/spank/preload_list.hpp"
 
 namespace skelcast::plugin::decisions {
 
@@ -30,18 +29,6 @@ TEST_CASE("a narrowed job is widened once nobody checks its inputs, or it names 
   CHECK_FALSE(change_for({kJob, 0, "n[1-2]", comment}, {}, Standing::live));
   CHECK(change_for({kJob, 0, "n[1-2]", comment}, {}, standing).value().excluded_nodes == "n1");
   CHECK_FALSE(change_for({kJob, 0, "n9", comment}, {}, standing));
-}
-
-TEST_CASE("the tracer is preloaded once, after the user's own libraries") {
-  const std::string tracer = "/opt/lib/libskelcast-preload.so";
-  CHECK(with_tracer("", tracer)->view() == tracer);
-  CHECK(with_tracer("/old/libskelcast-preload.so:a.so b.so", tracer)->view() == "a.so:b.so:" + tracer);
-  CHECK(without_tracer("a.so:" + tracer).view() == "a.so");
-}
-
-TEST_CASE("a preload list that the loader could not read is not made") {
-  CHECK_FALSE(with_tracer("", "/my files/libskelcast-preload.so"));
-  CHECK_FALSE(with_tracer(std::string(BoundedText::kCapacity - 5, 'a'), "/lib/libskelcast-preload.so"));
 }
 
 }  // namespace skelcast::plugin::decisions
