@@ -45,6 +45,7 @@ struct Settings {
   std::string probe_qos;
   std::filesystem::path probe_scratch;
   std::string mpi = "pmix";
+  std::vector<std::string> mpi_owners;
   std::uint32_t survey_parallel = 32;
 
   std::uint32_t cache_mib = 4096;

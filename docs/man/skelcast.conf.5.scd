@@ -50,7 +50,7 @@ Commas separate items, and colons the names in a list. A time is a number with *
 	The users whose jobs Skelcast may touch. With none, all.
 
 *skelcast_tracing* (default: yes)
-	Preload the tracer into jobs. Without it, no new skeleton is made.
+	Trace jobs' MPI launches. Without it, no new skeleton is made.
 
 # SCHEDULING
 
@@ -94,6 +94,10 @@ Commas separate items, and colons the names in a list. A time is a number with *
 
 *skelcast_mpi* (default: pmix)
 	The *srun --mpi* type that launches probes and surveys.
+
+*skelcast_mpi_owners* (default: none)
+	A probe runs under the MPI that its job used, if only root and these users could have written it.
+	Name the account that installs the site's modules. A job with any other MPI is modelled.
 
 *skelcast_survey_parallel* (default: 32)
 	The most survey jobs at a time, and the most probes.
