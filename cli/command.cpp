@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <map>
+#include <new>
 #include <utility>
 
 #include "core/installation.hpp"
@@ -107,6 +108,11 @@ int run_command_line(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kExitUsage;
   } catch (const UsageError& error) {
     return report_failure(error, kExitUsage);
+  } catch (const std::bad_alloc&) {
+    std::fputs(
+        "skelcast: out of memory; give it a smaller input, or raise the limit that `ulimit -v` shows\n",
+        stderr);
+    return kExitFailure;
   } catch (const std::exception& error) {
     return report_failure(error, kExitFailure);
   }

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <thread>
+#include <utility>
 
+#include "cli/answer_fields.hpp"
 #include "cli/daemon_client.hpp"
 #include "clustering/distinction.hpp"
 #include "core/hostlist.hpp"
@@ -13,6 +15,8 @@ namespace skelcast::cli {
 namespace {
 
 constexpr std::chrono::milliseconds kSurveyPollPeriod{500};
+/// A survey moves on only in the daemon's passes.
+constexpr std::chrono::seconds kPatienceWithAPass{45};
 
 std::string hostlist_of(const nlohmann::json& names) {
   return names.empty() ? "-" : core::compress_hostlist(names.get<std::vector<std::string>>());
@@ -52,7 +56,10 @@ int print_classes(const nlohmann::json& answer, const Output& output) {
   }
   output.print(table);
 
-  if (!output.for_people() || output.no_header) return 0;
+  const std::string trouble = printable(field::text(answer.at("trouble")));
+  const bool with_prose = output.for_people() && !output.no_header;
+  if (!trouble.empty()) fmt::print(with_prose ? stdout : stderr, "Trouble: {}\n", trouble);
+  if (!with_prose) return 0;
   if (!answer.at("unclassified").empty()) {
     fmt::print("Not surveyed yet: {}\n", printable(hostlist_of(answer.at("unclassified"))));
   }
@@ -60,17 +67,30 @@ int print_classes(const nlohmann::json& answer, const Output& output) {
   return 0;
 }
 
-nlohmann::json survey_and_wait(const std::vector<std::string>& nodes, bool wait) {
-  nlohmann::json answer = ask_daemon("nodes.survey", {{"nodes", nodes}});
+/// Returns at the first trouble: on a large cluster, waiting for every node to fail would take long.
+nlohmann::json await_survey(nlohmann::json answer) {
+  using Steady = std::chrono::steady_clock;
   Progress progress;
-  const auto start = std::chrono::steady_clock::now();
-  while (wait && answer.at("surveying").get<bool>()) {
-    progress.show("surveying the idle nodes, " +
-                  core::format_duration(std::chrono::steady_clock::now() - start));
+  const auto start = Steady::now();
+  auto last_pass_seen = start;
+  nlohmann::json passes;
+  while (answer.at("surveying").get<bool>() && answer.at("trouble").is_null()) {
+    progress.show("surveying the idle nodes, " + core::format_duration(Steady::now() - start));
     std::this_thread::sleep_for(kSurveyPollPeriod);
+    const nlohmann::json status = ask_daemon("status");
+    if (std::exchange(passes, status.at("passes")) != status.at("passes")) last_pass_seen = Steady::now();
+    if (Steady::now() > last_pass_seen + kPatienceWithAPass && !status.at("trouble").is_null())
+      throw std::runtime_error("the survey is held up: " + field::text(status.at("trouble")));
     answer = ask_daemon("nodes.list");
   }
   return answer;
+}
+
+int survey(const std::vector<std::string>& nodes, bool wait, const Output& output) {
+  nlohmann::json answer = ask_daemon("nodes.survey", {{"nodes", nodes}});
+  if (wait) answer = await_survey(std::move(answer));
+  print_classes(answer, output);
+  return answer.at("trouble").is_null() ? 0 : 1;
 }
 
 void declare_nodes_survey(Options options) {
@@ -79,7 +99,7 @@ void declare_nodes_survey(Options options) {
   options.examples({"skelcast nodes survey", "skelcast nodes survey --no-wait 'n[01-16]'"});
   options.runs([=](const Output& output) {
     const auto nodes = *hostlist ? nodes_named(**hostlist) : std::vector<std::string>{};
-    return print_classes(survey_and_wait(nodes, !*no_wait), output);
+    return survey(nodes, !*no_wait, output);
   });
 }
 

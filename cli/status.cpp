@@ -16,26 +16,33 @@ field::Facts facts_of(const json& status) {
   const json& cache = status.at("cache");
   const std::string last_pass = fmt::format("{}, in {:.0f} ms", field::instant(status.at("last_pass")),
                                             1000 * status.at("last_pass_seconds").get<double>());
+  // Under PrivateData=jobs, a user is given no figures about jobs.
+  const bool is_private = status.at("jobs").at("pending").is_null();
   field::Facts facts{
       {"Version", field::text(status.at("version"))},
       {"Mode", field::text(status.at("mode"))},
-      {"Health", status.at("healthy").get<bool>() ? "good" : field::text(status.at("trouble"))},
+      {"Health", status.at("healthy").get<bool>() ? "good" : "bad: " + field::text(status.at("trouble"))},
       {"Started", field::instant(status.at("started"))},
       {"Last pass", status.at("last_pass").is_null() ? "none yet" : last_pass},
-      {"Jobs", fmt::format("{} pending, {} running, {} predicted", at("jobs", "pending"),
-                           at("jobs", "running"), at("jobs", "predicted"))},
+      {"Jobs", is_private ? "hidden by PrivateData=jobs"
+                          : fmt::format("{} pending, {} running, {} predicted", at("jobs", "pending"),
+                                        at("jobs", "running"), at("jobs", "predicted"))},
       {"Placements", field::text(status.at("placements"))},
       {"Promotions", field::text(status.at("promotions"))},
-      {"Probes", fmt::format("{} running, {} finished, {} failed", at("probes", "running"),
-                             at("probes", "finished"), at("probes", "failed"))},
-      {"Probe node time", fmt::format("{} used, {} left", field::duration(probes.at("cost_node_seconds")),
-                                      field::duration(probes.at("budget_node_seconds")))},
+      {"Probes", is_private ? ""
+                            : fmt::format("{} running, {} finished, {} failed", at("probes", "running"),
+                                          at("probes", "finished"), at("probes", "failed"))},
+      {"Probe node time",
+       is_private ? ""
+                  : fmt::format("{} used, {} left", field::duration(probes.at("cost_node_seconds")),
+                                field::duration(probes.at("budget_node_seconds")))},
       {"Traces refused", field::text(status.at("traces_refused"))},
       {"Node classes",
        at("nodes", "classes") + (status.at("nodes").at("surveying").get<bool>() ? ", surveying" : "")},
       {"Unclassified nodes", at("nodes", "unclassified")},
-      {"Cache",
-       fmt::format("{} of {}", field::size(cache.at("bytes")), field::size(cache.at("limit_bytes")))},
+      {"Cache", is_private ? ""
+                           : fmt::format("{} of {}", field::size(cache.at("bytes")),
+                                         field::size(cache.at("limit_bytes")))},
       {"Skeletons", at("cache", "skeletons")},
       {"Jobs in history", at("cache", "outcomes")},
       {"Damaged cache kept in", at("cache", "set_aside")}};

@@ -49,6 +49,29 @@ struct NodeReport {
   std::string trouble;
 };
 
+enum class TrialState : std::uint8_t {
+  not_run,  ///< As on a busy cluster, which is no fault.
+  under_way,
+  passed,
+  refused,  ///< It never started.
+  failed,
+};
+
+struct TrialOutcome {
+  TrialState state = TrialState::not_run;
+  std::string detail;
+};
+
+/// Of the latest trial. See daemon/trial.hpp.
+struct TrialReport {
+  TrialOutcome survey;
+  TrialOutcome probe;
+
+  [[nodiscard]] bool under_way() const {
+    return survey.state == TrialState::under_way || probe.state == TrialState::under_way;
+  }
+};
+
 class Control {
  public:
   Control() = default;
@@ -58,6 +81,10 @@ class Control {
 
   [[nodiscard]] virtual Health health() const = 0;
   [[nodiscard]] virtual NodeReport nodes() const = 0;
+  [[nodiscard]] virtual TrialReport trial() const = 0;
+
+  /// Runs a survey job, and a probe of this skeleton. Whatever has failed before is tried again too.
+  virtual void start_trial(std::string skeleton, std::uint32_t ranks) = 0;
 
   /// All nodes when the list is empty.
   virtual void survey_again(const std::vector<std::string>& nodes) = 0;

@@ -15,6 +15,7 @@ using Steady = std::chrono::steady_clock;
 constexpr unsigned kQuickThreads = 16;
 constexpr unsigned kSlowThreads = 3;
 constexpr std::chrono::hours kHousekeepingPeriod{1};
+constexpr std::chrono::minutes kSpoolRetryPeriod{1};
 
 /// The pace while a probe, a survey or a promotion is under way, or a worker has news.
 constexpr core::Seconds kBriskInterval{0.4};
@@ -50,6 +51,7 @@ Daemon::Daemon(const Surroundings& surroundings, core::SlurmConfiguration config
       context_{surroundings, quick_, slow_, std::move(configuration), load_secret(surroundings.cache)},
       site_jobs_(context_),
       surveyor_(context_, site_jobs_),
+      trial_(context_, site_jobs_),
       steering_(context_, jobs_),
       learner_(context_, jobs_, site_jobs_, steering_.snapshot().worth_placing) {
   context_.health.started = context_.clock.now();
@@ -92,6 +94,7 @@ void Daemon::pass() {
     try_step(context_, "pass", [&] { steer(state); });
     try_step(context_, "saving", [&] { save_records(context_, jobs_); });
     keep_house();
+    keep_spool();
     ++context_.health.passes;
     context_.health.last_pass = state.now;
     context_.health.last_pass_took = context_.clock.uptime() - began;
@@ -112,7 +115,8 @@ void Daemon::reconfigure(core::SlurmConfiguration configuration) {
           : fmt::format("probes and surveys need the user {}, who must be neither root nor SlurmUser",
                         settings.probe_user);
   if (settings.mode != old.mode) spdlog::info("mode is {}", name_of(settings.mode));
-  if (settings.spool_dir != old.spool_dir || settings.mode != old.mode) next_housekeeping_.reset();
+  if (settings.spool_dir != old.spool_dir || settings.mode != old.mode)
+    next_housekeeping_ = next_spool_keeping_ = std::nullopt;
   if (settings != old && context_.configuration.skelcast.problems.empty())
     context_.cache.set_limits(cache_limits(settings));
 }
@@ -126,6 +130,7 @@ void Daemon::steer(core::ClusterState& state) {
   try_step(context_, "own jobs", [&] { site_jobs_.follow(state); });
   try_step(context_, "surveying", [&] { surveyor_.tick(state); });
   const scheduling::NodeMap nodes{state, surveyor_.classes()};
+  try_step(context_, "trial", [&] { trial_.tick(nodes); });
   observe_jobs(context_, std::move(state.jobs), steering_.snapshot(), nodes, jobs_);
 
   scheduling::Probes probes;
@@ -156,17 +161,34 @@ void Daemon::steer(core::ClusterState& state) {
 }
 
 void Daemon::keep_house() {
-  const std::optional<core::UserId> keeper = context_.configuration.probe_user;
   // Limits that were not understood would erase what their author meant to keep.
   if (context_.clock.uptime() < next_housekeeping_ || !context_.configuration.skelcast.problems.empty())
     return;
   next_housekeeping_ = context_.clock.uptime() + kHousekeepingPeriod;
   slow_.run({}, [&cache = context_.cache, now = context_.clock.now()] { cache.collect_garbage(now); });
-  if (!keeper || context_.off()) return;
+}
+
+void Daemon::keep_spool() {
+  const std::optional<core::UserId> keeper = context_.configuration.probe_user;
+  if (context_.off()) context_.troubles.erase("spool");
+  if (!keeper || context_.off() || spool_is_being_kept_ || context_.clock.uptime() < next_spool_keeping_)
+    return;
+  spool_is_being_kept_ = true;
+  next_spool_keeping_ = context_.clock.uptime() + kHousekeepingPeriod;
   std::set<core::JobId> live;
   for (const auto& [id, job] : jobs_) live.insert(id);
-  quick_.run(*keeper, [&worker = context_.worker, keeper, spool = context_.settings().spool_dir,
-                       live = std::move(live)] { worker.keep_spool(*keeper, spool, live); });
+  quick_.run(
+      *keeper,
+      [&worker = context_.worker, keeper, spool = context_.settings().spool_dir, live = std::move(live)] {
+        worker.keep_spool(*keeper, spool, live);
+        return true;
+      },
+      [this](const Attempt<bool>& kept) {
+        spool_is_being_kept_ = false;
+        context_.troubles["spool"] = kept.error;
+        if (!kept.value && next_spool_keeping_)
+          next_spool_keeping_ = context_.clock.uptime() + kSpoolRetryPeriod;
+      });
 }
 
 void Daemon::publish_reports() {
@@ -184,7 +206,8 @@ void Daemon::publish_reports() {
 
   const std::scoped_lock lock{reports_mutex_};
   health_ = health;
-  is_brisk_ = report.surveying || site_jobs_.any() || is_in_a_hurry_;
+  trial_report_ = trial_.report();
+  is_brisk_ = report.surveying || trial_report_.under_way() || site_jobs_.any() || is_in_a_hurry_;
   node_report_ = std::move(report);
   // An ended job must be seen before Slurm forgets it.
   const core::Seconds listed_for = context_.configuration.min_job_age;
@@ -221,6 +244,20 @@ Health Daemon::health() const {
 NodeReport Daemon::nodes() const {
   const std::scoped_lock lock{reports_mutex_};
   return node_report_;
+}
+
+TrialReport Daemon::trial() const {
+  const std::scoped_lock lock{reports_mutex_};
+  return trial_report_;
+}
+
+void Daemon::start_trial(std::string skeleton, std::uint32_t ranks) {
+  const std::scoped_lock lock{state_mutex_};
+  trial_.request(std::move(skeleton), ranks);
+  surveyor_.retry_now();
+  next_spool_keeping_.reset();
+  publish_reports();
+  wake(true);
 }
 
 void Daemon::survey_again(const std::vector<std::string>& nodes) {

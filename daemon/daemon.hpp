@@ -8,6 +8,7 @@
 #include "daemon/jobs/learner.hpp"
 #include "daemon/steering/steering.hpp"
 #include "daemon/survey/surveyor.hpp"
+#include "daemon/trial.hpp"
 
 namespace skelcast::daemon {
 
@@ -29,6 +30,8 @@ class Daemon final : public Control {
 
   [[nodiscard]] Health health() const override;
   [[nodiscard]] NodeReport nodes() const override;
+  [[nodiscard]] TrialReport trial() const override;
+  void start_trial(std::string skeleton, std::uint32_t ranks) override;
   void survey_again(const std::vector<std::string>& nodes) override;
   void pin(const std::vector<std::string>& nodes, const std::string& class_name) override;
   void history_changed(core::UserId user) override;
@@ -40,6 +43,7 @@ class Daemon final : public Control {
   void reconfigure(core::SlurmConfiguration configuration);
   void steer(core::ClusterState& state);
   void keep_house();
+  void keep_spool();
   void publish_reports();
   void wait_for_next_pass(const std::stop_token& stop, std::chrono::steady_clock::time_point last_began);
 
@@ -47,6 +51,7 @@ class Daemon final : public Control {
   mutable std::mutex reports_mutex_;
   Health health_;
   NodeReport node_report_;
+  TrialReport trial_report_;
   std::condition_variable_any woken_;
   core::Seconds interval_{0};
   bool is_brisk_ = false;
@@ -61,10 +66,13 @@ class Daemon final : public Control {
   TrackedJobs jobs_;
   SiteJobs site_jobs_;
   Surveyor surveyor_;
+  Trial trial_;
   Steering steering_;
   Learner learner_;
   bool is_in_a_hurry_ = false;
   std::optional<core::Seconds> next_housekeeping_;
+  bool spool_is_being_kept_ = false;
+  std::optional<core::Seconds> next_spool_keeping_;
 };
 
 }  // namespace skelcast::daemon

@@ -16,7 +16,8 @@ constexpr std::chrono::seconds kOverdue{90};
 /// A listing may have been taken before the submission.
 constexpr std::chrono::seconds kListingLag{15};
 
-/// Of those in scope that have all the nodes: one that is open to everybody, or else all for Slurm to try.
+/// Of those that have all the nodes: Skelcast's own, or else one in scope that is open to everybody, or else
+/// all in scope for Slurm to try.
 std::string partitions_for(const std::vector<std::string>& nodes, const core::ClusterState& state,
                            const core::Settings& settings) {
   std::vector<std::string> restricted;
@@ -27,7 +28,9 @@ std::string partitions_for(const std::vector<std::string>& nodes, const core::Cl
         settings.partitions.empty() || std::ranges::count(settings.partitions, partition.name) > 0;
     const bool fits = nodes.size() >= partition.min_nodes &&
                       (partition.max_nodes == 0 || nodes.size() <= partition.max_nodes);
-    if (!partition.up || !in_scope || !fits || !std::ranges::all_of(nodes, has)) continue;
+    if (!partition.up || !fits || !std::ranges::all_of(nodes, has)) continue;
+    if (partition.name == core::kOwnPartition) return partition.name;
+    if (!in_scope) continue;
     if (partition.restricted) restricted.push_back(partition.name);
     // The lowest tier preempts nobody.
     if (!partition.restricted && (open == nullptr || partition.priority_tier < open->priority_tier))
@@ -37,6 +40,12 @@ std::string partitions_for(const std::vector<std::string>& nodes, const core::Cl
 }
 
 }  // namespace
+
+std::string SiteJobs::hindrance() const {
+  if (context_.off()) return "skelcast_mode is off";
+  if (context_.configuration.probe_user) return "";
+  return fmt::format("{} cannot be the service user", context_.settings().probe_user);
+}
 
 void SiteJobs::start(slurm::SiteJob job, std::string skeleton, const core::ClusterState& state, Then then) {
   const core::Settings& settings = context_.settings();
@@ -49,6 +58,10 @@ void SiteJobs::start(slurm::SiteJob job, std::string skeleton, const core::Clust
   context_.quick.run(
       job.user,
       [&worker = context_.worker, &slurm = context_.slurm, job, skeleton = std::move(skeleton)] {
+        if (job.partitions.empty()) {
+          throw std::runtime_error(fmt::format(
+              "no partition takes a job of {} node(s) there; see MinNodes and MaxNodes", job.nodes.size()));
+        }
         worker.stage(job.user, job.directory, skeleton);
         return slurm.submit(job);
       },

@@ -25,6 +25,9 @@ class SiteJobs {
 
   explicit SiteJobs(Context& context) : context_(context) {}
 
+  /// Why no job may be started. Empty when one may.
+  [[nodiscard]] std::string hindrance() const;
+
   /// Fills in who runs the job and where. `then` is called in a later pass.
   void start(slurm::SiteJob job, std::string skeleton, const core::ClusterState& state, Then then);
 

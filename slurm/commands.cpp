@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <slurm/slurm.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <sstream>
@@ -28,14 +29,15 @@ fs::path commands_directory() {
   std::istringstream places{fmt::format("{}/bin:{}/bin:{}", above.string(), above.parent_path().string(),
                                         path != nullptr ? path : "")};
   for (std::string place; std::getline(places, place, ':');) {
-    if (place.starts_with('/') && fs::exists(fs::path{place} / "sbatch")) return place;
+    const auto has = [&](const char* name) { return ::access((place + name).c_str(), X_OK) == 0; };
+    if (place.starts_with('/') && has("/sbatch") && has("/srun")) return place;
   }
-  throw SlurmError("sbatch is neither beside libslurm nor on skelcastd's PATH");
+  throw SlurmError(
+      "sbatch and srun are neither beside libslurm nor on skelcastd's PATH; set PATH in "
+      "/etc/default/skelcastd");
 }
 
-}  // namespace
-
-core::JobId sbatch(const SiteJob& job, const fs::path& conf_file) {
+core::JobId sbatch_to(const std::string& partitions, const SiteJob& job, const fs::path& conf_file) {
   const fs::path commands = commands_directory();
   std::vector<std::string> words{
       commands / "sbatch",
@@ -46,7 +48,7 @@ core::JobId sbatch(const SiteJob& job, const fs::path& conf_file) {
       "--output=output",
       "--job-name=" + job.name,
       "--chdir=" + job.directory,
-      "--partition=" + job.partitions,
+      "--partition=" + partitions,
       "--nodelist=" + core::compress_hostlist(job.nodes),
       fmt::format("--nodes={}", job.nodes.size()),
       fmt::format("--time={}", job.time_limit.count()),
@@ -64,6 +66,26 @@ core::JobId sbatch(const SiteJob& job, const fs::path& conf_file) {
     return core::JobId{static_cast<std::uint32_t>(std::stoul(id))};
   } catch (const std::exception& error) {
     throw SlurmError(fmt::format("cannot submit {}: {}", job.name, error.what()));
+  }
+}
+
+}  // namespace
+
+core::JobId sbatch(const SiteJob& job, const fs::path& conf_file) {
+  try {
+    return sbatch_to(job.partitions, job, conf_file);
+  } catch (const SlurmError&) {
+    // Under EnforcePartLimits=ALL, one partition that is closed to the job spoils the list.
+    const std::vector<std::string> partitions = core::comma_separated(job.partitions);
+    if (partitions.size() < 2) throw;
+    for (const std::string& partition : partitions) {
+      try {
+        return sbatch_to(partition, job, conf_file);
+      } catch (const SlurmError&) {
+        continue;
+      }
+    }
+    throw;
   }
 }
 

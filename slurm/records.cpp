@@ -1,5 +1,7 @@
 #include "slurm/records.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -50,6 +52,21 @@ core::Wait wait_of(const slurm_job_info_t& job) {
   const bool is_ready = reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES ||
                         reason == WAIT_NODE_NOT_AVAIL || reason == WAIT_TIME;
   return is_ready ? core::Wait::nodes : core::Wait::other;
+}
+
+/// A limit that holds a job back has only a code. libslurm can name it, by a function that its header leaves
+/// out and that was renamed.
+std::string reason_of(const slurm_job_info_t& job) {
+  using Namer = const char* (*)(job_state_reason);
+  static const auto kNamer = [] {
+    void* found = ::dlsym(RTLD_DEFAULT, "slurm_job_state_reason_string");
+    return reinterpret_cast<Namer>(found != nullptr ? found
+                                                    : ::dlsym(RTLD_DEFAULT, "slurm_job_reason_string"));
+  }();
+  const bool has_only_a_code = job.state_desc == nullptr && job.state_reason != WAIT_NO_REASON;
+  return text_of(has_only_a_code && kNamer != nullptr
+                     ? kNamer(static_cast<job_state_reason>(job.state_reason))
+                     : job.state_desc);
 }
 
 bool is_restricted(const partition_info_t& partition) {
@@ -153,7 +170,7 @@ core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
       .excluded_nodes = text_of(job.exc_nodes),
       .state = state,
       .waits_for = wait_of(job),
-      .reason = text_of(job.state_desc),
+      .reason = reason_of(job),
       .ending = ending_of(job),
       .restarts = job.restart_cnt,
       .priority = job.priority,

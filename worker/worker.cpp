@@ -44,6 +44,14 @@ void claim_spool(const fs::path& spool, core::UserId keeper) {
     fs::permissions(spool, kSpoolMode);
 }
 
+void check_spool(const fs::path& spool, core::UserId keeper) {
+  if (owner_of_directory(spool / ".") == keeper &&
+      (fs::status(spool).permissions() & ~fs::perms::set_gid) == kSpoolMode)
+    return;
+  throw std::runtime_error("the spool " + spool.string() + " must have mode 1733, and belong to " +
+                           core::user_name(keeper));
+}
+
 class InstalledWorker final : public Worker {
  public:
   Recognised recognise(const std::string& script, const recognition::JobContext& context) override {
@@ -130,6 +138,7 @@ class InstalledWorker final : public Worker {
 
   void keep_spool(core::UserId keeper, const fs::path& spool, const std::set<core::JobId>& live) override {
     claim_spool(spool, keeper);
+    check_spool(spool, keeper);
     for (const std::string& name : Reply{keeper, request_for(wire::Task::list_old, spool)}.names()) {
       const core::JobId job{
           static_cast<std::uint32_t>(std::strtoul(name.c_str() + name.find('.') + 1, nullptr, 10))};

@@ -1,1 +1,1 @@
-skelcast_library(doctor USES core rpc slurm_client)
+skelcast_library(doctor USES core rpc skeleton slurm_client Threads::Threads)

@@ -1,40 +1,20 @@
 // Each check returns the first thing wrong in its area. `diagnose` gives it its name.
 #include "cli/doctor/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <boost/tokenizer.hpp>
+#include <cstdlib>
 
+#include "cli/doctor/site_rules.hpp"
 #include "core/installation.hpp"
 
 namespace skelcast::cli::doctor {
 namespace checks {
 namespace {
-
-Finding ok(std::string detail) { return {.detail = std::move(detail)}; }
-
-Finding skipped(std::string detail) { return {.verdict = Verdict::skipped, .detail = std::move(detail)}; }
-
-Finding warning(std::string detail, std::string remedy) {
-  return {.verdict = Verdict::warning, .detail = std::move(detail), .remedy = std::move(remedy)};
-}
-
-Finding failure(std::string detail, std::string remedy) {
-  return {.verdict = Verdict::failure, .detail = std::move(detail), .remedy = std::move(remedy)};
-}
-
-std::string value_of(const Setup::Keys& keys, const std::string& key) {
-  const auto found = keys.find(key);
-  return found != keys.end() ? found->second : "";
-}
-
-/// What slurmctld runs with, which includes Slurm's defaults, or else what is written.
-std::string in_force(const Setup& setup, const std::string& key) {
-  return value_of(setup.running ? *setup.running : setup.written, key);
-}
 
 bool names_skelcast(const std::string& plugins) {
   const boost::tokenizer names(plugins, boost::char_separator<char>(","));
@@ -61,7 +41,7 @@ Finding plugin_file(const Setup& setup, const std::optional<PluginFile>& file, s
 
 /// For a plugin that slurm.conf names.
 Finding controller_plugin(const Setup& setup, const std::optional<PluginFile>& file, std::string_view name) {
-  if (setup.on_controller) return plugin_file(setup, file, name);
+  if (setup.on_controller || setup.on_backup) return plugin_file(setup, file, name);
   return ok("it is in slurm.conf; run doctor on the controller to check its file");
 }
 
@@ -82,7 +62,7 @@ Finding job_submit(const Setup& setup) {
                    "Add skelcast to JobSubmitPlugins in slurm.conf, and restart slurmctld");
   }
   Finding found = controller_plugin(setup, setup.job_submit, "job_submit_skelcast.so");
-  if (found.verdict == Verdict::ok && !names_skelcast(in_force(setup, "JobSubmitPlugins"))) {
+  if (found.verdict == Verdict::ok && !names_skelcast(setup.in_force("JobSubmitPlugins"))) {
     return failure("slurm.conf names the plugin, but slurmctld has not loaded it", "Restart slurmctld");
   }
   return found;
@@ -117,13 +97,12 @@ Finding spank(const Setup& setup) {
 }
 
 Finding priority(const Setup& setup) {
-  if (in_force(setup, "PriorityType") != "priority/multifactor") {
+  if (setup.in_force("PriorityType") != "priority/multifactor") {
     return failure("PriorityType is not priority/multifactor, so site factors and promotion have no effect",
                    "Set PriorityType=priority/multifactor in slurm.conf, and restart slurmctld");
   }
-  const bool counts_on_age = in_force(setup, "PriorityWeightAge").find_first_not_of('0') != std::string::npos;
-  if (counts_on_age && setup.slurm_version.starts_with("22.05") &&
-      !in_force(setup, "AccountingStorageType").ends_with("slurmdbd")) {
+  const bool counts_on_age = setup.in_force("PriorityWeightAge").find_first_not_of('0') != std::string::npos;
+  if (counts_on_age && setup.slurm_version.starts_with("22.05") && !setup.has_slurmdbd()) {
     return warning(
         "without slurmdbd, Slurm 22.05 ignores PriorityWeightAge, so waiting never outweighs a bonus",
         "Set up slurmdbd, or set PriorityWeightAge=0, and Skelcast ages jobs itself");
@@ -132,7 +111,7 @@ Finding priority(const Setup& setup) {
 }
 
 Finding backfill(const Setup& setup) {
-  const std::string scheduler = in_force(setup, "SchedulerType");
+  const std::string scheduler = setup.in_force("SchedulerType");
   if (scheduler.empty() || scheduler == "sched/backfill") return ok("sched/backfill");
   return warning(
       fmt::format("SchedulerType is {}, which plans no start times and so shows no gaps", scheduler),
@@ -149,39 +128,67 @@ std::vector<Finding> settings(const Setup& setup) {
     findings.push_back(
         failure("settings in PrioritySiteFactorParameters are not read", "Move them to PriorityParameters"));
   }
-  if (core::parse_settings(in_force(setup, "PriorityParameters")).settings != setup.configuration.settings) {
+  if (core::parse_settings(setup.in_force("PriorityParameters")).settings != setup.configuration.settings) {
     findings.push_back(warning("slurmctld runs with other settings than this host's slurm.conf has",
                                "Copy slurm.conf to every host, and run scontrol reconfigure"));
   }
-  if (findings.empty())
-    findings.push_back(ok(fmt::format("mode {}", core::name_of(setup.configuration.settings.mode))));
+  if (findings.empty()) findings.push_back(ok(fmt::format("mode {}", core::name_of(setup.settings().mode))));
   return findings;
 }
 
+Finding job_age(const Setup& setup) {
+  constexpr long kEnough = 30;
+  const long seconds = std::strtol(setup.in_force("MinJobAge").c_str(), nullptr, 10);
+  if (seconds == 0 || seconds >= kEnough) return ok("ended jobs stay listed long enough to be learnt from");
+  return warning(
+      fmt::format("MinJobAge is {} s, so jobs that end during a slow pass or a restart teach nothing",
+                  seconds),
+      fmt::format("Set MinJobAge={} or more in slurm.conf", kEnough));
+}
+
+Finding backup(const Setup& setup) {
+  if (setup.backups.empty()) return ok("there is no backup controller");
+  const std::string path = setup.settings().state_dir.string();
+  if (!setup.on_backup) {
+    return skipped(fmt::format("run doctor on {} too, which needs the plugins and a view of {}",
+                               fmt::join(setup.backups, " and "), path));
+  }
+  if (setup.sees_snapshot) return ok("this backup controller sees " + path);
+  return warning(
+      fmt::format("this backup controller does not see {}, so after a takeover no job is steered", path),
+      fmt::format("Export it from {0}, and run here: mount -o ro,soft {0}:{1} {1}", setup.controller, path));
+}
+
 Finding spool(const Setup& setup) {
-  const std::string path = setup.configuration.settings.spool_dir.string();
+  const std::string path = setup.settings().spool_dir.string();
+  const std::string& user = setup.settings().probe_user;
   if (!setup.spool) {
-    return failure(path + " is not a directory on this host",
-                   fmt::format("On a file system that all nodes share, run: install -d -m 1777 {}", path));
-  }
-  constexpr mode_t kNeeded = S_ISVTX | S_IWOTH | S_IXOTH;
-  if ((setup.spool->mode & kNeeded) != kNeeded) {
-    return failure(fmt::format("{} has mode {:04o}: every user must be able to add to it, and none to remove "
-                               "another's traces",
-                               path, setup.spool->mode),
-                   "Run: chmod 1777 " + path);
-  }
-  if (setup.spool->owner != 0 && setup.spool->owner != setup.slurm_user) {
     return failure(
-        fmt::format("{} belongs to uid {}, who could replace other users' traces", path, setup.spool->owner),
-        "Run: chown root " + path);
+        path + " is not a directory on this host",
+        fmt::format("On the server of a file system that all nodes share, run: install -d -o {} -m 1733 {}",
+                    user, path));
+  }
+  if (setup.spool->hangs) return failure(path + " does not answer", "Bring its file server back");
+  const std::string remedy =
+      fmt::format("Run, on its file server if root is squashed: chown {0} {1} && chmod 1733 {1}", user, path);
+  if (setup.service_user && setup.spool->owner != setup.service_user->id) {
+    return failure(
+        fmt::format("{} belongs to uid {}, and only {} may keep it", path, setup.spool->owner, user), remedy);
+  }
+  if ((setup.spool->mode & ~S_ISGID) != 01733) {
+    return failure(
+        fmt::format("{} has mode {:04o}: every user must be able to add to it, and none to list it or to "
+                    "remove another's traces",
+                    path, setup.spool->mode),
+        remedy);
   }
   return ok(path);
 }
 
 Finding cache(const Setup& setup) {
-  const std::string path = setup.configuration.settings.state_dir.string();
+  const std::string path = setup.settings().state_dir.string();
   const std::optional<FolderFacts> state = setup.on_controller ? setup.state : std::nullopt;
+  if (state && state->hangs) return failure(path + " does not answer", "Check its disk");
   std::string network = state ? state->network_file_system : "";
   if (network.empty() && setup.daemon) network = setup.daemon->cache_network_file_system;
   if (!network.empty()) {
@@ -205,8 +212,13 @@ Finding cache(const Setup& setup) {
 }
 
 Finding munge(const Setup& setup) {
-  if (setup.munge_failure.empty()) return ok("munged answers");
-  return failure(setup.munge_failure, "Run munged on this host, with the cluster's key");
+  if (!setup.munge_failure.empty())
+    return failure(setup.munge_failure, "Run munged on this host, with the cluster's key");
+  if (setup.in_force("AuthInfo").find("use_client_ids") == std::string::npos) return ok("munged answers");
+  return warning(
+      "under AuthInfo=use_client_ids the controller need not know a user, but skelcastd reads a user's "
+      "traces only if it does",
+      "Give the controller the cluster's name service, so that `getent passwd USER` answers there");
 }
 
 Finding skelcastd(const Setup& setup) {
@@ -220,9 +232,36 @@ Finding skelcastd(const Setup& setup) {
         "Install one version on every host, and restart skelcastd");
   }
   if (!setup.daemon->trouble.empty()) {
-    return failure("its last pass failed: " + setup.daemon->trouble, "See its log: journalctl -u skelcastd");
+    return failure(setup.daemon->trouble,
+                   "Mend any other failure first. Its log has more: journalctl -u skelcastd");
   }
   return ok("version " + setup.daemon->version);
+}
+
+Finding trial(const TrialFacts& job, const std::string& if_it_fails) {
+  if (job.state == "passed") return ok(job.detail);
+  if (job.state == "not_run") return skipped(job.detail);
+  if (job.state == "failed") return failure(job.detail, if_it_fails);
+  if (job.state == "under_way")
+    return failure("it has not ended", "See whether slurmctld and the spool answer: journalctl -u skelcastd");
+  return failure(job.detail,
+                 "Mend any failure above. If there is none, exempt the service user from the limit or the "
+                 "job_submit rule that Slurm names here");
+}
+
+Finding survey(const Setup& setup) {
+  return trial(setup.survey,
+               fmt::format("Check that the node has Skelcast at the controller's path, the user {} with the "
+                           "controller's uid, and {}",
+                           setup.settings().probe_user, setup.settings().spool_dir.string()));
+}
+
+Finding probe(const Setup& setup) {
+  return trial(
+      setup.probe,
+      fmt::format("If the survey passes, check that the nodes have Open MPI, that `srun --mpi=list` has {} "
+                  "(skelcast_mpi), and that {} can write to skelcast_probe_scratch",
+                  setup.settings().mpi, setup.settings().probe_user));
 }
 
 }  // namespace
@@ -245,11 +284,20 @@ std::vector<Finding> diagnose(const Setup& setup) {
   add("spank", checks::spank(setup));
   add("priority", checks::priority(setup));
   add("backfill", checks::backfill(setup));
+  add("preemption", checks::preemption(setup));
+  add("job_age", checks::job_age(setup));
+  add("backup", checks::backup(setup));
   for (Finding& finding : checks::settings(setup)) add("settings", std::move(finding));
+  for (Finding& finding : checks::scope(setup)) add("scope", std::move(finding));
+  add("service_user", checks::service_user(setup));
+  add("accounting", checks::accounting(setup));
+  for (Finding& finding : checks::partitions(setup)) add("partitions", std::move(finding));
   add("spool", checks::spool(setup));
   add("cache", checks::cache(setup));
   add("munge", checks::munge(setup));
   add("skelcastd", checks::skelcastd(setup));
+  add("survey", checks::survey(setup));
+  add("probe", checks::probe(setup));
   return findings;
 }
 

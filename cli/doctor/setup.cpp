@@ -1,20 +1,20 @@
 #include "cli/doctor/setup.hpp"
 
 #include <glob.h>
+#include <grp.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/trim.hpp>
 #include <charconv>
-#include <cstdio>
 #include <fstream>
-#include <memory>
+#include <future>
 #include <sstream>
+#include <thread>
 
+#include "core/account.hpp"
 #include "core/file_system.hpp"
-#include "core/files.hpp"
 #include "rpc/munge.hpp"
 #include "rpc/socket.hpp"
 
@@ -28,21 +28,15 @@ constexpr std::array kWatchedKeys{"JobSubmitPlugins",
                                   "PriorityType",
                                   "PriorityWeightAge",
                                   "SchedulerType",
-                                  "AccountingStorageType"};
+                                  "AccountingStorageType",
+                                  "AuthInfo",
+                                  "MinJobAge"};
 
 /// Slurm's default is compiled into it. These are the ones that packages and `make install` choose.
 constexpr const char* kUsualPluginFolders =
     "/usr/lib/x86_64-linux-gnu/slurm-wlm:/usr/lib/aarch64-linux-gnu/slurm-wlm:/usr/lib/x86_64-linux-gnu/"
     "slurm:"
     "/usr/lib64/slurm:/usr/lib/slurm:/usr/local/lib/slurm";
-
-/// Slurm is asked through its commands because libslurm ends the process on a broken slurm.conf.
-std::string printed_by(const char* fixed_command) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(fixed_command, "re"), &pclose);
-  if (!pipe) core::throw_errno("cannot run scontrol");
-  constexpr std::size_t kMaxBytes = 4 << 20;
-  return core::read_all(fileno(pipe.get()), kMaxBytes, fixed_command);
-}
 
 /// scontrol would keep trying a closed port for ten seconds.
 bool a_controller_listens(const slurm::SlurmConf& conf) {
@@ -58,27 +52,6 @@ bool a_controller_listens(const slurm::SlurmConf& conf) {
       return false;
     }
   });
-}
-
-std::optional<Setup::Keys> running_keys() {
-  std::istringstream lines(printed_by("timeout 10 scontrol show config 2>/dev/null"));
-  Setup::Keys keys;
-  for (std::string line; std::getline(lines, line);) {
-    const auto equals = line.find(" = ");
-    if (equals == std::string::npos) continue;
-    const std::string value = boost::trim_copy(line.substr(equals + 3));
-    keys[boost::trim_copy(line.substr(0, equals))] = value == "(null)" ? "" : value;
-  }
-  return keys.empty() ? std::nullopt : std::optional(keys);
-}
-
-std::string installed_slurm_version() {
-  // It prints "slurm-wlm 22.05.8".
-  std::istringstream words(printed_by("timeout 10 scontrol --version 2>/dev/null"));
-  std::string package;
-  std::string version;
-  words >> package >> version;
-  return version;
 }
 
 std::vector<std::filesystem::path> files_matching(const std::filesystem::path& pattern) {
@@ -123,10 +96,34 @@ void gather_plugins(const slurm::SlurmConf& conf, Setup& setup) {
   if (setup.spank_line) setup.spank = find_plugin(setup.plugin_folders, setup.spank_line->plugin);
 }
 
+/// A file server that has stopped must not stop the diagnosis, so a thread is left waiting for it.
 std::optional<FolderFacts> folder_facts(const std::filesystem::path& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return std::nullopt;
-  return FolderFacts{status.st_uid, status.st_mode & ALLPERMS, core::network_file_system(path)};
+  std::packaged_task look{[path]() -> std::optional<FolderFacts> {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return std::nullopt;
+    return FolderFacts{status.st_uid, status.st_mode & ALLPERMS, core::network_file_system(path)};
+  }};
+  auto facts = look.get_future();
+  std::thread{std::move(look)}.detach();
+  if (facts.wait_for(std::chrono::seconds{10}) != std::future_status::ready)
+    return FolderFacts{.hangs = true};
+  return facts.get();
+}
+
+std::optional<ServiceUser> service_user_named(const std::string& name) {
+  const std::optional<core::UserId> id = core::find_user(name);
+  const std::optional<core::Account> account = id ? core::find_account(*id) : std::nullopt;
+  if (!id || !account) return std::nullopt;
+  int count = 0;
+  getgrouplist(account->name.c_str(), account->group, nullptr, &count);
+  std::vector<gid_t> groups(static_cast<std::size_t>(count), account->group);
+  getgrouplist(account->name.c_str(), account->group, groups.data(), &count);
+  ServiceUser user{.id = core::raw(*id)};
+  for (const gid_t each : groups) {
+    const group* entry = getgrgid(each);
+    user.groups.push_back(entry != nullptr ? entry->gr_name : std::to_string(each));
+  }
+  return user;
 }
 
 bool is_this_host(const std::string& name) {
@@ -134,6 +131,31 @@ bool is_this_host(const std::string& name) {
   gethostname(own.data(), own.size() - 1);
   const auto without_domain = [](std::string_view host) { return host.substr(0, host.find('.')); };
   return name == "localhost" || without_domain(name) == without_domain(own.data());
+}
+
+void gather_controllers(const slurm::SlurmConf& conf, Setup& setup) {
+  for (const slurm::Controller& each : conf.controllers()) {
+    if (setup.controller.empty()) {
+      setup.controller = each.name;
+      setup.on_controller = is_this_host(each.name);
+    } else {
+      setup.backups.push_back(each.name);
+      setup.on_backup |= is_this_host(each.name);
+    }
+  }
+}
+
+void gather_users_and_rules(const slurm::SlurmConf& conf, Setup& setup) {
+  setup.slurm_user = conf.slurm_user();
+  setup.administrator = geteuid() == 0 || geteuid() == setup.slurm_user;
+  setup.service_user = service_user_named(setup.settings().probe_user);
+  for (const std::string& name : setup.settings().users) {
+    if (!core::find_user(name)) setup.unknown_users.push_back(name);
+  }
+  if (!setup.running) return;
+  setup.partitions = running_partitions();
+  if (setup.administrator && setup.has_slurmdbd())
+    setup.accounting = stored_accounting(setup.in_force("ClusterName"), setup.settings().probe_user);
 }
 
 std::string munge_failure(const slurm::SlurmConf& conf) {
@@ -151,16 +173,18 @@ std::string munge_failure(const slurm::SlurmConf& conf) {
 Setup gather_setup(const slurm::SlurmConf& conf) {
   Setup setup;
   for (const char* key : kWatchedKeys) setup.written[key] = conf.value(key);
-  if (a_controller_listens(conf)) setup.running = running_keys();
+  if (a_controller_listens(conf)) setup.running = running_configuration();
   setup.configuration = core::parse_settings(conf.value("PriorityParameters"));
   // After an upgrade the installed version is the one that the next start of slurmctld will have.
   setup.slurm_version = installed_slurm_version();
-  const std::vector<slurm::Controller> controllers = conf.controllers();
-  setup.on_controller = !controllers.empty() && is_this_host(controllers.front().name);
-  setup.slurm_user = conf.slurm_user();
+  gather_controllers(conf, setup);
+  gather_users_and_rules(conf, setup);
   gather_plugins(conf, setup);
   setup.spool = folder_facts(setup.configuration.settings.spool_dir);
   setup.state = folder_facts(setup.configuration.settings.state_dir);
+  std::error_code unreachable;
+  setup.sees_snapshot =
+      setup.state && !setup.state->hangs && exists(setup.settings().snapshot_file(), unreachable);
   setup.munge_failure = munge_failure(conf);
   return setup;
 }

@@ -5,11 +5,12 @@
 #include <sys/types.h>
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/doctor/plugin_file.hpp"
+#include "cli/doctor/slurm_facts.hpp"
 #include "core/settings.hpp"
 #include "slurm/slurm_conf.hpp"
 
@@ -20,6 +21,21 @@ struct FolderFacts {
   mode_t mode = 0;
   /// Empty on a local disk.
   std::string network_file_system;
+  /// Its file system gave no answer, so the rest is unknown.
+  bool hangs = false;
+};
+
+struct ServiceUser {
+  uid_t id = 0;
+  /// Its own comes first.
+  std::vector<std::string> groups;
+};
+
+/// How a job of the daemon's trial ended.
+struct TrialFacts {
+  /// One of not_run, under_way, passed, refused and failed.
+  std::string state = "not_run";
+  std::string detail;
 };
 
 struct SpankLine {
@@ -37,8 +53,6 @@ struct DaemonFacts {
 
 struct Setup {
   /// The keys that matter to Skelcast, spelled as in slurm.conf(5). An unset one is empty.
-  using Keys = std::map<std::string, std::string>;
-
   Keys written;
   /// As slurmctld holds them. Nothing when it does not answer.
   std::optional<Keys> running;
@@ -47,7 +61,19 @@ struct Setup {
   std::string slurm_version;
   /// The state directory and two of the plugins exist only there.
   bool on_controller = false;
+  bool on_backup = false;
+  std::string controller;
+  std::vector<std::string> backups;
   uid_t slurm_user = 0;
+  /// Root or SlurmUser. Slurm may hide partitions and associations from anybody else.
+  bool administrator = false;
+
+  std::vector<Keys> partitions;
+  /// Nothing when slurmdbd was not asked, or does not answer.
+  std::optional<Accounting> accounting;
+  std::optional<ServiceUser> service_user;
+  /// Those of `skelcast_users` who have no account on this host.
+  std::vector<std::string> unknown_users;
 
   std::string plugin_folders;
   std::filesystem::path plugstack;
@@ -58,12 +84,22 @@ struct Setup {
 
   std::optional<FolderFacts> spool;
   std::optional<FolderFacts> state;
+  bool sees_snapshot = false;
 
   /// Why MUNGE does not work. Empty when it does.
   std::string munge_failure;
   std::optional<DaemonFacts> daemon;
   /// Why there are no DaemonFacts.
   std::string daemon_failure;
+  TrialFacts survey;
+  TrialFacts probe;
+
+  [[nodiscard]] const core::Settings& settings() const { return configuration.settings; }
+  /// What slurmctld runs with, which includes Slurm's defaults, or else what is written.
+  [[nodiscard]] std::string in_force(const std::string& key) const {
+    return value_of(running ? *running : written, key);
+  }
+  [[nodiscard]] bool has_slurmdbd() const { return in_force("AccountingStorageType").ends_with("slurmdbd"); }
 };
 
 /// Fills in all but the daemon's part.

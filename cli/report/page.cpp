@@ -150,6 +150,7 @@ std::string classes_section(const json& nodes) {
 
 std::string probes_section(const json& status) {
   const json& probes = status.at("probes");
+  if (probes.at("finished").is_null()) return section("Probe cost", "Hidden by PrivateData=jobs.");
   const Row row{{field::text(probes.at("finished"))},
                 {field::text(probes.at("failed"))},
                 {field::duration(probes.at("cost_node_seconds"))},

@@ -10,6 +10,8 @@ namespace skelcast::core {
 
 inline constexpr std::string_view kProbeJobName = "skelcast-probe";
 inline constexpr std::string_view kSurveyJobName = "skelcast-survey";
+/// A partition that a site may make for those jobs, to spare them the rules of its others.
+inline constexpr std::string_view kOwnPartition = "skelcast";
 inline constexpr std::string_view kGuardPrefix = "skelcast_";
 
 /// The reservation that holds a blocked job's planned start.

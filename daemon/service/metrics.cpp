@@ -57,7 +57,9 @@ void add_cache_metrics(MetricsText& metrics, const skeleton_cache::Usage& usage)
 
 std::string gather_metrics(const Context& context) {
   MetricsText metrics;
-  add_health_metrics(metrics, context.control.health());
+  Health health = context.control.health();
+  health.trouble = all_trouble(health, context.upkeep);
+  add_health_metrics(metrics, health);
   add_cache_metrics(metrics, context.cache.usage());
   metrics.add("cache_set_aside", context.cache.set_aside() ? 1 : 0,
               "Whether the start found a damaged cache.");

@@ -41,6 +41,8 @@ constexpr auto kOperations = std::to_array<Operation>({
     {"nodes.list", list_nodes, kOpen},
     {"nodes.survey", survey_nodes, kAdministratorsOnly | kAudited},
     {"nodes.pin", pin_nodes, kAdministratorsOnly | kAudited},
+    {"trial.start", start_trial, kAdministratorsOnly | kAudited},
+    {"trial.show", show_trial, kAdministratorsOnly},
     {"status", report_status, kOpen},
     {"metrics", report_metrics, kOpen},
     {"accuracy", report_accuracy, kCostly},

@@ -26,6 +26,9 @@ Reply list_nodes(const Context& context, const Request& request);
 Reply survey_nodes(const Context& context, const Request& request);
 Reply pin_nodes(const Context& context, const Request& request);
 
+Reply start_trial(const Context& context, const Request& request);
+Reply show_trial(const Context& context, const Request& request);
+
 Reply report_status(const Context& context, const Request& request);
 Reply report_metrics(const Context& context, const Request& request);
 Reply report_accuracy(const Context& context, const Request& request);

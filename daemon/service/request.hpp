@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "daemon/control.hpp"
+#include "daemon/service/trouble.hpp"
 #include "rpc/call.hpp"
 #include "rpc/listener.hpp"
 #include "skeleton_cache/cache.hpp"
@@ -22,6 +23,7 @@ struct Context {
   skeleton_cache::Cache& cache;
   Control& control;
   const rpc::Traffic& traffic;
+  const UpkeepTrouble& upkeep;
 };
 
 struct Caller {

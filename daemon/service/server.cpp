@@ -16,7 +16,7 @@ class Server::Running {
  public:
   Running(const core::Settings& settings, skeleton_cache::Cache& cache, Control& control,
           const slurm::SlurmConf& conf)
-      : context_{cache, control, traffic_},
+      : context_{cache, control, traffic_, trouble_},
         dispatcher_(context_, core::UserId{conf.slurm_user()}),
         munge_(conf.munge_socket()),
         listener_(listen_on(settings.port)),
@@ -34,15 +34,14 @@ class Server::Running {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any stopped;
-    std::string last_trouble;
     while (!stop.stop_requested()) {
       const Health health = context_.control.health();
       try {
         // Before the first pass, the daemon may not have read its settings.
         if (health.passes > 0) follow(health);
-        last_trouble.clear();
+        trouble_.set("");
       } catch (const std::exception& error) {
-        if (std::exchange(last_trouble, error.what()) != error.what()) spdlog::warn("{}", error.what());
+        if (trouble_.set(error.what())) spdlog::warn("{}", error.what());
       }
       stopped.wait_for(lock, stop, health.configuration.settings.interval, [] { return false; });
     }
@@ -55,12 +54,14 @@ class Server::Running {
       spdlog::info("now answering on port {}", settings.port);
     }
     if (!settings.metrics_file.empty()) {
-      constexpr mode_t kReadableByTheExporter = 0644;
-      core::replace_file(settings.metrics_file, gather_metrics(context_), kReadableByTheExporter);
+      // Even totals tell of other users' jobs. The exporter then reads through the folder's group.
+      const mode_t mode = health.jobs_are_private ? 0640 : 0644;
+      core::replace_file(settings.metrics_file, gather_metrics(context_), mode);
     }
   }
 
   rpc::Traffic traffic_;
+  UpkeepTrouble trouble_;
   Context context_;
   Dispatcher dispatcher_;
   rpc::Munge munge_;

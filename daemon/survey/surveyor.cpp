@@ -43,9 +43,12 @@ void Surveyor::tick(const core::ClusterState& cluster) {
   if (survey::reconcile(state_, cluster)) unpublished_ = under_way_ = true;
   trouble_ = node_setbacks_.cause(cluster);
   if (trouble_.empty()) trouble_ = link_setbacks_.cause(cluster);
+  if (trouble_.empty()) trouble_ = survey::missing_partition(cluster, context_.settings());
   context_.troubles["survey"] = context_.off() ? "" : trouble_;
 
-  const bool may_run = !context_.off() && context_.configuration.probe_user;
+  const std::string hindrance = site_jobs_.hindrance();
+  const bool may_run = hindrance.empty();
+  if (!may_run) trouble_ = "no survey can run: " + hindrance;
   const auto free = may_run ? survey::find_free_nodes(cluster, context_.settings()) : survey::FreeNodes{};
   const bool between_rounds = jobs_ == 0 && tasks_.empty();
   if (between_rounds && under_way_ && nodes_are_completing(cluster)) return;
@@ -174,6 +177,12 @@ void Surveyor::survey_again(const std::vector<std::string>& nodes) {
   tasks_.clear();
   trouble_.clear();
   under_way_ = unsaved_ = true;
+}
+
+void Surveyor::retry_now() {
+  node_setbacks_.end_pauses();
+  link_setbacks_.end_pauses();
+  under_way_ |= !trouble_.empty();
 }
 
 void Surveyor::pin(const std::vector<std::string>& nodes, const std::string& class_name) {

@@ -34,11 +34,14 @@ class Surveyor {
   /// False once everything that can be measured now has been. Busy nodes wait until they are idle.
   [[nodiscard]] bool under_way() const { return under_way_; }
 
-  /// Why some nodes could not be measured. Empty when all that were tried could.
+  /// Why some nodes could not be measured, or none can. Empty when all that were tried could.
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
 
   /// Measures these nodes again, or all of them if the list is empty.
   void survey_again(const std::vector<std::string>& nodes = {});
+
+  /// Tries the nodes whose survey has failed without the usual pause, since the cause may have been mended.
+  void retry_now();
 
   /// Keeps these nodes in the named class, at once. An empty name lifts the pin.
   /// Both throw std::invalid_argument for an unknown node; this one also for a bad name.

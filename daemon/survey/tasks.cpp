@@ -76,6 +76,10 @@ void Setbacks::add(const std::string& node, core::Instant now, std::string cause
   ++record.failures;
 }
 
+void Setbacks::end_pauses() {
+  for (auto& [node, record] : by_node_) record.retry = {};
+}
+
 bool Setbacks::is_paused(const std::string& node, core::Instant now) const {
   const auto record = by_node_.find(node);
   return record != by_node_.end() && now < record->second.retry;
@@ -111,6 +115,14 @@ FreeNodes find_free_nodes(const core::ClusterState& cluster, const core::Setting
     }
   }
   return free;
+}
+
+std::string missing_partition(const core::ClusterState& cluster, const core::Settings& settings) {
+  for (const std::string& name : settings.partitions) {
+    if (std::ranges::count(cluster.partitions, name, &core::SlurmPartition::name) == 0)
+      return "skelcast_partitions names " + name + ", and Slurm has no such partition";
+  }
+  return "";
 }
 
 std::deque<Task> plan_tasks(const clustering::Measurements& measurements, const FreeNodes& free,

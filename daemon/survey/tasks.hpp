@@ -20,6 +20,8 @@ class Setbacks {
   /// A job that was refused cost nothing, and is tried every minute until the site has mended the cause.
   void add(const std::string& node, core::Instant now, std::string cause, bool refused);
   void clear(const std::string& node) { by_node_.erase(node); }
+  /// The causes stand until a job has succeeded.
+  void end_pauses();
 
   [[nodiscard]] bool has_failed(const std::string& node) const { return by_node_.contains(node); }
   [[nodiscard]] bool is_paused(const std::string& node, core::Instant now) const;
@@ -42,6 +44,10 @@ using FreeNodes = std::map<std::string, std::unordered_set<std::string>>;
 
 /// Those that are idle, powered up, within Skelcast's partitions, and not about to be used by a waiting job.
 [[nodiscard]] FreeNodes find_free_nodes(const core::ClusterState& cluster, const core::Settings& settings);
+
+/// Names a partition of Skelcast's scope that Slurm does not have. Empty when it has them all.
+[[nodiscard]] std::string missing_partition(const core::ClusterState& cluster,
+                                            const core::Settings& settings);
 
 /// The next round. Nodes never measured or stale come first, then second looks at doubtful ones, and links
 /// only once it is settled which nodes are twins.

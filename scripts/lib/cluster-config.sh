@@ -49,12 +49,16 @@ add_service_user() {
   echo "skelcast:x:$id:" >>"$cluster/etc/group"
 }
 
+service_uid() {
+  id --user skelcast 2>/dev/null || awk -F: '$1 == "skelcast" { print $3 }' "$cluster/etc/passwd"
+}
+
 create_directories() {
   local flavour=$1 prefix=$2
   mkdir -p "$cluster"/{etc,logs,munge,prefix,controller/skelcast,hosts/ctl,hosts/login}
   install -d -o "$(slurm_user)" -m 700 "$cluster/controller/slurm"
   add_service_user
-  install -d -m 1777 "$cluster/spool"
+  install -d -o "$(service_uid)" -m 1733 "$cluster/spool"
   (umask 077 && head -c 128 /dev/urandom >"$cluster/munge/key")
   cp "$checkout/scripts/lib/cluster-init.sh" "$cluster/init.sh"
   touch "$cluster/revealed" "$cluster/settings"

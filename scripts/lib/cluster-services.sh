@@ -96,11 +96,18 @@ launch_node() {
   launch "$1" "$1" slurmd -D -N "$1"
 }
 
+# To a file server that squashes root, root is one more user. Without these capabilities it is that here too.
+start_skelcastd() {
+  local squash=()
+  [[ -f $cluster/root-squash ]] && squash=(setpriv --bounding-set "-dac_override,-dac_read_search")
+  launch ctl skelcastd "${squash[@]}" "$cluster/prefix/bin/skelcastd"
+}
+
 # Does not wait for skelcastd, so that a test can kill it at any moment of its start.
 start_service() {
   is_running "$1" && return
   case $1 in
-    skelcastd) launch ctl skelcastd "$cluster/prefix/bin/skelcastd" ;;
+    skelcastd) start_skelcastd ;;
     mariadb) start_database ;;
     slurmdbd) start_slurmdbd ;;
     slurmctld)

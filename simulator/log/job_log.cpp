@@ -16,6 +16,23 @@
 namespace skelcast::simulator {
 namespace {
 
+/// Counts the line ends of Unix, DOS or the old Mac OS, whichever the text has, and refuses too many.
+class LineCount {
+ public:
+  void add(std::string_view text) {
+    feeds_ += std::ranges::count(text, '\n');
+    returns_ += std::ranges::count(text, '\r');
+    if (std::max(feeds_, returns_) <= kMaxLogLines) return;
+    throw std::runtime_error(
+        fmt::format("it has more than {} lines; dump a shorter period, and leave job steps out with sacct -X",
+                    kMaxLogLines));
+  }
+
+ private:
+  std::size_t feeds_ = 0;
+  std::size_t returns_ = 0;
+};
+
 /// zlib passes a plain file through unchanged.
 std::string read_decompressed(const std::filesystem::path& path) {
   constexpr unsigned kChunkBytes = 1U << 20U;
@@ -23,10 +40,12 @@ std::string read_decompressed(const std::filesystem::path& path) {
   if (!file) core::throw_errno("cannot open the log");
   std::string text;
   std::string chunk(kChunkBytes, '\0');
+  LineCount lines;
   for (int count = 0; (count = gzread(file.get(), chunk.data(), kChunkBytes)) > 0;) {
     if (text.size() + count > kMaxLogBytes) {
       throw std::runtime_error("it holds more than 1 GiB of text; dump a shorter period or fewer columns");
     }
+    lines.add(std::string_view{chunk}.substr(0, count));
     text.append(chunk, 0, count);
     // Binary data is refused by the parser, and need not be unpacked to its end first.
     if (text.find('\0', text.size() - count) != std::string::npos) return text;

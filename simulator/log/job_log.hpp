@@ -18,6 +18,8 @@ namespace skelcast::simulator {
 
 /// After decompression.
 inline constexpr std::size_t kMaxLogBytes = std::size_t{1} << 30U;
+/// Years of a large site. Each line takes some hundred bytes of memory, however short it is.
+inline constexpr std::size_t kMaxLogLines = 10'000'000;
 
 /// Dumps every column that is used.
 inline constexpr std::string_view kSacctCommand =

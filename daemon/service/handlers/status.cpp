@@ -33,13 +33,14 @@ Reply report_status(const Context& context, const Request& request) {
   const Health health = context.control.health();
   const NodeReport nodes = context.control.nodes();
   const core::Settings& settings = health.configuration.settings;
+  const std::string trouble = all_trouble(health, context.upkeep);
   Json described = Json::object();
   for (const auto& setting : core::describe_settings(settings)) described[setting.name] = setting.value;
 
   Json document{{"version", core::version()},
                 {"mode", core::name_of(settings.mode)},
-                {"healthy", health.trouble.empty()},
-                {"trouble", text_or_null(health.trouble)},
+                {"healthy", trouble.empty()},
+                {"trouble", text_or_null(trouble)},
                 {"started", unix_time(health.started)},
                 {"last_pass", health.passes > 0 ? Json(unix_time(health.last_pass)) : Json()},
                 {"last_pass_seconds", health.last_pass_took.count()},
