@@ -20,6 +20,7 @@ add_custom_target(manuals ALL DEPENDS ${pages})
 
 install(FILES etc/bash-completion/skelcast DESTINATION share/bash-completion/completions)
 install(FILES etc/slurm.conf.example etc/plugstack.conf.example DESTINATION share/doc/skelcast/examples)
+install(FILES etc/sysusers.conf DESTINATION lib/sysusers.d RENAME skelcast.conf)
 install(FILES LICENSE DESTINATION share/doc/skelcast RENAME copyright)
 install(DIRECTORY docs/ DESTINATION share/doc/skelcast PATTERN man EXCLUDE)
 
@@ -66,7 +67,7 @@ set(CPACK_DEBIAN_PACKAGE_RELEASE 1+slurm${slurm_in_release})
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # slurmctld refuses to start with a plugin that was built for any other version.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "slurm-wlm-basic-plugins (= ${slurm_package_version}), slurm-client (= ${slurm_package_version}), munge")
+    "slurm-wlm-basic-plugins (= ${slurm_package_version}), slurm-client (= ${slurm_package_version}), munge, passwd")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openmpi-bin)
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/etc/debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -98,9 +98,9 @@ launch_node() {
 
 # To a file server that squashes root, root is one more user. Without these capabilities it is that here too.
 start_skelcastd() {
-  local squash=()
-  [[ -f $cluster/root-squash ]] && squash=(setpriv --bounding-set "-dac_override,-dac_read_search")
-  launch ctl skelcastd "${squash[@]}" "$cluster/prefix/bin/skelcastd"
+  local confined=()
+  [[ -f $cluster/root-squash ]] && confined=(setpriv --bounding-set "-dac_override,-dac_read_search")
+  launch ctl skelcastd "${confined[@]}" "$cluster/prefix/bin/skelcastd"
 }
 
 # Does not wait for skelcastd, so that a test can kill it at any moment of its start.
