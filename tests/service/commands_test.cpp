@@ -1,4 +1,5 @@
 // The commands that ask the daemon, run as a user runs them.
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
@@ -110,7 +111,7 @@ TEST_CASE("a log is imported once, and says which jobs it left out") {
   CHECK(first.at("unknown_users") == json::array({"gone"}));
   CHECK(all_outcomes(site.cache).at(0).elapsed == core::Seconds{600});
   CHECK(site.document("history import jobs.txt").at("already_known") == 1);
-  CHECK(site.control.learned == 1);
+  CHECK(site.control.relearned == 1);
   CHECK(site.document("history import jobs.txt --as 1001").at("imported") == 2);
 }
 
@@ -152,7 +153,7 @@ TEST_CASE("metrics name no user or program, and follow the settings into a file"
   Site site;
   site.cache.put_skeleton(sample_skeleton(kAlice, 1), "bytes");
   const auto file = site.directory / "skelcast.prom";
-  site.control.configure("skelcast_port=7002,skelcast_interval=0.2,skelcast_metrics_file=" + file.string());
+  site.control.configure("skelcast_port=7002,skelcast_interval=0.2s,skelcast_metrics_file=" + file.string());
   while (!std::filesystem::exists(file)) std::this_thread::sleep_for(std::chrono::milliseconds(20));
 
   const std::string text = core::read_file(file, kMebibyte);
@@ -161,6 +162,52 @@ TEST_CASE("metrics name no user or program, and follow the settings into a file"
              Contains("# TYPE skelcast_passes_total counter\n") && !Contains("solver") && !Contains("user="));
   site.endpoint.port = 7002;
   CHECK(site.ask(me(), "status").at("settings").at("skelcast_port") == "7002");
+}
+
+TEST_CASE("status and the metrics are unhealthy while the daemon reports trouble, or has fallen silent") {
+  if (!can_run_services()) return;
+  Site site;
+  CHECK(site.document("status").at("healthy") == true);
+  site.control.silence = std::chrono::minutes{5};
+  CHECK_THAT(site.skelcast("status").out, Contains("bad: no pass over the queue has ended for 00:05:0"));
+  CHECK_THAT(site.skelcast("metrics").out, Contains("\nskelcast_healthy 0\n"));
+
+  site.control.silence = std::chrono::seconds{0};
+  site.control.trouble("the survey of n3 failed");
+  CHECK(site.document("status").at("healthy") == false);
+  CHECK_THAT(site.skelcast("nodes list").out, Contains("Trouble: the survey of n3 failed"));
+  const Finished survey = site.skelcast("nodes survey -P");
+  CHECK(survey.status == 1);
+  CHECK_THAT(survey.err, Contains("the survey of n3 failed"));
+}
+
+TEST_CASE("a metrics file that cannot be written makes status unhealthy") {
+  if (!can_run_services()) return;
+  Site site;
+  site.control.configure("skelcast_port=7001,skelcast_interval=0.2s,skelcast_metrics_file=" +
+                         (site.directory / "missing/skelcast.prom").string());
+  for (int tries = 0; tries < 500 && site.ask(me(), "status").at("healthy") == true; ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  CHECK_THAT(site.skelcast("status").out, Contains("bad: ") && Contains("missing/skelcast.prom"));
+}
+
+TEST_CASE("under a cap on memory, a log of too many lines is refused, and one too large says so") {
+  const TemporaryDirectory directory;
+  const auto with_lines = [&](const char* count, const char* command) {
+    return run(fmt::format(
+        "cd {} && yes '1 0 0 9 1 -1 -1 1 9 -1 1 1 1 1 1 1 -1 -1' | head -n {} | gzip -1 >jobs.gz; "
+        "ulimit -v 400000 && skelcast {} jobs.gz",
+        shell_word(directory.path().string()), count, command));
+  };
+  for (const char* command : {"simulate", "history import"}) {
+    CAPTURE(command);
+    const Finished large = with_lines("4000000", command);
+    CHECK(large.status == 1);
+    CHECK_THAT(large.err, Contains("out of memory"));
+  }
+  const Finished endless = run("ulimit -v 400000 && yes 1 | skelcast simulate /dev/stdin");
+  CHECK(endless.status == 1);
+  CHECK_THAT(endless.err, Contains("more than 10000000 lines"));
 }
 
 TEST_CASE("status shows a bad setting by name") {

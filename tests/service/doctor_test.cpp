@@ -1,47 +1,14 @@
 // doctor: reading slurm.conf and plugin files, and a remedy for each mistake.
 #include <catch2/catch.hpp>
 
-#include "cli/doctor/diagnosis.hpp"
 #include "core/files.hpp"
-#include "core/installation.hpp"
 #include "tests/service/site.hpp"
+#include "tests/service/sound_setup.hpp"
 
 namespace skelcast::test::diagnosis {
 namespace {
 
-using namespace cli::doctor;
 using Catch::Contains;
-
-Setup sound_setup() {
-  const Setup::Keys keys{{"JobSubmitPlugins", "lua,skelcast"},
-                         {"PrioritySiteFactorPlugin", "skelcast"},
-                         {"PriorityType", "priority/multifactor"},
-                         {"PriorityWeightAge", "1000"}};
-  const PluginFile plugin{"/plugins/any.so", "24.11.5"};
-  return {.written = keys,
-          .running = keys,
-          .slurm_version = "24.11.5",
-          .on_controller = true,
-          .slurm_user = 64030,
-          .spank_line = SpankLine{},
-          .job_submit = plugin,
-          .site_factor = plugin,
-          .spank = plugin,
-          .spool = FolderFacts{.mode = 01777},
-          .state = FolderFacts{.mode = 0755},
-          .daemon = DaemonFacts{.version = std::string(core::version())}};
-}
-
-/// The one finding that a mistake causes, as "check: detail: remedy".
-std::string complaint_after(const std::function<void(Setup&)>& mistake) {
-  Setup setup = sound_setup();
-  mistake(setup);
-  std::vector<Finding> findings = diagnose(setup);
-  std::erase_if(findings, [](const Finding& finding) { return finding.verdict == Verdict::ok; });
-  REQUIRE(findings.size() == 1);
-  CHECK_FALSE(findings[0].remedy.empty());
-  return findings[0].check + ": " + findings[0].detail + ": " + findings[0].remedy;
-}
 
 std::string complaint_about(const std::string& key, const std::string& value) {
   return complaint_after([&](Setup& setup) { setup.written[key] = (*setup.running)[key] = value; });
@@ -59,13 +26,18 @@ TEST_CASE("each mistake in Slurm's configuration draws one complaint, with its r
   CHECK_THAT(complaint_after([](Setup& setup) {
                setup.slurm_version = setup.job_submit->built_for = setup.site_factor->built_for =
                    setup.spank->built_for = "22.05.8";
+               setup.running->erase("AccountingStorageType");
              }),
              Contains("slurmdbd"));
+  CHECK_THAT(complaint_about("MinJobAge", "5 sec"), Contains("MinJobAge=30"));
+  CHECK_THAT(complaint_about("AuthInfo", "use_client_ids"), Contains("name service"));
   CHECK_THAT(complaint_about("SchedulerType", "sched/builtin"), Contains("sched/backfill"));
   CHECK_THAT(complaint_about("PrioritySiteFactorParameters", "skelcast_mode=off"), Contains("Move them"));
-  CHECK_THAT(
-      complaint_after([](Setup& setup) { setup.configuration = core::parse_settings("skelcast_mood=on"); }),
-      Contains("skelcast_mood"));
+  CHECK_THAT(complaint_after([](Setup& setup) {
+               setup.configuration =
+                   core::parse_settings((*setup.running)["PriorityParameters"] = "skelcast_mood=on");
+             }),
+             Contains("skelcast_mood"));
   CHECK_THAT(
       complaint_after([](Setup& setup) { (*setup.running)["PriorityParameters"] = "skelcast_mode=off"; }),
       Contains("scontrol reconfigure"));
@@ -92,9 +64,17 @@ TEST_CASE("each fault of a folder or of the daemon draws one complaint, with its
   CHECK_THAT(complaint_after([](Setup& setup) { setup.state->mode = 0700; }),
              Contains("closed to SlurmUser"));
   CHECK_THAT(complaint_after([](Setup& setup) { setup.state->mode = 0777; }), Contains("forge"));
-  CHECK_THAT(complaint_after([](Setup& setup) { setup.spool->mode = 0777; }), Contains("chmod 1777"));
-  CHECK_THAT(complaint_after([](Setup& setup) { setup.spool->mode = 01755; }), Contains("chmod 1777"));
-  CHECK_THAT(complaint_after([](Setup& setup) { setup.spool->owner = 1001; }), Contains("chown root"));
+  CHECK_THAT(complaint_after([](Setup& setup) { setup.spool->mode = 01777; }), Contains("chmod 1733"));
+  CHECK_THAT(complaint_after([](Setup& setup) { setup.spool->mode = 01755; }), Contains("chmod 1733"));
+  CHECK_THAT(complaint_after([](Setup& setup) { setup.spool->owner = 1001; }), Contains("chown skelcast"));
+  CHECK_THAT(complaint_after([](Setup& setup) { setup.spool->hangs = true; }), Contains("does not answer"));
+  CHECK_THAT(complaint_after([](Setup& setup) {
+               setup.backups = {"ctl2"};
+               setup.on_backup = true;
+             }),
+             Contains("after a takeover"));
+  CHECK_THAT(complaint_after([](Setup& setup) { setup.daemon->trouble = "the disk is full"; }),
+             Contains("the disk is full"));
   CHECK_THAT(complaint_after([](Setup& setup) { setup.spool.reset(); }), Contains("install -d"));
   CHECK_THAT(complaint_after([](Setup& setup) { setup.daemon->version = "0.0.1"; }), Contains("one version"));
 }

@@ -1,5 +1,8 @@
 // Who may see and change what, asked by users whom munged vouches for.
+#include <fmt/core.h>
+
 #include <catch2/catch.hpp>
+#include <thread>
 
 #include "tests/cache/samples.hpp"
 #include "tests/service/site.hpp"
@@ -84,14 +87,54 @@ TEST_CASE("jobs are explained, scored and plotted only for their owner") {
 TEST_CASE("what affects everybody is for root and SlurmUser alone") {
   if (!can_be_other_users()) return;
   const Site site(kSlurmUser);
-  for (const char* operation :
-       {"cache.share", "cache.gc", "cache.verify", "history.import", "nodes.survey", "nodes.pin"}) {
+  for (const char* operation : {"cache.share", "cache.gc", "cache.verify", "history.import", "nodes.survey",
+                                "nodes.pin", "trial.start", "trial.show"}) {
     CHECK_THROWS_WITH(site.ask(kAlice, operation), Contains("only root and SlurmUser"));
   }
   site.ask(kSlurmUser, "nodes.survey");
   site.ask(kRoot, "nodes.pin", {{"nodes", {"n1"}}, {"class", "login"}});
   CHECK(site.control.surveys == 1);
   CHECK(site.control.pins == 1);
+  CHECK_THROWS_WITH(site.ask(kRoot, "trial.start", {{"ranks", 0}}, "skeleton x"), Contains("a trial needs"));
+  site.ask(kRoot, "trial.start", {{"ranks", 2}}, "skeleton x");
+  CHECK(site.control.trials == 1);
+}
+
+TEST_CASE("under PrivateData=jobs, only administrators see figures about jobs") {
+  if (!can_be_other_users()) return;
+  Site site(kSlurmUser);
+  CHECK(site.ask(kAlice, "status").at("jobs").at("pending") == 3);
+  site.control.jobs_are_private = true;
+
+  for (const json& status : {site.ask(kAlice, "status"), site.ask(kAlice, "report").at("status")}) {
+    CHECK(status.at("healthy") == true);
+    for (const char* figure : {"/jobs/pending", "/probes/finished", "/promotions", "/cache/outcomes"})
+      CHECK(status.at(json::json_pointer{figure}).is_null());
+  }
+  CHECK_THROWS_WITH(site.ask(kAlice, "metrics"), Contains("PrivateData=jobs"));
+  CHECK(site.ask(kSlurmUser, "status").at("jobs").at("pending") == 3);
+  CHECK_THAT(site.ask(kRoot, "metrics").at("text").get<std::string>(), Contains("skelcast_pending_jobs 3"));
+
+  const auto file = site.directory / "skelcast.prom";
+  site.control.configure("skelcast_port=7001,skelcast_interval=0.2s,skelcast_metrics_file=" + file.string());
+  while (!exists(file)) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  CHECK(status(file).permissions() == std::filesystem::perms{0640});
+}
+
+TEST_CASE("status and report print for a user from whom the figures are hidden") {
+  if (!can_be_other_users()) return;
+  Site site;
+  site.control.jobs_are_private = true;
+  const auto as_nobody = [&](const std::string& arguments) {
+    return output_of(fmt::format("cd {} && setpriv --reuid 65534 ./skelcast {}",
+                                 shell_word(site.directory.path().string()), arguments));
+  };
+  // The build may be in a folder that is closed to others.
+  copy_file(built_path("bin/skelcast"), site.directory / "skelcast");
+  permissions(site.directory / "slurm.conf", std::filesystem::perms{0644});
+  permissions(site.directory.path(), std::filesystem::perms{0777});
+  CHECK_THAT(as_nobody("status"), Contains("hidden by PrivateData=jobs") && !Contains("pending"));
+  CHECK_THAT(as_nobody("report --html page.html && cat page.html"), Contains("Hidden by PrivateData=jobs"));
 }
 
 TEST_CASE("a malformed request is refused with its fault") {

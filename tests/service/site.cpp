@@ -97,10 +97,16 @@ Munged::~Munged() {
 
 daemon::Health ScriptedControl::health() const {
   const std::scoped_lock lock(mutex_);
-  return {.configuration = configuration_, .started = core::now(), .passes = ++passes_, .pending_jobs = 3};
+  return {.configuration = configuration_,
+          .last_pass = core::now() - silence.load(),
+          .trouble = trouble_,
+          .jobs_are_private = jobs_are_private,
+          .passes = ++passes_,
+          .pending_jobs = 3};
 }
 
 daemon::NodeReport ScriptedControl::nodes() const {
+  const std::scoped_lock lock(mutex_);
   const core::LinkRates memory{core::Seconds{4e-7}, 9e9};
   return {.classes = {{.id = core::NodeClassId{1},
                        .name = "fast",
@@ -111,7 +117,9 @@ daemon::NodeReport ScriptedControl::nodes() const {
                        .name = "slow",
                        .nodes = {"n3", "n4"},
                        .hardware = "2 x 8 cores",
-                       .rates = {{{1, 1, 1, 1}}, memory, {core::Seconds{2e-6}, 1e10}}}}};
+                       .rates = {{{1, 1, 1, 1}}, memory, {core::Seconds{2e-6}, 1e10}}}},
+          .surveying = !trouble_.empty(),
+          .trouble = trouble_};
 }
 
 core::SkeletonSummary ScriptedControl::inspect(core::UserId /*owner*/, std::string_view skeleton) {
@@ -127,8 +135,13 @@ void ScriptedControl::configure(const std::string& priority_parameters) {
   configuration_ = core::parse_settings(priority_parameters);
 }
 
+void ScriptedControl::trouble(const std::string& cause) {
+  const std::scoped_lock lock(mutex_);
+  trouble_ = cause;
+}
+
 Site::Site(std::optional<core::UserId> slurm_user) : cache(directory / "cache", kSmallLimits) {
-  const std::string parameters = "skelcast_port=7001,skelcast_interval=0.2";
+  const std::string parameters = "skelcast_port=7001,skelcast_interval=0.2s";
   endpoint = {"127.0.0.1", 7001, munged.socket(), slurm_user ? core::raw(*slurm_user) : geteuid()};
   const auto conf = directory.write(
       "slurm.conf",

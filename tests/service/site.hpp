@@ -46,23 +46,32 @@ class ScriptedControl : public daemon::Control {
   [[nodiscard]] daemon::NodeReport nodes() const override;
   void survey_again(const std::vector<std::string>& /*nodes*/) override { ++surveys; }
   void pin(const std::vector<std::string>& /*nodes*/, const std::string& /*class_name*/) override { ++pins; }
-  void learn(std::span<const core::Outcome> outcomes) override { learned += outcomes.size(); }
+  [[nodiscard]] daemon::TrialReport trial() const override { return {}; }
+  void start_trial(std::string /*skeleton*/, std::uint32_t /*ranks*/) override { ++trials; }
+  void history_changed(core::UserId /*user*/) override { ++relearned; }
   void forget(core::UserId user) override { forgotten = user; }
-  void skeletons_changed(core::UserId /*user*/) override { ++changes; }
+  void skeletons_changed() override { ++changes; }
   /// Takes any text that starts with "skeleton " for one, of the program named by the rest.
   [[nodiscard]] core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) override;
 
   void configure(const std::string& priority_parameters);
+  /// Gives the daemon, and its survey, this trouble.
+  void trouble(const std::string& cause);
 
   std::atomic<int> surveys = 0;
   std::atomic<int> pins = 0;
   std::atomic<int> changes = 0;
-  std::atomic<std::size_t> learned = 0;
+  std::atomic<int> trials = 0;
+  std::atomic<int> relearned = 0;
+  std::atomic<bool> jobs_are_private = false;
+  /// How long ago the last pass ended.
+  std::atomic<std::chrono::seconds> silence{};
   std::atomic<core::UserId> forgotten{};
 
  private:
   mutable std::mutex mutex_;
   core::ParsedSettings configuration_;
+  std::string trouble_;
   mutable std::uint64_t passes_ = 0;
 };
 
