@@ -22,6 +22,8 @@ struct SlurmConfiguration {
   bool has_site_factor_plugin = false;
   /// Somewhere a higher job priority is a licence to preempt.
   bool priority_preempts = false;
+  /// As with PreemptType=preempt/partition_prio.
+  bool tiers_preempt = true;
   bool jobs_are_private = false;
   /// How long ended jobs stay listed. Zero for ever.
   Seconds min_job_age{0};

@@ -19,7 +19,8 @@ constexpr std::chrono::seconds kListingLag{15};
 /// Of those that have all the nodes: Skelcast's own, or else one in scope that is open to everybody, or else
 /// all in scope for Slurm to try.
 std::string partitions_for(const std::vector<std::string>& nodes, const core::ClusterState& state,
-                           const core::Settings& settings) {
+                           const core::SlurmConfiguration& configuration) {
+  const core::Settings& settings = configuration.skelcast.settings;
   std::vector<std::string> restricted;
   const core::SlurmPartition* open = nullptr;
   for (const core::SlurmPartition& partition : state.partitions) {
@@ -32,9 +33,11 @@ std::string partitions_for(const std::vector<std::string>& nodes, const core::Cl
     if (partition.name == core::kOwnPartition) return partition.name;
     if (!in_scope) continue;
     if (partition.restricted) restricted.push_back(partition.name);
-    // The lowest tier preempts nobody.
-    if (!partition.restricted && (open == nullptr || partition.priority_tier < open->priority_tier))
-      open = &partition;
+    // The lowest tier preempts nobody. The highest waits behind nobody.
+    const bool is_better =
+        open == nullptr || (configuration.tiers_preempt ? partition.priority_tier < open->priority_tier
+                                                        : partition.priority_tier > open->priority_tier);
+    if (!partition.restricted && is_better) open = &partition;
   }
   return open != nullptr ? open->name : fmt::format("{}", fmt::join(restricted, ","));
 }
@@ -51,7 +54,7 @@ void SiteJobs::start(slurm::SiteJob job, std::string skeleton, const core::Clust
   const core::Settings& settings = context_.settings();
   job.user = context_.configuration.probe_user.value();
   job.directory = settings.spool_dir / ("probe." + core::random_digest().hex());
-  job.partitions = partitions_for(job.nodes, state, settings);
+  job.partitions = partitions_for(job.nodes, state, context_.configuration);
   job.qos = settings.probe_qos;
   job.heads_the_queue = !context_.configuration.priority_preempts;
   Run& run = runs_.emplace_back(Run{job, std::move(then)});

@@ -148,6 +148,7 @@ core::SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
   return {
       .skelcast = core::parse_settings(text_of(conf.priority_params)),
       .slurm_user = core::UserId{conf.slurm_user_id},
+      .tiers_preempt = view_of(conf.preempt_type).ends_with("partition_prio"),
       .jobs_are_private = (conf.private_data & PRIVATE_DATA_JOBS) != 0,
       .min_job_age = core::Seconds{conf.min_job_age},
       .age_weight = conf.priority_weight_age,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cstdlib>
 #include <set>
 
 #include "core/hostlist.hpp"
@@ -94,9 +95,15 @@ Obstacles obstacles_in(const Keys& partition, const Submitter& submitter) {
   return found;
 }
 
-std::string own_partition_line(const Submitter& submitter) {
-  return fmt::format("PartitionName={} Nodes=ALL Hidden=YES PriorityTier=0 AllowGroups={}",
-                     core::kOwnPartition, submitter.groups.empty() ? "ALL" : submitter.groups.front());
+/// In a lower tier than a waiting job, a probe would be left to backfill. In a higher one, it might preempt.
+std::string own_partition_line(const Setup& setup, const Submitter& submitter) {
+  std::set<long> tiers;
+  for (const Keys& partition : setup.partitions)
+    tiers.insert(std::strtol(value_of(partition, "PriorityTier").c_str(), nullptr, 10));
+  const bool tiers_preempt = setup.in_force("PreemptType").ends_with("partition_prio");
+  return fmt::format("PartitionName={} Nodes=ALL Hidden=YES AllowGroups={} PriorityTier={}",
+                     core::kOwnPartition, submitter.groups.empty() ? "ALL" : submitter.groups.front(),
+                     tiers_preempt ? *tiers.begin() : *tiers.rbegin());
 }
 
 Finding service_qos(const Setup& setup, const Association& association) {
@@ -222,7 +229,7 @@ std::vector<Finding> partitions(const Setup& setup) {
         failure(fmt::format("no probe or survey can reach {}: the partition {} has {}",
                             core::compress_hostlist(nodes), name, fmt::join(obstacles.rules, " ")),
                 fmt::format("In slurm.conf, give that partition {}{}", fmt::join(obstacles.mended, " "),
-                            is_own ? "" : ", or add: " + own_partition_line(submitter))));
+                            is_own ? "" : ", or add: " + own_partition_line(setup, submitter))));
   }
   if (findings.empty())
     findings.push_back(ok(fmt::format("probes and surveys can reach {} node(s)", reachable.size())));
