@@ -13,6 +13,12 @@
 
 namespace skelcast::core {
 
+/// MaxMemPerNode or MaxMemPerCPU. Zero for none.
+struct MemoryLimit {
+  std::uint64_t mib = 0;
+  bool per_cpu = false;
+};
+
 struct SlurmConfiguration {
   ParsedSettings skelcast;
   UserId slurm_user{};
@@ -30,6 +36,8 @@ struct SlurmConfiguration {
   std::uint32_t age_weight = 0;
   Seconds max_age{0};
   std::uint32_t largest_other_weight = 0;
+  /// For partitions that have none of their own.
+  MemoryLimit memory_limit;
 };
 
 enum class JobState : std::uint8_t { pending, running, ended };
@@ -125,6 +133,7 @@ struct SlurmPartition {
   bool limits_cpus_per_node = false;
   /// Only some accounts, groups, QOS or hosts may use it, or it has a QOS whose limits only Slurm knows.
   bool restricted = false;
+  MemoryLimit memory_limit;
 };
 
 struct SlurmReservation {

@@ -16,6 +16,7 @@ constexpr unsigned kQuickThreads = 16;
 constexpr unsigned kSlowThreads = 3;
 constexpr std::chrono::hours kHousekeepingPeriod{1};
 constexpr std::chrono::minutes kSpoolRetryPeriod{1};
+constexpr std::chrono::minutes kSpoolPatience{3};
 
 /// The pace while a probe, a survey or a promotion is under way, or a worker has news.
 constexpr core::Seconds kBriskInterval{0.4};
@@ -170,10 +171,12 @@ void Daemon::keep_house() {
 
 void Daemon::keep_spool() {
   const std::optional<core::UserId> keeper = context_.configuration.probe_user;
+  if (keeping_spool_since_ && context_.clock.uptime() > *keeping_spool_since_ + kSpoolPatience)
+    context_.troubles["spool"] = "the spool does not answer";
   if (context_.off()) context_.troubles.erase("spool");
-  if (!keeper || context_.off() || spool_is_being_kept_ || context_.clock.uptime() < next_spool_keeping_)
+  if (!keeper || context_.off() || keeping_spool_since_ || context_.clock.uptime() < next_spool_keeping_)
     return;
-  spool_is_being_kept_ = true;
+  keeping_spool_since_ = context_.clock.uptime();
   next_spool_keeping_ = context_.clock.uptime() + kHousekeepingPeriod;
   std::set<core::JobId> live;
   for (const auto& [id, job] : jobs_) live.insert(id);
@@ -184,7 +187,7 @@ void Daemon::keep_spool() {
         return true;
       },
       [this](const Attempt<bool>& kept) {
-        spool_is_being_kept_ = false;
+        keeping_spool_since_.reset();
         context_.troubles["spool"] = kept.error;
         if (!kept.value && next_spool_keeping_)
           next_spool_keeping_ = context_.clock.uptime() + kSpoolRetryPeriod;

@@ -71,7 +71,7 @@ class Daemon final : public Control {
   Learner learner_;
   bool is_in_a_hurry_ = false;
   std::optional<core::Seconds> next_housekeeping_;
-  bool spool_is_being_kept_ = false;
+  std::optional<core::Seconds> keeping_spool_since_;
   std::optional<core::Seconds> next_spool_keeping_;
 };
 

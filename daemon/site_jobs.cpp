@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <limits>
+
+#include "core/hostlist.hpp"
 #include "core/job/own_names.hpp"
 #include "core/job/secret.hpp"
 
@@ -32,14 +35,34 @@ std::string partitions_for(const std::vector<std::string>& nodes, const core::Cl
     if (!partition.up || !fits || !std::ranges::all_of(nodes, has)) continue;
     if (partition.name == core::kOwnPartition) return partition.name;
     if (!in_scope) continue;
-    if (partition.restricted) restricted.push_back(partition.name);
+    const bool may_refuse = partition.restricted || partition.limits_cpus_per_node;
+    if (may_refuse) restricted.push_back(partition.name);
     // The lowest tier preempts nobody. The highest waits behind nobody.
     const bool is_better =
         open == nullptr || (configuration.tiers_preempt ? partition.priority_tier < open->priority_tier
                                                         : partition.priority_tier > open->priority_tier);
-    if (!partition.restricted && is_better) open = &partition;
+    if (!may_refuse && is_better) open = &partition;
   }
   return open != nullptr ? open->name : fmt::format("{}", fmt::join(restricted, ","));
+}
+
+/// Slurm refuses a request for all memory where a limit allows less.
+std::uint64_t memory_for(const slurm::SiteJob& job, const core::ClusterState& state,
+                         core::MemoryLimit of_cluster) {
+  const std::vector<std::string> partitions = core::comma_separated(job.partitions);
+  std::uint64_t allowed = std::numeric_limits<std::uint64_t>::max();
+  bool is_limited = false;
+  for (const core::SlurmNode& node : state.nodes) {
+    if (std::ranges::count(job.nodes, node.name) == 0) continue;
+    allowed = std::min(allowed, node.memory_mib);
+    for (const core::SlurmPartition& partition : state.partitions) {
+      const core::MemoryLimit limit = partition.memory_limit.mib != 0 ? partition.memory_limit : of_cluster;
+      if (limit.mib == 0 || std::ranges::count(partitions, partition.name) == 0) continue;
+      allowed = std::min(allowed, limit.per_cpu ? limit.mib * node.cpus : limit.mib);
+      is_limited = true;
+    }
+  }
+  return is_limited ? allowed : 0;
 }
 
 }  // namespace
@@ -55,6 +78,7 @@ void SiteJobs::start(slurm::SiteJob job, std::string skeleton, const core::Clust
   job.user = context_.configuration.probe_user.value();
   job.directory = settings.spool_dir / ("probe." + core::random_digest().hex());
   job.partitions = partitions_for(job.nodes, state, context_.configuration);
+  job.memory_mib = memory_for(job, state, context_.configuration.memory_limit);
   job.qos = settings.probe_qos;
   job.heads_the_queue = !context_.configuration.priority_preempts;
   Run& run = runs_.emplace_back(Run{job, std::move(then)});

@@ -35,6 +35,8 @@ struct SiteJob {
   std::chrono::minutes time_limit{1};
   /// Otherwise only backfill would start it, and that does not look far down a long queue.
   bool heads_the_queue = true;
+  /// Of each node. Zero for all of it.
+  std::uint64_t memory_mib = 0;
 };
 
 /// The fields change together, in one call.

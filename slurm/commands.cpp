@@ -43,7 +43,7 @@ core::JobId sbatch_to(const std::string& partitions, const SiteJob& job, const f
       commands / "sbatch",
       "--parsable",
       "--exclusive",
-      "--mem=0",
+      fmt::format("--mem={}", job.memory_mib),
       "--no-requeue",
       "--output=output",
       "--job-name=" + job.name,

@@ -89,6 +89,11 @@ core::Seconds time_run(const slurm_job_info_t& job, core::Instant now) {
   return before_suspension + std::max(until - from, std::chrono::seconds{0});
 }
 
+core::MemoryLimit memory_limit_of(std::uint64_t field) {
+  if (field >= NO_VAL64) return {};
+  return {field & ~MEM_PER_CPU, (field & MEM_PER_CPU) != 0};
+}
+
 bool is_set(std::uint16_t field) { return field != 0 && field < NO_VAL16; }
 
 /// One count of the requested TRES. The record's own counts turn into the allocation's at the start.
@@ -156,6 +161,7 @@ core::SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
       .largest_other_weight =
           std::max({conf.priority_weight_assoc, conf.priority_weight_fs, conf.priority_weight_js,
                     conf.priority_weight_part, conf.priority_weight_qos}),
+      .memory_limit = memory_limit_of(conf.max_mem_per_cpu),
   };
 }
 
@@ -228,7 +234,8 @@ core::SlurmPartition from_slurm(const partition_info_t& partition) {
           .max_nodes = partition.max_nodes == INFINITE ? 0 : partition.max_nodes,
           .min_nodes = partition.min_nodes,
           .limits_cpus_per_node = partition.max_cpus_per_node != INFINITE,
-          .restricted = is_restricted(partition)};
+          .restricted = is_restricted(partition),
+          .memory_limit = memory_limit_of(partition.max_mem_per_cpu)};
 }
 
 core::SlurmReservation from_slurm(const reserve_info_t& reservation) {

@@ -17,6 +17,11 @@ using Names = std::vector<std::string>;
 
 bool is_among(const std::string& name, const Names& names) { return std::ranges::count(names, name) > 0; }
 
+/// Zero for a word, such as UNLIMITED.
+long number_of(const Keys& keys, const std::string& key) {
+  return std::strtol(value_of(keys, key).c_str(), nullptr, 10);
+}
+
 /// What Slurm takes a probe or a survey for. An empty list is something that Slurm does not know.
 struct Submitter {
   /// Its account, and then those above it, where Slurm counts them.
@@ -90,16 +95,19 @@ Obstacles obstacles_in(const Keys& partition, const Submitter& submitter) {
   for (const char* key : {"RootOnly", "ReqResv"}) {
     if (value_of(partition, key) == "YES") add(key, "NO");
   }
+  // Nodes are taken whole.
+  const long most_cpus = number_of(partition, "MaxCPUsPerNode");
+  if (most_cpus > 0 && most_cpus * number_of(partition, "TotalNodes") < number_of(partition, "TotalCPUs"))
+    add("MaxCPUsPerNode", "UNLIMITED");
   // A node is surveyed alone.
-  if (!is_among(value_of(partition, "MinNodes"), {"", "0", "1"})) add("MinNodes", "1");
+  if (number_of(partition, "MinNodes") > 1) add("MinNodes", "1");
   return found;
 }
 
 /// In a lower tier than a waiting job, a probe would be left to backfill. In a higher one, it might preempt.
 std::string own_partition_line(const Setup& setup, const Submitter& submitter) {
   std::set<long> tiers;
-  for (const Keys& partition : setup.partitions)
-    tiers.insert(std::strtol(value_of(partition, "PriorityTier").c_str(), nullptr, 10));
+  for (const Keys& partition : setup.partitions) tiers.insert(number_of(partition, "PriorityTier"));
   const bool tiers_preempt = setup.in_force("PreemptType").ends_with("partition_prio");
   return fmt::format("PartitionName={} Nodes=ALL Hidden=YES AllowGroups={} PriorityTier={}",
                      core::kOwnPartition, submitter.groups.empty() ? "ALL" : submitter.groups.front(),

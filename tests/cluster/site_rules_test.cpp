@@ -102,14 +102,17 @@ TEST_CASE("the steps of install.md bring classes and probes to a strict site, an
 
 TEST_CASE("doctor and status name what keeps probes and surveys from running, until it is mended") {
   if (!can_run_clusters()) return;
-  const Cluster cluster = Cluster::start("--site --node a --node b --node c --set EnforcePartLimits=ALL");
+  const Cluster cluster = Cluster::start(
+      "--site --node a --node b --node c --set EnforcePartLimits=ALL --set "
+      "SelectTypeParameters=CR_CPU_Memory --set MaxMemPerCPU=2000");
 
   cluster.ask("scontrol update PartitionName=batch AllocNodes=login AllowQos=normal", "root");
   CHECK_THAT(doctor(cluster),
              Contains("AllowQos=normal,skelcast AllocNodes=login,ctl") && Contains("survey|failure|"));
   CHECK_THAT(trouble_of(cluster), Contains("probes cannot run"));
   // One partition that admits them is enough, though Slurm refuses a list with the other.
-  cluster.ask("scontrol create PartitionName=other Nodes=ALL AllowAccounts=skelcast", "root");
+  cluster.ask("scontrol create PartitionName=other Nodes=ALL AllowAccounts=skelcast MaxMemPerNode=1000",
+              "root");
   check_that_all_is_well(cluster);
 
   cluster.control("set probe_qos=metered partitions=batch:debug");

@@ -29,6 +29,11 @@ TEST_CASE("a partition's rule that shuts probes out is given as it would have to
   CHECK_THAT(complaint_about_partition("DenyQos", "skelcast"), Contains("DenyQos=\"\""));
   CHECK_THAT(complaint_about_partition("AllowGroups", "staff"), Contains("AllowGroups=staff,skelcast"));
   CHECK_THAT(complaint_about_partition("AllocNodes", "login[1-2]"), Contains("AllocNodes=login[1-2],ctl1"));
+  CHECK_THAT(complaint_after([](Setup& setup) {
+               setup.partitions.front().insert(
+                   {{"MaxCPUsPerNode", "60"}, {"TotalNodes", "4"}, {"TotalCPUs", "256"}});
+             }),
+             Contains("MaxCPUsPerNode=UNLIMITED"));
   CHECK_THAT(complaint_about_partition("RootOnly", "YES"), Contains("RootOnly=NO"));
   CHECK_THAT(complaint_about_partition("MinNodes", "2"),
              Contains("MinNodes=1") && Contains("PartitionName=skelcast"));
