@@ -107,7 +107,7 @@ TEST_CASE("a trial fails with Slurm's words, and a busy cluster is no fault") {
 }
 
 TEST_CASE("the trial's skeleton is one that a replayer accepts") {
-  CHECK(skeleton::find_fault(trial_skeleton()).value_or("") == "");
+  CHECK(skeleton::find_fault(trial_skeleton()) == std::nullopt);
 }
 
 }  // namespace
