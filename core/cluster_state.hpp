@@ -13,6 +13,12 @@
 
 namespace skelcast::core {
 
+/// MaxMemPerNode or MaxMemPerCPU. Zero for none.
+struct MemoryLimit {
+  std::uint64_t mib = 0;
+  bool per_cpu = false;
+};
+
 struct SlurmConfiguration {
   ParsedSettings skelcast;
   UserId slurm_user{};
@@ -22,12 +28,16 @@ struct SlurmConfiguration {
   bool has_site_factor_plugin = false;
   /// Somewhere a higher job priority is a licence to preempt.
   bool priority_preempts = false;
+  /// As with PreemptType=preempt/partition_prio.
+  bool tiers_preempt = true;
   bool jobs_are_private = false;
   /// How long ended jobs stay listed. Zero for ever.
   Seconds min_job_age{0};
   std::uint32_t age_weight = 0;
   Seconds max_age{0};
   std::uint32_t largest_other_weight = 0;
+  /// For partitions that have none of their own.
+  MemoryLimit memory_limit;
 };
 
 enum class JobState : std::uint8_t { pending, running, ended };
@@ -123,6 +133,7 @@ struct SlurmPartition {
   bool limits_cpus_per_node = false;
   /// Only some accounts, groups, QOS or hosts may use it, or it has a QOS whose limits only Slurm knows.
   bool restricted = false;
+  MemoryLimit memory_limit;
 };
 
 struct SlurmReservation {

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <limits>
+
+#include "core/hostlist.hpp"
 #include "core/job/own_names.hpp"
 #include "core/job/secret.hpp"
 
@@ -16,9 +19,11 @@ constexpr std::chrono::seconds kOverdue{90};
 /// A listing may have been taken before the submission.
 constexpr std::chrono::seconds kListingLag{15};
 
-/// Of those in scope that have all the nodes: one that is open to everybody, or else all for Slurm to try.
+/// Of those that have all the nodes: Skelcast's own, or else one in scope that is open to everybody, or else
+/// all in scope for Slurm to try.
 std::string partitions_for(const std::vector<std::string>& nodes, const core::ClusterState& state,
-                           const core::Settings& settings) {
+                           const core::SlurmConfiguration& configuration) {
+  const core::Settings& settings = configuration.skelcast.settings;
   std::vector<std::string> restricted;
   const core::SlurmPartition* open = nullptr;
   for (const core::SlurmPartition& partition : state.partitions) {
@@ -27,28 +32,63 @@ std::string partitions_for(const std::vector<std::string>& nodes, const core::Cl
         settings.partitions.empty() || std::ranges::count(settings.partitions, partition.name) > 0;
     const bool fits = nodes.size() >= partition.min_nodes &&
                       (partition.max_nodes == 0 || nodes.size() <= partition.max_nodes);
-    if (!partition.up || !in_scope || !fits || !std::ranges::all_of(nodes, has)) continue;
-    if (partition.restricted) restricted.push_back(partition.name);
-    // The lowest tier preempts nobody.
-    if (!partition.restricted && (open == nullptr || partition.priority_tier < open->priority_tier))
-      open = &partition;
+    if (!partition.up || !fits || !std::ranges::all_of(nodes, has)) continue;
+    if (partition.name == core::kOwnPartition) return partition.name;
+    if (!in_scope) continue;
+    const bool may_refuse = partition.restricted || partition.limits_cpus_per_node;
+    if (may_refuse) restricted.push_back(partition.name);
+    // The lowest tier preempts nobody. The highest waits behind nobody.
+    const bool is_better =
+        open == nullptr || (configuration.tiers_preempt ? partition.priority_tier < open->priority_tier
+                                                        : partition.priority_tier > open->priority_tier);
+    if (!may_refuse && is_better) open = &partition;
   }
   return open != nullptr ? open->name : fmt::format("{}", fmt::join(restricted, ","));
 }
 
+/// Slurm refuses a request for all memory where a limit allows less.
+std::uint64_t memory_for(const slurm::SiteJob& job, const core::ClusterState& state,
+                         core::MemoryLimit of_cluster) {
+  const std::vector<std::string> partitions = core::comma_separated(job.partitions);
+  std::uint64_t allowed = std::numeric_limits<std::uint64_t>::max();
+  bool is_limited = false;
+  for (const core::SlurmNode& node : state.nodes) {
+    if (std::ranges::count(job.nodes, node.name) == 0) continue;
+    allowed = std::min(allowed, node.memory_mib);
+    for (const core::SlurmPartition& partition : state.partitions) {
+      const core::MemoryLimit limit = partition.memory_limit.mib != 0 ? partition.memory_limit : of_cluster;
+      if (limit.mib == 0 || std::ranges::count(partitions, partition.name) == 0) continue;
+      allowed = std::min(allowed, limit.per_cpu ? limit.mib * node.cpus : limit.mib);
+      is_limited = true;
+    }
+  }
+  return is_limited ? allowed : 0;
+}
+
 }  // namespace
+
+std::string SiteJobs::hindrance() const {
+  if (context_.off()) return "skelcast_mode is off";
+  if (context_.configuration.probe_user) return "";
+  return fmt::format("{} cannot be the service user", context_.settings().probe_user);
+}
 
 void SiteJobs::start(slurm::SiteJob job, std::string skeleton, const core::ClusterState& state, Then then) {
   const core::Settings& settings = context_.settings();
   job.user = context_.configuration.probe_user.value();
   job.directory = settings.spool_dir / ("probe." + core::random_digest().hex());
-  job.partitions = partitions_for(job.nodes, state, settings);
+  job.partitions = partitions_for(job.nodes, state, context_.configuration);
+  job.memory_mib = memory_for(job, state, context_.configuration.memory_limit);
   job.qos = settings.probe_qos;
   job.heads_the_queue = !context_.configuration.priority_preempts;
   Run& run = runs_.emplace_back(Run{job, std::move(then)});
   context_.quick.run(
       job.user,
       [&worker = context_.worker, &slurm = context_.slurm, job, skeleton = std::move(skeleton)] {
+        if (job.partitions.empty()) {
+          throw std::runtime_error(fmt::format(
+              "no partition takes a job of {} node(s) there; see MinNodes and MaxNodes", job.nodes.size()));
+        }
         worker.stage(job.user, job.directory, skeleton);
         return slurm.submit(job);
       },

@@ -1,5 +1,7 @@
 #include "slurm/records.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -52,6 +54,21 @@ core::Wait wait_of(const slurm_job_info_t& job) {
   return is_ready ? core::Wait::nodes : core::Wait::other;
 }
 
+/// A limit that holds a job back has only a code. libslurm can name it, by a function that its header leaves
+/// out and that was renamed.
+std::string reason_of(const slurm_job_info_t& job) {
+  using Namer = const char* (*)(job_state_reason);
+  static const auto kNamer = [] {
+    void* found = ::dlsym(RTLD_DEFAULT, "slurm_job_state_reason_string");
+    return reinterpret_cast<Namer>(found != nullptr ? found
+                                                    : ::dlsym(RTLD_DEFAULT, "slurm_job_reason_string"));
+  }();
+  const bool has_only_a_code = job.state_desc == nullptr && job.state_reason != WAIT_NO_REASON;
+  return text_of(has_only_a_code && kNamer != nullptr
+                     ? kNamer(static_cast<job_state_reason>(job.state_reason))
+                     : job.state_desc);
+}
+
 bool is_restricted(const partition_info_t& partition) {
   const auto is_open = [](const char* allowed) {
     return text_of(allowed).empty() || text_of(allowed) == "ALL";
@@ -70,6 +87,11 @@ core::Seconds time_run(const slurm_job_info_t& job, core::Instant now) {
   const core::Instant from = instant_of(job.suspend_time != 0 ? job.suspend_time : job.start_time);
   const core::Instant until = state == JOB_RUNNING ? now : instant_of(job.end_time);
   return before_suspension + std::max(until - from, std::chrono::seconds{0});
+}
+
+core::MemoryLimit memory_limit_of(std::uint64_t field) {
+  if (field >= NO_VAL64) return {};
+  return {field & ~MEM_PER_CPU, (field & MEM_PER_CPU) != 0};
 }
 
 bool is_set(std::uint16_t field) { return field != 0 && field < NO_VAL16; }
@@ -131,6 +153,7 @@ core::SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
   return {
       .skelcast = core::parse_settings(text_of(conf.priority_params)),
       .slurm_user = core::UserId{conf.slurm_user_id},
+      .tiers_preempt = view_of(conf.preempt_type).ends_with("partition_prio"),
       .jobs_are_private = (conf.private_data & PRIVATE_DATA_JOBS) != 0,
       .min_job_age = core::Seconds{conf.min_job_age},
       .age_weight = conf.priority_weight_age,
@@ -138,6 +161,7 @@ core::SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
       .largest_other_weight =
           std::max({conf.priority_weight_assoc, conf.priority_weight_fs, conf.priority_weight_js,
                     conf.priority_weight_part, conf.priority_weight_qos}),
+      .memory_limit = memory_limit_of(conf.max_mem_per_cpu),
   };
 }
 
@@ -153,7 +177,7 @@ core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
       .excluded_nodes = text_of(job.exc_nodes),
       .state = state,
       .waits_for = wait_of(job),
-      .reason = text_of(job.state_desc),
+      .reason = reason_of(job),
       .ending = ending_of(job),
       .restarts = job.restart_cnt,
       .priority = job.priority,
@@ -210,7 +234,8 @@ core::SlurmPartition from_slurm(const partition_info_t& partition) {
           .max_nodes = partition.max_nodes == INFINITE ? 0 : partition.max_nodes,
           .min_nodes = partition.min_nodes,
           .limits_cpus_per_node = partition.max_cpus_per_node != INFINITE,
-          .restricted = is_restricted(partition)};
+          .restricted = is_restricted(partition),
+          .memory_limit = memory_limit_of(partition.max_mem_per_cpu)};
 }
 
 core::SlurmReservation from_slurm(const reserve_info_t& reservation) {
