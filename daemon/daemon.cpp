@@ -147,7 +147,7 @@ void Daemon::steer(core::ClusterState& state) {
 
   steering_.apply(queue, plan, learner_.worth_placing(), nodes);
   is_in_a_hurry_ = !plan.guards.empty() || std::ranges::any_of(queue.tracked, [&](const TrackedJob* job) {
-    return job->is_deferred(state.now);
+    return job->awaits_update();
   });
   try_step(context_, "probing", [&] {
     site_jobs_.give_way(plan.probes.give_way);

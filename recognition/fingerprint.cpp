@@ -88,7 +88,7 @@ class Fingerprinter {
       for (const std::string& word : names_within(text)) {
         for (const auto& path :
              {(work_dir / word).lexically_normal(), (text.parent_path() / word).lexically_normal()}) {
-          if (tried.size() == kMaxIncludedNames) return;
+          if (tried.size() == kMaxIncludedNames) return note_unseen_edit(core::now());
           if (files_.contains(path) || named_like_output(word) || !tried.insert(path).second) continue;
           const FileFacts facts = facts_about(path);
           // The same text names what the program writes.
@@ -139,9 +139,16 @@ class Fingerprinter {
       if (files_.contains(path) || name.starts_with('.') || named_like_output(name)) continue;
       const FileFacts facts = facts_about(path);
       if (facts.directory && and_below) note_neighbours(path, false);
-      if (facts.regular && facts.size > 0 && !during_a_run(facts.written))
-        result_.neighbours_edited = std::max(result_.neighbours_edited, facts.written);
+      // Whoever edits an older file may well do so while some other job of theirs runs.
+      const bool is_output = during_a_run(facts.written, true) ||
+                             (during_a_run(facts.written) &&
+                              during_a_run(facts.created.value_or(facts.written) + std::chrono::seconds{1}));
+      if (facts.regular && facts.size > 0 && !is_output) note_unseen_edit(facts.written);
     }
+  }
+
+  void note_unseen_edit(core::Instant time) {
+    result_.neighbours_edited = std::max(result_.neighbours_edited, time);
   }
 
   /// The words that could be file names. None for a file that is large, or not text.
@@ -165,11 +172,13 @@ class Fingerprinter {
     const auto [listing, fresh] = listings_.try_emplace(directory);
     std::error_code error;
     if (!fresh) return listing->second;
-    for (std::filesystem::directory_iterator entry(directory, error), end;
-         !error && entry != end && entries_seen_ < kMaxDirectoryEntries; entry.increment(error)) {
-      ++entries_seen_;
+    for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
+         entry.increment(error)) {
+      if (named_like_output(entry->path().filename().string())) continue;
+      if (++entries_seen_ > kMaxDirectoryEntries) break;
       listing->second.insert(entry->path());
     }
+    if (entries_seen_ > kMaxDirectoryEntries) note_unseen_edit(core::now());
     return listing->second;
   }
 
@@ -178,9 +187,10 @@ class Fingerprinter {
     const core::FileDescriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!file) return std::nullopt;
     core::Digest digest = core::Digest{}.with(sampling.facts.size);
+    const bool whole = sampling.facts.size <= sampling.most_bytes;
+    if (!whole || bytes_read_ >= kMaxFingerprintedBytes) note_unseen_edit(sampling.facts.written);
     if (bytes_read_ >= kMaxFingerprintedBytes) return digest;
 
-    const bool whole = sampling.facts.size <= sampling.most_bytes;
     const std::size_t blocks = whole ? 1 : kSampledBlocks;
     std::string block(whole ? sampling.facts.size : sampling.most_bytes / kSampledBlocks, '\0');
     for (std::size_t i = 0; i < blocks; ++i) {

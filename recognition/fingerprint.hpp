@@ -34,8 +34,9 @@ struct Fingerprint {
   bool complete = true;
   /// When any of those files was last written.
   core::Instant edited;
-  /// The same for the other files beside them and in the job's directory, outputs aside. A program may read
-  /// those too, under names that no text shows.
+  /// The latest edit that the digest may miss: of an input that is only sampled, or of another file beside
+  /// the inputs, which a program may read under a name that no text shows. Now, when there are too many to
+  /// look at.
   core::Instant neighbours_edited;
   std::vector<std::string> files;
 };

@@ -62,8 +62,9 @@ class LibslurmClient final : public Client {
     check(slurm_load_ctl_conf(0, &conf), "read Slurm's configuration");
     const SlurmMessage<slurm_conf_t> owner{conf, slurm_free_ctl_conf};
     core::SlurmConfiguration configuration = from_slurm(*conf);
-    // slurmctld does not send this one to clients.
+    // slurmctld does not send this one to clients. Only priority/multifactor loads the plugin.
     configuration.has_site_factor_plugin =
+        conf->priority_type != nullptr && std::string_view{conf->priority_type}.ends_with("multifactor") &&
         SlurmConf{conf_file_}.value("PrioritySiteFactorPlugin").ends_with("skelcast");
     const std::optional<core::UserId> user = core::find_user(configuration.skelcast.settings.probe_user);
     if (user != core::UserId{0} && user != configuration.slurm_user) configuration.probe_user = user;

@@ -190,7 +190,8 @@ core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
   };
   result.set_mark(core::find_mark(result.admin_comment));
   if (job.start_time != 0) result.start = instant_of(job.start_time);
-  if (slurm_versions::kUpdatesRecountTasks && (is_set(job.ntasks_per_node) || is_set(job.ntasks_per_tres)))
+  if (slurm_versions::kUpdatesRecountTasks && (job.bitflags & JOB_NTASKS_SET) != 0 &&
+      (is_set(job.ntasks_per_node) || is_set(job.ntasks_per_tres)))
     result.tasks_to_repeat = job.num_tasks;
   return result;
 }

@@ -57,7 +57,10 @@ void add_skeleton(wire::ReplyT& reply, const skeleton::Skeleton& skeleton) {
   add_summary(reply, skeleton).bytes.assign(bytes.begin(), bytes.end());
 }
 
+bool is_own(const fs::path& directory) { return owner_of_directory(directory) == core::UserId{::geteuid()}; }
+
 std::vector<fs::path> launches_of_run(const wire::RequestT& request) {
+  if (!is_own(request.path)) return {};
   std::vector<fs::path> launches = trace::list_launches(request.path);
   std::erase_if(launches, [&](const fs::path& launch) {
     const auto progress = request.since != 0 ? trace::read_progress(launch) : std::nullopt;
@@ -67,6 +70,7 @@ std::vector<fs::path> launches_of_run(const wire::RequestT& request) {
 }
 
 void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
+  if (!is_own(request.path)) return;
   // A node that has died never delivers, and the builder then names the ranks that are missing.
   constexpr int kLongestDeliverySeconds = 30;
   for (int waited = 0; waited < kLongestDeliverySeconds && !trace::has_arrived(request.path); ++waited)
@@ -225,7 +229,7 @@ void perform(const wire::RequestT& request, wire::ReplyT& reply) {
     case wire::Task::fingerprint:
       return take_fingerprint(request, reply);
     case wire::Task::remove:
-      fs::remove_all(request.path);
+      if (is_own(request.path)) fs::remove_all(request.path);
       return;
   }
 }

@@ -1,6 +1,9 @@
 // What the two ends of messages.fbs share.
 #pragma once
 
+#include <sys/stat.h>
+
+#include <filesystem>
 #include <memory>
 
 #include "core/prediction.hpp"
@@ -20,6 +23,13 @@ inline constexpr std::size_t kMaxFiles = 256;
 /// Whether an entry of the spool has a name that Skelcast gives.
 inline bool is_spooled(std::string_view name) {
   return name.starts_with("trace.") || name.starts_with("probe.") || name.starts_with("survey-");
+}
+
+/// Nothing for a link, or a file.
+inline std::optional<core::UserId> owner_of_directory(const std::filesystem::path& path) {
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return std::nullopt;
+  return core::UserId{status.st_uid};
 }
 
 inline core::Instant instant_at(std::int64_t unix_time) {

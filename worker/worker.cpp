@@ -25,13 +25,6 @@ wire::RequestT request_for(wire::Task task, const fs::path& path, const std::str
   return request;
 }
 
-/// Nothing for a link, or a file.
-std::optional<core::UserId> owner_of_directory(const fs::path& path) {
-  struct stat status {};
-  if (::lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return std::nullopt;
-  return core::UserId{status.st_uid};
-}
-
 /// A directory that holds anything of other people's is left as it is.
 void claim_spool(const fs::path& spool, core::UserId keeper) {
   fs::create_directories(spool);
@@ -76,14 +69,12 @@ class InstalledWorker final : public Worker {
   }
 
   Built build(const TracedRun& run) override {
-    if (owner_of_directory(run.directory) != run.owner) return {};
     const Reply reply{run.owner, request_about(run, wire::Task::build)};
     return {reply.skeletons(), reply.remarks()};
   }
 
   std::optional<std::string> check_contract(const TracedRun& run, const std::vector<ExpectedLaunch>& expected,
                                             const core::NodeRates& running_on) override {
-    if (owner_of_directory(run.directory) != run.owner) return std::nullopt;
     wire::RequestT request = request_about(run, wire::Task::contract);
     request.rates = to_wire(running_on);
     for (const ExpectedLaunch& launch : expected) {
@@ -132,7 +123,6 @@ class InstalledWorker final : public Worker {
   }
 
   void remove(core::UserId user, const fs::path& directory) override {
-    if (owner_of_directory(directory) != user) return;
     const Reply reply{user, request_for(wire::Task::remove, directory)};
   }
 

@@ -72,7 +72,7 @@ Eligibility eligibility(const JobRequest& job, const Settings& settings) {
        {job.script == opaque, "it is a serial job whose script does not show what it runs"},
        {job.script == open_ended, "it repeats its launches an unknown number of times"},
        {!job.batch, kNoScript},
-       {job.array && !job.array_task, "the waiting tasks of an array cannot be placed one by one"},
+       {job.array, "Slurm updates the tasks of an array together, so they cannot be placed one by one"},
        {job.from_scrontab, "Slurm lets nobody update a scrontab job"},
        {!job.gres.empty() || job.has_layout_demands || !job.reservation.empty(),
         "only Slurm can tell which nodes meet its demands for GRES, a layout or a reservation"}});

@@ -28,14 +28,16 @@ bool start_check(Context& context, TrackedJobs& jobs, const TrackedJob& job, con
     expected.push_back({std::move(*bytes), *time});
   }
   if (expected.empty()) return false;
-  context.quick.run(
+  // Not with the quick tasks: a spool that hangs must not hold up the reading of scripts.
+  context.slow.run(
       job.slurm.request.user,
       [&worker = context.worker, run = traced_run(job, context), expected = std::move(expected),
        rates = node_class.rates] { return worker.check_contract(run, expected, rates); },
       [&context, &jobs, id = job.slurm.id, restarts = job.slurm.restarts](const auto& breach) {
         const auto found = jobs.find(id);
-        if (breach.value && *breach.value && found != jobs.end() && found->second.slurm.restarts == restarts)
-          withdraw(found->second, **breach.value, context.clock.now());
+        if (found == jobs.end() || found->second.slurm.restarts != restarts) return;
+        found->second.contract_is_being_checked = false;
+        if (breach.value && *breach.value) withdraw(found->second, **breach.value, context.clock.now());
       });
   return true;
 }
@@ -47,7 +49,8 @@ void check_contracts(Context& context, TrackedJobs& jobs, const Predictor& predi
   const core::Instant now = nodes.state().now;
   int started = 0;
   for (auto& [id, job] : jobs) {
-    if (job.slurm.state != core::JobState::running || !job.may.trace || job.next_contract_check > now)
+    if (job.slurm.state != core::JobState::running || !job.may.trace || job.contract_is_being_checked ||
+        job.next_contract_check > now)
       continue;
     const core::Prediction* prediction = core::prediction_on(job.record.predictions, job.record.ran_on);
     if (prediction == nullptr) continue;
@@ -57,7 +60,8 @@ void check_contracts(Context& context, TrackedJobs& jobs, const Predictor& predi
     const scheduling::NodeSet& held = nodes.set_of(job.slurm.nodes);
     const scheduling::MappedClass* mapped = nodes.class_of(held);
     const auto place = mapped != nullptr ? mapped->description : nodes.across(nodes.classes_among(held));
-    if (place && start_check(context, jobs, job, predictor, *place) && ++started == kMaxChecksPerPass) return;
+    job.contract_is_being_checked = place && start_check(context, jobs, job, predictor, *place);
+    if (job.contract_is_being_checked && ++started == kMaxChecksPerPass) return;
   }
 }
 

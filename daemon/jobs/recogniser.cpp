@@ -158,7 +158,7 @@ void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant beg
     work.inputs = work.inputs.with(core::raw(job.slurm.id));
   job.inputs.as_traced = reading.check.as_traced;
   job.inputs.is_settled = std::ranges::any_of(runs_[place_of(job.record.features)], [&](const Run& run) {
-    return run.case_key == work.case_key && run.start >= fingerprint.neighbours_edited;
+    return run.proves == work.case_key.with(work.inputs) && run.start >= fingerprint.neighbours_edited;
   });
   job.inputs.has_changed = work.inputs != before.inputs || work.case_key != before.case_key;
   job.unsaved |= job.inputs.has_changed;
@@ -169,8 +169,11 @@ void Recogniser::note_run(const core::Outcome& outcome) {
   if (runs_.size() > kMaxPlaces) runs_.clear();
   std::deque<Run>& runs = runs_[place_of(outcome.features)];
   if (runs.size() == kMaxRunsPerPlace) runs.pop_front();
-  runs.push_back({outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed), outcome.ended,
-                  outcome.features.work.submission, outcome.features.work.case_key});
+  const core::WorkId& work = outcome.features.work;
+  runs.push_back(
+      {outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed), outcome.ended,
+       work.submission,
+       outcome.ending == core::Ending::completed ? work.case_key.with(work.inputs) : core::Digest{}});
 }
 
 }  // namespace skelcast::daemon

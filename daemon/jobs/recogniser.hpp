@@ -27,7 +27,8 @@ class Recogniser {
     core::Instant start;
     core::Instant end;
     core::Digest submission;
-    core::Digest case_key;
+    /// Of the case and its inputs. Unknown unless the run completed.
+    core::Digest proves;
   };
 
   struct Reading {

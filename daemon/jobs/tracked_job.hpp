@@ -30,7 +30,7 @@ struct InputWatch {
   std::optional<core::Instant> last_read;
   /// An earlier reading no longer counts: the job has been released or has started since.
   core::Instant due_since;
-  /// Nothing beside them has been edited since this work last ran.
+  /// A run on these very inputs has completed, and nothing beside them has been edited since it began.
   bool is_settled = false;
   /// The last reading found others than the one before.
   bool has_changed = false;
@@ -56,19 +56,20 @@ struct TrackedJob {
   /// What was believed when the job started, which is what its outcome is scored against.
   std::optional<estimator::Forecast> at_start;
   core::Instant next_contract_check;
+  bool contract_is_being_checked = false;
   /// The running job has strayed from its skeleton, and its prediction is withdrawn.
   bool contract_broken = false;
 
   /// job_submit has put off its start until then, for the daemon to place it.
-  core::Instant deferred_until;
+  std::optional<core::Instant> deferred_until;
   /// In the last pass, the daemon set its factor itself.
   bool factor_was_sent = false;
   /// In shadow mode, what it would have by now.
   slurm::Levers intended;
 
-  [[nodiscard]] bool is_deferred(core::Instant now) const {
-    return slurm.begin == deferred_until && now < deferred_until;
-  }
+  /// Slurm does not wake at a begin time, so the job is owed an update even once that has passed.
+  [[nodiscard]] bool awaits_update() const { return slurm.begin == deferred_until; }
+  [[nodiscard]] bool is_deferred(core::Instant now) const { return awaits_update() && now < deferred_until; }
 
   /// Adds to the journal that `explain` shows.
   void journal(core::Action action);

@@ -32,7 +32,7 @@ TrackedJob start_tracking(const core::SlurmJob& job, const Context& context) {
                      .submitted_as = core::toggle_mask(job.mark, context.secret),
                      .record = {.job = job.id},
                      .unsaved = true};
-  tracked.deferred_until = job.mark.deferred_until;
+  if (job.mark.deferred_until != core::Instant{}) tracked.deferred_until = job.mark.deferred_until;
   tracked.record.features.work.submission = tracked.submitted_as.submit_key;
   // Job ids come round again, and a requeue gives a job a new time of submission.
   const auto stored = job.mark.role == core::JobRole::user ? context.cache.find_job(job.id) : std::nullopt;
@@ -62,10 +62,10 @@ void update(TrackedJob& job, core::SlurmJob seen, const scheduling::NodeMap& nod
       job.slurm.waits_for == core::Wait::release && seen.waits_for != core::Wait::release;
   if (was_pending && (is_released || seen.state != core::JobState::pending))
     job.inputs.due_since = nodes.state().now;
-  // As it is released, job_submit puts off a narrowed job unless it has a begin time of its own.
-  if (is_released && seen.narrowed() && seen.begin != job.slurm.begin &&
-      seen.begin <= nodes.state().now + core::kDeferral)
-    job.deferred_until = seen.begin;
+  if (seen.mark.deferred_until != job.slurm.mark.deferred_until) {
+    job.deferred_until = seen.mark.deferred_until;
+    job.inputs.due_since = nodes.state().now;
+  }
   job.slurm = std::move(seen);
   if (job.stage == Stage::done) return;
   describe_request(job.slurm, job.record.features);

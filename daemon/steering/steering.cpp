@@ -67,7 +67,7 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan,
   for (const bool urgent : {true, false}) {
     for (std::size_t index = 0; index < wanted.size(); ++index) {
       TrackedJob& job = *queue.tracked[index];
-      if (urgent != (wanted[index].promotion || job.is_deferred(now))) continue;
+      if (urgent != (wanted[index].promotion || job.awaits_update())) continue;
       const bool awaits_verdict =
           job.is_deferred(now) && (job.stage == Stage::unread || job.inputs.last_read < job.inputs.due_since);
       if (!awaits_verdict) update(job, wanted[index], now);
@@ -165,10 +165,9 @@ void Steering::update(TrackedJob& job, const slurm::Levers& wanted, core::Instan
                                   passes_ignored_ < kPassesToDoubtPlugin;
   slurm::Levers without_factor = wanted;
   if (plugin_sets_factor || wanted.promotion) without_factor.site_factor = job.slurm.mark.site_factor;
-  const bool is_deferred = job.is_deferred(now);
   job.factor_was_sent = false;
-  if ((!is_deferred && !slurm::change_for(job.slurm, without_factor)) || job.slurm.request.from_scrontab ||
-      !context_.calls.try_spend(2))
+  if ((!job.awaits_update() && !slurm::change_for(job.slurm, without_factor)) ||
+      job.slurm.request.from_scrontab || !context_.calls.try_spend(2))
     return;
   try {
     // Read again, so that a change that somebody made since the pass began is seen and kept.
@@ -178,12 +177,13 @@ void Steering::update(TrackedJob& job, const slurm::Levers& wanted, core::Instan
     current->set_mark(snapshot_.reclaim(current->id, mark_is_lost ? job.slurm.mark : current->mark,
                                         current->site_factor, current->excluded_nodes));
     if (current->request.excluded_nodes != job.slurm.request.excluded_nodes ||
-        current->request.partitions != job.slurm.request.partitions)
+        current->request.partitions != job.slurm.request.partitions ||
+        (job.slurm.waits_for == core::Wait::release && current->waits_for != core::Wait::release))
       return;
     slurm::JobChange change =
         slurm::change_for(*current, wanted)
             .value_or(slurm::JobChange{core::with_mark(current->admin_comment, current->mark)});
-    change.begins_now = is_deferred && current->begin == job.deferred_until;
+    change.begins_now = job.is_deferred(now) && current->begin == job.deferred_until;
     context_.slurm.change(*current, change);
     if (wanted.promotion && !job.slurm.mark.promotion) ++context_.health.promotions;
     if (!wanted.promotion && wanted.placed_on && change.excluded_nodes) ++context_.health.placements;
@@ -214,7 +214,7 @@ void Steering::record_unplanned_starts(const scheduling::NodeMap& nodes) {
 }
 
 void Steering::withdraw() {
-  if (!context_.configuration.has_site_factor_plugin)
+  if (!context_.configuration.has_site_factor_plugin || passes_ignored_ >= kPassesToDoubtPlugin)
     return static_cast<void>(slurm::undo(context_.slurm, context_.configuration));
   snapshot_.expires = {};
   slurm::publish(snapshot_, context_.configuration);

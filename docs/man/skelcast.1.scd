@@ -114,9 +114,10 @@ administrator, which is root or SlurmUser, sees everybody's, and may name one us
 *skelcast metrics*
 	Print the daemon's metrics in Prometheus's text format.
 
-*skelcast doctor*
+*skelcast doctor* [*--no-jobs*]
 	Check this host's set-up, and give the remedy for each mistake. It works with the daemon and
-	slurmctld down, and fails if a check does.
+	slurmctld down, and fails if a check does. For an administrator it also runs a survey job and a
+	probe, unless given *--no-jobs*.
 
 # COMMANDS FOR ADMINISTRATORS
 

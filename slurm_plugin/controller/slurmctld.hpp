@@ -23,9 +23,6 @@ void slurm_error(const char* format, ...) __attribute__((format(printf, 1, 2)));
 char* slurm_xstrdup(const char* text);
 void* slurm_xrecalloc(void** allocation, std::size_t count, std::size_t size, bool clear, bool may_fail,
                       const char* file, int line, const char* function);
-
-/// The name stays Slurm's.
-char* uid_to_string_cached(uid_t uid);
 }
 
 namespace skelcast::plugin {

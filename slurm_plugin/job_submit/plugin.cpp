@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
 
+#include "core/account.hpp"
 #include "core/doorbell.hpp"
 #include "core/job/eligibility.hpp"
 #include "core/job/secret.hpp"
@@ -40,7 +42,7 @@ class Gatekeeper {
   [[nodiscard]] bool refuses(const job_desc_msg_t& request, uid_t caller) {
     const auto settings = settings_.refresh();
     return caller != 0 && asks_for_qos(request, settings->probe_qos) &&
-           text_of(uid_to_string_cached(caller)) != settings->probe_user;
+           name_of(caller) != settings->probe_user;
   }
 
   void admit(job_desc_msg_t& job) {
@@ -48,7 +50,8 @@ class Gatekeeper {
     const auto snapshot = live_snapshot();
     if (!snapshot) return;
     const core::KeyedSubmission keyed = key_request(job);
-    const core::JobRequest request = request_of(job, keyed.hazard, *settings);
+    core::JobRequest request = request_of(job, keyed.hazard, *settings);
+    request.user_name = name_of(job.user_id);
     const core::Eligibility may = core::eligibility(request, *settings);
     if (!may.watch && !request.opted_out) return;
 
@@ -72,18 +75,27 @@ class Gatekeeper {
   void amend([[maybe_unused]] job_desc_msg_t& update, [[maybe_unused]] job_record& record) {
 #ifdef SKELCAST_HAS_SLURM_SOURCE
     const JobRecord job{record};
-    const core::JobMark mark = core::find_mark(job.admin_comment());
-    if (!job.is_pending() || !mark.wrote(job.excluded_nodes())) return;
+    core::JobMark mark = core::find_mark(job.admin_comment());
+    // An update that brings a mark is the daemon's own.
+    if (!job.is_pending() || !mark.wrote(job.excluded_nodes()) || update.admin_comment != nullptr) return;
     // A user's update wins over our placement. Left narrowed, the job might fit no node, or not its limit.
     if (changes_eligible_nodes(update)) return assign_slurm_string(update.exc_nodes, mark.user_exclusions);
-    // Its inputs may have been edited while it was held.
-    const bool is_released = update.priority == INFINITE && job.waits_for_release(core::now());
-    if (is_released && update.begin_time == 0 && live_snapshot()) defer(update, *settings_.refresh());
+    if (update.priority != INFINITE || update.exc_nodes != nullptr) return;
+    // Its inputs may have been edited while it was held, so the daemon has to place it anew.
+    assign_slurm_string(update.exc_nodes, mark.user_exclusions);
+    mark.widen();
+    mark.moves = 0;
+    if (job.waits_for_release(core::now()) && update.begin_time == 0 && live_snapshot())
+      mark.deferred_until = defer(update, *settings_.refresh());
+    assign_slurm_string(update.admin_comment, core::with_mark(job.admin_comment(), mark));
 #endif
   }
 
   void load() {
-    auto loaded = file_.read_if_changed(settings_.last()->snapshot_file());
+    const auto settings = settings_.last();
+    if (std::exchange(named_in_, settings) != settings || core::now() >= next_naming_)
+      look_up_users(*settings);
+    auto loaded = file_.read_if_changed(settings->snapshot_file());
     if (!loaded) return;
     if (!loaded->new_problem.empty()) slurm_info("skelcast: %s", loaded->new_problem.c_str());
     auto fresh = std::make_shared<const core::Snapshot>(std::move(loaded->snapshot));
@@ -93,6 +105,26 @@ class Gatekeeper {
   }
 
  private:
+  /// A name service may be slow, so it is never asked under slurmctld's locks.
+  void look_up_users(const core::Settings& settings) {
+    std::map<core::UserId, std::string> names;
+    std::vector<std::string> wanted = settings.users;
+    wanted.push_back(settings.probe_user);
+    for (const std::string& name : wanted) {
+      if (const auto user = core::find_user(name)) names[*user] = name;
+    }
+    next_naming_ = core::now() + std::chrono::minutes{1};
+    const std::scoped_lock lock{mutex_};
+    names_.swap(names);
+  }
+
+  /// Empty for a user whom no setting names.
+  [[nodiscard]] std::string name_of(uid_t user) const {
+    const std::scoped_lock lock{mutex_};
+    const auto found = names_.find(core::UserId{user});
+    return found == names_.end() ? "" : found->second;
+  }
+
   [[nodiscard]] std::shared_ptr<const core::Snapshot> live_snapshot() const {
     const std::scoped_lock lock{mutex_};
     return snapshot_ && core::now() < snapshot_->expires ? snapshot_ : nullptr;
@@ -109,7 +141,10 @@ class Gatekeeper {
 
   LiveSettings settings_{LiveSettings::Problems::logged};
   SnapshotFile file_;
+  std::shared_ptr<const core::Settings> named_in_;
+  core::Instant next_naming_;
   mutable std::mutex mutex_;
+  std::map<core::UserId, std::string> names_;
   std::shared_ptr<const core::Snapshot> snapshot_;
 };
 

@@ -64,7 +64,6 @@ core::JobRequest request_of(const job_desc_msg_t& job, core::PreloadHazard hazar
   const auto is_set = [](std::uint16_t field) { return field != 0 && field < NO_VAL16; };
   core::JobRequest request{
       .user = core::UserId{job.user_id},
-      .user_name = std::string{text_of(uid_to_string_cached(job.user_id))},
       .account = std::string{settings.accounts.empty() ? "" : account_of(job)},
       .partitions = std::string{text_of(text_of(job.partition).empty() ? default_part_name : job.partition)},
       .batch = job.script != nullptr,

@@ -14,7 +14,7 @@ namespace skelcast::plugin {
 
 [[nodiscard]] core::KeyedSubmission key_request(const job_desc_msg_t& request);
 
-/// As far as eligibility needs it. Slurm works out the job's size only later.
+/// As far as eligibility needs it, but for the user's name. Slurm works out the job's size only later.
 [[nodiscard]] core::JobRequest request_of(const job_desc_msg_t& job, core::PreloadHazard hazard,
                                           const core::Settings& settings);
 

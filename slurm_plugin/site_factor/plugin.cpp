@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -28,9 +29,20 @@ namespace {
 
 /// A job that was running when the bonuses lapsed still has its own, and may be requeued.
 constexpr std::chrono::seconds kClearingPeriod{30};
+constexpr std::chrono::seconds kFirstReading{3};
 
 class FactorKeeper {
  public:
+  FactorKeeper() { settings_.refresh(); }
+
+  /// On a thread of its own, so that changes lapse even while the disk hangs.
+  void load() {
+    auto loaded = file_.read_if_changed(settings_.last()->snapshot_file());
+    if (!loaded) return;
+    const std::scoped_lock lock{mutex_};
+    fresh_ = std::move(loaded->snapshot);
+  }
+
   void tick(const std::stop_token& stop) {
     std::time_t configured = 0;
     with_configuration_lock([&] {
@@ -38,9 +50,11 @@ class FactorKeeper {
       configured = slurm_conf.last_update;
     });
     const auto settings = settings_.last();
-    auto loaded = file_.read_if_changed(settings->snapshot_file());
-    if (stop.stop_requested()) return;
-    if (loaded) snapshot_ = std::move(loaded->snapshot);
+    std::optional<core::Snapshot> loaded;
+    if (const std::scoped_lock lock{mutex_}; fresh_) loaded.swap(fresh_);
+    if (loaded) snapshot_ = std::move(*loaded);
+    // Until the file has had a chance to be read, nothing has lapsed.
+    if (!was_live_ && !loaded && core::now() < started_ + kFirstReading) return;
     const bool live = settings->mode == core::Mode::active && core::now() < snapshot_.expires;
     const bool was_otherwise = std::exchange(was_live_, live) != live;
     const bool reconfigured = std::exchange(configured_, configured) != configured;
@@ -65,7 +79,10 @@ class FactorKeeper {
  private:
   LiveSettings settings_{LiveSettings::Problems::left_to_job_submit};
   SnapshotFile file_;
+  std::mutex mutex_;
+  std::optional<core::Snapshot> fresh_;
   core::Snapshot snapshot_;
+  core::Instant started_ = core::now();
   core::Instant next_clearing_;
   std::time_t configured_ = 0;
   /// Unset at first, so that bonuses saved by an earlier slurmctld lapse too.
@@ -73,6 +90,7 @@ class FactorKeeper {
 };
 
 std::stop_source ticking{std::nostopstate};
+std::stop_source reading{std::nostopstate};
 
 }  // namespace
 }  // namespace skelcast::plugin
@@ -80,16 +98,20 @@ std::stop_source ticking{std::nostopstate};
 SKELCAST_EXPORTED int init() {
   using namespace skelcast::plugin;
   behind_barrier("starting site_factor", [] {
-    ticking = start_ticking(kSnapshotPollPause,
-                            [keeper = std::make_shared<FactorKeeper>()](const std::stop_token& stop) {
-                              behind_barrier("setting site factors", [&] { keeper->tick(stop); });
-                            });
+    const auto keeper = std::make_shared<FactorKeeper>();
+    reading = start_ticking(kSnapshotPollPause, [keeper](const std::stop_token& /*stop*/) {
+      behind_barrier("reading the snapshot", [&] { keeper->load(); });
+    });
+    ticking = start_ticking(kSnapshotPollPause, [keeper](const std::stop_token& stop) {
+      behind_barrier("setting site factors", [&] { keeper->tick(stop); });
+    });
   });
   return SLURM_SUCCESS;
 }
 
 SKELCAST_EXPORTED skelcast::slurm_versions::FiniResult fini() {
   skelcast::plugin::ticking.request_stop();
+  skelcast::plugin::reading.request_stop();
   return skelcast::slurm_versions::FiniResult();
 }
 

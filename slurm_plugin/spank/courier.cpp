@@ -29,9 +29,12 @@ void exec_courier(const CourierRequest& request, const BoundedText& stage, int l
   BoundedText group;
   user << request.user;
   group << request.group;
-  const std::array<char*, 1> no_environment{};
+  // Other users can read a process's arguments, and the destination's name is a secret.
+  BoundedText destination;
+  destination << "SKELCAST_DESTINATION=" << request.destination.c_str();
+  const std::array<const char*, 2> environment{destination.c_str(), nullptr};
   ::execle(request.program.c_str(), "skelcast-courier", user.c_str(), group.c_str(), stage.c_str(),
-           request.destination.c_str(), static_cast<char*>(nullptr), no_environment.data());
+           static_cast<char*>(nullptr), environment.data());
 }
 
 /// Returns the lifeline, or -1.

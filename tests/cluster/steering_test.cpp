@@ -13,11 +13,11 @@ namespace {
 constexpr const char* kPicky = "case $SLURMD_NODENAME in n[12]) sleep 5;; *) sleep 1;; esac";
 constexpr const char* kPickyOptions = "-N1 -t 10 -J picky";
 
-void teach_picky(const Cluster& cluster) {
+void teach_picky(const Cluster& cluster, const std::string& script = kPicky) {
   wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
   cluster.control("set placement=no");
   std::vector<core::JobId> runs(12);
-  for (core::JobId& run : runs) run = cluster.submit(kPickyOptions, kPicky);
+  for (core::JobId& run : runs) run = cluster.submit(kPickyOptions, script);
   for (const core::JobId run : runs) wait_for_outcome(cluster, run);
   cluster.control("set placement=");
 }
@@ -81,7 +81,7 @@ TEST_CASE("steering keeps people's own choices, and leaving active mode restores
   CHECK(cluster.job(plain).at("TimeLimit") == "00:10:00");
 }
 
-TEST_CASE("shadow mode records where job_submit would have sent a job that starts at once") {
+TEST_CASE("shadow mode records where active mode would have sent a job that starts at once") {
   if (!can_run_clusters()) return;
   const Cluster cluster = Cluster::shared();
   teach_picky(cluster);
@@ -94,6 +94,22 @@ TEST_CASE("shadow mode records where job_submit would have sent a job that start
   CHECK(count_with(actions, "after", "ExcNodeList=n[1-2]") == 1);
   CHECK(count_with(actions, "applied", true) == 0);
   CHECK(cluster.job(job).at("ExcNodeList") == "(null)");
+}
+
+TEST_CASE("a held job is placed anew as it is released, and not on an input that was edited meanwhile") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  const std::string script = std::string{kPicky} + "; awk 1 deck.in";
+  cluster.ask("echo 1 >deck.in");
+  teach_picky(cluster, script);
+  const auto release = [&](const std::string& before) {
+    const core::JobId job = cluster.submit(std::string{kPickyOptions} + " --hold", script);
+    wait_for_exclusions(cluster, job, "n[1-2]");
+    cluster.ask(before + "; scontrol release " + text(job));
+    return cluster.wait_for_end(job).at("ExcNodeList");
+  };
+  CHECK(release("true") == "n[1-2]");
+  CHECK(release("echo 9 >deck.in") == "(null)");
 }
 
 TEST_CASE("undo restores a job whose AdminComment somebody has replaced") {

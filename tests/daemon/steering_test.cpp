@@ -57,6 +57,30 @@ TEST_CASE_METHOD(Site, "a job is not placed on inputs that have changed, or cann
   CHECK(slurm.at(id).excluded_nodes.empty());
 }
 
+TEST_CASE_METHOD(Site, "inputs that have never run to their end are no ground for a promotion") {
+  for (const double length : {1.01, 1.02, 1.03, 1.04, 1.05, 1.06, 1.07, 1.08}) {
+    slurm.decks[{kAnn, "solver"}].length = length;
+    run(request_of(kAnn), "solver");
+  }
+  slurm.decks[{kAnn, "solver"}].length = 50;
+  slurm.cancel(held());
+  const core::JobId id = open_a_gap();
+  CHECK_FALSE(record(id).predictions.empty());
+  CHECK(slurm.at(id).state == core::JobState::pending);
+}
+
+TEST_CASE_METHOD(Site, "a job whose deferral has passed unnoticed still gets the update that wakes Slurm") {
+  const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
+  slurm.decks[{kAnn, "solver"}].readable = false;
+  slurm.advance(5s);
+  int updates = 0;
+  slurm.on_change = [&](const core::SlurmJob& job, const slurm::JobChange&) {
+    updates += job.id == id ? 1 : 0;
+  };
+  step();
+  CHECK(updates == 1);
+}
+
 TEST_CASE_METHOD(Site, "a job whose owner leaves a choice to Slurm is not placed") {
   core::JobRequest request = request_of(kAnn);
   SECTION("--time-min") { request.has_time_min = true; }

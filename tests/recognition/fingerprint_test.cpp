@@ -62,6 +62,16 @@ TEST_CASE("a file that an input includes is an input too") {
   CHECK(directory.fingerprint("srun lmp -in melt.in") != first);
 }
 
+TEST_CASE("an edit that the digest may miss is reported") {
+  const CaseDirectory directory;
+  directory.write("melt.in", "run 100");
+  CHECK(directory.check("srun lmp -in melt.in").neighbours_edited == core::Instant{});
+  SECTION("in a sampled input") { directory.write("melt.in", std::string(2 * kMaxBytesPerInput, '1')); }
+  SECTION("in a file that no text names") { directory.write("table", "1 2 3"); }
+  SECTION("in an older file, while another job ran") { directory.write_during_the_run("table", "1 2 3"); }
+  CHECK(directory.check("srun lmp -in melt.in").neighbours_edited > core::Instant{});
+}
+
 TEST_CASE("an input that cannot be seen leaves the job unchecked") {
   const CaseDirectory directory;
   directory.write("melt.in", "run 100");

@@ -68,15 +68,16 @@ void deliver_until_step_ends(Delivery delivery) {
 
 int main(int argc, char** argv) try {
   using namespace skelcast::tracer::courier;
-  if (argc != 5) {
-    std::fputs("usage: skelcast-courier UID GID STAGE DESTINATION; only the SPANK plugin runs it\n", stderr);
+  const char* destination = std::getenv("SKELCAST_DESTINATION");
+  if (argc != 4 || destination == nullptr) {
+    std::fputs("usage: skelcast-courier UID GID STAGE; only the SPANK plugin runs it\n", stderr);
     return 2;
   }
   closefrom(STDERR_FILENO + 1);
   umask(S_IRWXG | S_IRWXO);
   leave_job_cgroups();
   become_user(static_cast<uid_t>(std::stoul(argv[1])), static_cast<gid_t>(std::stoul(argv[2])));
-  serve_step(argv[3], argv[4]);
+  serve_step(argv[3], destination);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "skelcast-courier: %s\n", error.what());
   return 1;
