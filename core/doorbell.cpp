@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <tuple>
+
 #include "core/digest.hpp"
 
 namespace skelcast::core {
@@ -29,7 +31,7 @@ void ring_doorbell(const std::filesystem::path& state_dir) {
 Doorbell::Doorbell(const std::filesystem::path& state_dir) : socket_(datagram_socket()) {
   const sockaddr_un address = doorbell_address(state_dir);
   // Should somebody have taken the name, jobs are still placed at the usual passes.
-  static_cast<void>(::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address));
+  std::ignore = ::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
 bool Doorbell::rings_within(std::chrono::milliseconds time) const {

@@ -80,6 +80,7 @@ class Fingerprinter {
   /// Follows the words of each text input that is named, or that such a one names.
   void add_included(const std::filesystem::path& work_dir) {
     std::vector<std::filesystem::path> unread;
+    unread.reserve(files_.size());
     for (const auto& [path, sampling] : files_) unread.push_back(path);
     std::set<std::filesystem::path> tried;
     while (!unread.empty()) {

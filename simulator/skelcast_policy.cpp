@@ -119,6 +119,8 @@ void SkelcastPolicy::observe(Machine& machine, core::Instant now, bool backfill_
          .predictions = known.forecast.answers,
          .placed_on = waiting.only_on ? std::optional{id_of(*waiting.only_on)} : std::nullopt,
          .moves = known.moves,
+         // Slurm fills freed processors long before a daemon could see them.
+         .may_boost = backfill_has_run,
          .penalised = overruns_.penalised(known.request.user, now)});
   }
   for (ClassIndex node_class = 0; node_class < workload_->classes; ++node_class) {

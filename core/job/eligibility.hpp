@@ -30,7 +30,7 @@ struct Eligibility {
   Verdict promote;
 };
 
-[[nodiscard]] Eligibility eligibility(const JobRequest& request, const Settings& settings);
+[[nodiscard]] Eligibility eligibility(const JobRequest& job, const Settings& settings);
 
 /// Many jobs ask for a warning signal that they never reach. Slurm does not say when it is due, so a run of
 /// this length counts as the job's own only if it ends in the first half of the limit.

@@ -89,13 +89,13 @@ void Recogniser::advance(core::Instant now) {
     const core::Digest place = place_of(job.record.features);
     std::vector<Run> runs = under_way[place];
     runs.insert(runs.end(), runs_[place].begin(), runs_[place].end());
-    read(*group, known, std::move(runs), now);
+    read(*group, known, runs, now);
   }
   std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
 }
 
-void Recogniser::read(const std::vector<core::JobId>& equal_jobs, Recognised known, std::vector<Run> runs,
-                      core::Instant now) {
+void Recogniser::read(const std::vector<core::JobId>& equal_jobs, Recognised known,
+                      const std::vector<Run>& runs, core::Instant now) {
   const TrackedJob& first = jobs_.at(equal_jobs.front());
   const core::UserId user = first.slurm.request.user;
   for (const core::JobId id : equal_jobs) jobs_.at(id).inputs.is_being_read = true;

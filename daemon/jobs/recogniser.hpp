@@ -37,7 +37,7 @@ class Recogniser {
   };
 
   /// Equal jobs share one reading.
-  void read(const std::vector<core::JobId>& equal_jobs, Recognised known, std::vector<Run> runs,
+  void read(const std::vector<core::JobId>& equal_jobs, Recognised known, const std::vector<Run>& runs,
             core::Instant now);
   void take(TrackedJob& job, const Reading& reading, core::Instant began);
 

@@ -54,6 +54,7 @@ class DaemonPolicy final : public Policy {
     set_clock(now);
     let_daemon_act(machine);
     machine.schedule(now);
+    slurm_.settings().promotion = true;
     show(machine);
     if (const std::optional<Reservation>& reservation = machine.reservation(0)) {
       slurm_.at(ids_[reservation->job]).start = reservation->start;
@@ -64,6 +65,8 @@ class DaemonPolicy final : public Policy {
 
  private:
   void set_clock(core::Instant now) {
+    // Slurm fills freed processors long before a daemon could see them.
+    slurm_.settings().promotion = false;
     if (now == slurm_.now()) return;
     slurm_.advance(now - slurm_.now());
     for (core::SlurmJob& job : slurm_.cluster.jobs) {

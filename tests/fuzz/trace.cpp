@@ -15,6 +15,7 @@
 namespace {
 
 using namespace skelcast::skeleton;
+namespace trace = skelcast::trace;
 
 /// Every rank of the launch is a copy of the one that was read.
 void build_or_refuse(const trace::RankTrace& rank) {

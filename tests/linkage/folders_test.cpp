@@ -1,5 +1,7 @@
 // The layers of the source tree, as docs/architecture.md gives them.
 
+#include <fmt/format.h>
+
 #include <catch2/catch.hpp>
 #include <map>
 #include <regex>
@@ -46,7 +48,7 @@ std::vector<std::string> lines_of(const std::string& command) {
 TEST_CASE("each folder includes only those that it may use") {
   for (const std::string& folder : lines_of("dirname */CMakeLists.txt | grep -vxE 'tests|bench'")) {
     const std::string& others = kMayInclude.at(folder);
-    const std::regex allowed{"(core/|" + folder + "/" + (others.empty() ? "" : "|") + others + ").*"};
+    const std::regex allowed{fmt::format("(core/|{}/{}{}).*", folder, others.empty() ? "" : "|", others)};
     for (const std::string& header : lines_of(R"(grep -rhoP '^#include "\K[^"]+/[^"]+' )" + folder)) {
       CAPTURE(folder, header);
       CHECK(std::regex_match(header, allowed));

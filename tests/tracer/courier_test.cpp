@@ -12,7 +12,8 @@ namespace {
 /// The courier of `node` lives for as long as `step` runs.
 std::string with_courier(const std::string& node, const std::string& step) {
   return fmt::format(
-      "{{ mkdir -p {0}/traces; {1}; }} | skelcast-courier $(id -u) $(id -g) $PWD/{0}/traces $PWD/traces",
+      "{{ mkdir -p {0}/traces; {1}; }} | SKELCAST_DESTINATION=$PWD/traces skelcast-courier $(id -u) $(id -g) "
+      "$PWD/{0}/traces",
       node, step);
 }
 
@@ -69,7 +70,7 @@ TEST_CASE("the courier leaves the job's cgroup, and works as the job's owner") {
     group=$(ls -d /sys/fs/cgroup/freezer 2>/dev/null || echo /sys/fs/cgroup)/job_skelcast-test-$$
     mkdir $group || exit
     { until [ -e traces/launch/progress ]; do sleep 0.05; done; rmdir $group && echo empty >&2; } |
-      (echo $BASHPID > $group/cgroup.procs; exec skelcast-courier $(id -u nobody) $(id -g nobody) $PWD/n1/traces $PWD/traces)
+      (echo $BASHPID > $group/cgroup.procs; SKELCAST_DESTINATION=$PWD/traces exec skelcast-courier $(id -u nobody) $(id -g nobody) $PWD/n1/traces)
     stat -c %U traces traces/launch/progress)");
   CHECK(finished.err == "empty\n");
   CHECK(finished.out == "nobody\nnobody\n");
