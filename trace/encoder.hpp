@@ -22,8 +22,8 @@ enum class EventList : std::uint8_t { events, heavy_examples };
 /// The file is the results of these calls in order: any number of batches, then one summary.
 class Encoder {
  public:
-  /// Enough to compress well, and little enough to stay in cache.
-  static constexpr std::size_t kBatchSize = 1024;
+  /// Enough to compress well, and little enough that a flush takes only a small part of the tracer's heap.
+  static constexpr std::size_t kBatchSize = 256;
 
   [[nodiscard]] std::vector<std::byte> batch(EventList list, std::span<const Event> events);
 

@@ -36,7 +36,7 @@ std::optional<std::size_t> budget_within(std::uint64_t room, int ranks, std::siz
 }
 
 std::size_t heap_bytes_for(std::size_t budget) {
-  constexpr std::size_t kTablesAndBuffers = 13 * kMebibyte / 4;
+  constexpr std::size_t kTablesAndBuffers = 15 * kMebibyte / 4;
   return store_bytes(budget) + kTablesAndBuffers;
 }
 
