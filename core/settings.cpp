@@ -176,6 +176,7 @@ Expectation read_value(std::string_view text, const SettingSpec& /*spec*/, std::
 }
 
 Expectation read_value(std::string_view text, const SettingSpec& /*spec*/, std::filesystem::path& path) {
+  if (text.empty() && path.empty()) return std::nullopt;
   if (!text.starts_with('/')) return "an absolute path";
   path = text;
   return std::nullopt;

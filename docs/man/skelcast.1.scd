@@ -44,7 +44,9 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 *skelcast predict* _file_ [_option_...] [-- _launcher_...]
 	Replay a skeleton, and predict the wall time of its launch under that launcher, with a 90%
 	interval. *--budget* is the seconds to spend, and *--deadline* those after which the replay is
-	cut off. Replayed I/O goes to the folder *--scratch*, and takes at most *--scratch-mib*.
+	cut off. Replayed I/O goes to the folder *--scratch*, and takes at most *--scratch-mib*. The replay
+	runs under the MPI that was recorded, if only you, root or a *--trust-user* could have written it.
+	*--system-mpi* uses the one that Skelcast was built with.
 
 *skelcast identify* _script_ [_argument_...] [_option_...]
 	Say how a job script is recognised, without running any of it. *--wrap* gives a command line in

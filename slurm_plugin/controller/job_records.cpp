@@ -75,6 +75,8 @@ void shift_priority(std::uint32_t& priority, const job_record_t& job, std::int32
 
 core::JobId JobRecord::id() const { return core::JobId{record_->job_id}; }
 
+core::UserId JobRecord::user() const { return core::UserId{record_->user_id}; }
+
 bool JobRecord::is_pending() const { return IS_JOB_PENDING(record_) && record_->details != nullptr; }
 
 bool JobRecord::waits_for_release(core::Instant now) const {

@@ -20,6 +20,7 @@ class JobRecord {
   explicit JobRecord(job_record& record) : record_(&record) {}
 
   [[nodiscard]] core::JobId id() const;
+  [[nodiscard]] core::UserId user() const;
   [[nodiscard]] bool is_pending() const;
   /// Held, with no begin time of its own still to come.
   [[nodiscard]] bool waits_for_release(core::Instant now) const;

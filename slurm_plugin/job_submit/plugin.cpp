@@ -71,23 +71,27 @@ class Gatekeeper {
     set_job_variable(job, kTokenVariable, core::trace_token(mark, snapshot->secret));
   }
 
-  /// This edits only the request, which Slurm has yet to authorise.
-  void amend([[maybe_unused]] job_desc_msg_t& update, [[maybe_unused]] job_record& record) {
+  /// Slurm holds the job write lock, but has yet to authorise the caller.
+  void amend([[maybe_unused]] job_desc_msg_t& update, [[maybe_unused]] job_record& record,
+             [[maybe_unused]] uid_t caller) {
 #ifdef SKELCAST_HAS_SLURM_SOURCE
-    const JobRecord job{record};
+    JobRecord job{record};
     core::JobMark mark = core::find_mark(job.admin_comment());
     // An update that brings a mark is the daemon's own.
     if (!job.is_pending() || !mark.wrote(job.excluded_nodes()) || update.admin_comment != nullptr) return;
     // A user's update wins over our placement. Left narrowed, the job might fit no node, or not its limit.
     if (changes_eligible_nodes(update)) return assign_slurm_string(update.exc_nodes, mark.user_exclusions);
     if (update.priority != INFINITE || update.exc_nodes != nullptr) return;
-    // Its inputs may have been edited while it was held, so the daemon has to place it anew.
-    assign_slurm_string(update.exc_nodes, mark.user_exclusions);
+    if (caller != 0 && core::UserId{caller} != job.user())
+      return assign_slurm_string(update.exc_nodes, mark.user_exclusions);
+    // Its inputs may have been edited while it was held, so the daemon has to place it anew. Slurm takes no
+    // AdminComment from a user's update, so the record itself is changed.
+    job.set_excluded_nodes(mark.user_exclusions);
     mark.widen();
     mark.moves = 0;
     if (job.waits_for_release(core::now()) && update.begin_time == 0 && live_snapshot())
       mark.deferred_until = defer(update, *settings_.refresh());
-    assign_slurm_string(update.admin_comment, core::with_mark(job.admin_comment(), mark));
+    job.set_site_factor(job.site_factor(), core::with_mark(job.admin_comment(), mark));
 #endif
   }
 
@@ -189,7 +193,7 @@ SKELCAST_EXPORTED int job_modify(job_desc_msg_t* request, job_record* job,
   behind_barrier("reading an update", [&] {
     if (gatekeeper == nullptr) return;
     refused = gatekeeper->refuses(*request, caller);
-    if (!refused && job != nullptr) gatekeeper->amend(*request, *job);
+    if (!refused && job != nullptr) gatekeeper->amend(*request, *job, caller);
   });
   return refused ? int{ESLURM_INVALID_QOS} : SLURM_SUCCESS;
 }

@@ -156,7 +156,7 @@ TEST_CASE("a job keeps its count of tasks through placement and undo") {
              [&] { return cluster.job(blocked).contains("SchedNodeList"); });
   const core::JobId promoted = cluster.submit(options, script);
   CHECK(count_with(wait_for_outcome(cluster, promoted).at("actions"), "kind", "promotion") == 1);
-  CHECK(cluster.job(promoted).at("NumTasks") == "3");
+  CHECK(cluster.job(promoted).at("NumCPUs") == "3");
   CHECK(cluster.output(promoted) == "3\n");
 
   cluster.control("kill skelcastd");

@@ -74,8 +74,8 @@ TEST_CASE(
   }
   daemon.write({.expires = core::now() - std::chrono::seconds{1}});
 
-  const Finished submitted =
-      cluster.run("sbatch --parsable --wrap 'env | grep -c -e SKELCAST_T -e LD_PRELOAD'");
+  const Finished submitted = cluster.run(
+      "sbatch --parsable --wrap 'env | grep -c -e SKELCAST_TOKEN -e SKELCAST_STAGE -e component_path'");
   CHECK(submitted.err.empty());
   REQUIRE_THAT(submitted.out, Catch::Matches("[0-9]+\n"));
   const core::JobId job{static_cast<std::uint32_t>(std::stoul(submitted.out))};

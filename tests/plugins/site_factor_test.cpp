@@ -112,23 +112,24 @@ TEST_CASE("slurmctld stops while the snapshot's disk hangs") {
   const std::string state = shell_word(daemon.snapshot_file().parent_path().string());
   const std::string disk = cluster.control(fmt::format(
       "run --host ctl sh -c {}",
-      shell_word(fmt::format("bindfs -f -o attr_timeout=0,entry_timeout=0 {0} {0} >/dev/null 2>&1 & "
+      shell_word(fmt::format("setsid bindfs -f -o attr_timeout=0,entry_timeout=0 {0} {0} >/dev/null 2>&1 & "
                              "until mountpoint -q {0}; do sleep 0.1; done; kill -STOP $!; echo $!",
                              state))));
   std::this_thread::sleep_for(std::chrono::seconds{2});
 
-  cluster.ask("timeout 20 scontrol shutdown slurmctld", "root");
   const std::string pid = "$(cat " + shell_word((cluster.path("root") / "slurmctld.pid").string()) + ")";
-  // The thread that reads the snapshot may stay in the kernel, but the rest of the process has ended.
+  // A thread that reads the snapshot may stay in the kernel after the rest of the process has ended.
+  const auto is_running = [&] {
+    return !cluster
+                .control("run --host ctl sh -c " +
+                         shell_word("grep -s 'State:.[RS]' /proc/" + pid + "/status || true"))
+                .empty();
+  };
+  REQUIRE(is_running());
+
+  cluster.ask("timeout 20 scontrol shutdown slurmctld", "root");
   wait_until(
-      "slurmctld has ended",
-      [&] {
-        return cluster
-            .control("run --host ctl sh -c " +
-                     shell_word("grep -s 'State:.[RS]' /proc/" + pid + "/status || true"))
-            .empty();
-      },
-      core::Seconds{30});
+      "slurmctld has ended", [&] { return !is_running(); }, core::Seconds{30});
   cluster.control("run --host ctl kill -KILL " + disk);
 }
 
