@@ -142,6 +142,7 @@ TEST_CASE("a job keeps its count of tasks through placement and undo") {
       runs.push_back(cluster.submit(fmt::format("{} -x {}[1-3]", options, others), script));
   }
   for (const core::JobId run : runs) wait_for_outcome(cluster, run);
+  const std::string unsteered_cpus = cluster.job(runs.back()).at("NumCPUs");
   cluster.control("set placement=");
 
   const core::JobId placed = cluster.submit(options + "--hold", script);
@@ -156,7 +157,7 @@ TEST_CASE("a job keeps its count of tasks through placement and undo") {
              [&] { return cluster.job(blocked).contains("SchedNodeList"); });
   const core::JobId promoted = cluster.submit(options, script);
   CHECK(count_with(wait_for_outcome(cluster, promoted).at("actions"), "kind", "promotion") == 1);
-  CHECK(cluster.job(promoted).at("NumCPUs") == "3");
+  CHECK(cluster.job(promoted).at("NumCPUs") == unsteered_cpus);
   CHECK(cluster.output(promoted) == "3\n");
 
   cluster.control("kill skelcastd");

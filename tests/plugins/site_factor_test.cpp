@@ -90,13 +90,14 @@ TEST_CASE("bonuses lapse when the daemon stops or the mode changes, and what peo
 TEST_CASE(
     "a narrowed job can still be updated after one of the nodes that it excludes has left the cluster") {
   if (!has_plugin()) return;
-  const ScriptedDaemon daemon{"--set MaxNodeCount=8"};
+  const ScriptedDaemon daemon{"--conf 'NodeName=spare CPUs=1 State=FUTURE'"};
   const Cluster& cluster = daemon.cluster();
   daemon.publish();
-  cluster.ask("scontrol create NodeName=cloud1 CPUs=1 State=FUTURE", "root");
   const core::JobId job = cluster.submit("--hold", "true");
-  narrow(cluster, job, "cloud1");
-  cluster.ask("scontrol delete NodeName=cloud1", "root");
+  narrow(cluster, job, "spare");
+  cluster.control("stop slurmctld");
+  output_of("sed -i /NodeName=spare/d " + shell_word(cluster.path("conf").string()));
+  cluster.control("start slurmctld");
 
   wait_until("the job is widened", [&] { return cluster.job(job).at("ExcNodeList") == "(null)"; });
   cluster.ask("scontrol release " + text(job));
