@@ -1,11 +1,12 @@
 // Times the built job_submit plugin, one call at a time. This process stands in for slurmctld: it loads
-// Slurm's own library and then the plugin, and supplies the two variables that the library lacks.
+// Slurm's own library and then the plugin, and supplies the variables that the library lacks.
 
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <slurm/slurm.h>
 
 #include <cstdlib>
+#include <ctime>
 #include <random>
 #include <stdexcept>
 #include <thread>
@@ -19,8 +20,10 @@
 
 SKELCAST_EXPORTED char* default_part_name;
 SKELCAST_EXPORTED void* acct_db_conn;
+SKELCAST_EXPORTED std::time_t last_job_update;
 char* default_part_name = nullptr;
 void* acct_db_conn = nullptr;
+std::time_t last_job_update = 0;
 
 namespace skelcast::bench {
 namespace {
