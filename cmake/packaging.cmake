@@ -22,6 +22,7 @@ install(FILES etc/bash-completion/skelcast DESTINATION share/bash-completion/com
 install(FILES etc/slurm.conf.example etc/plugstack.conf.example DESTINATION share/doc/skelcast/examples)
 install(FILES etc/sysusers.conf DESTINATION lib/sysusers.d RENAME skelcast.conf)
 install(FILES LICENSE DESTINATION share/doc/skelcast RENAME copyright)
+install(FILES CHANGELOG.md DESTINATION share/doc/skelcast)
 install(DIRECTORY docs/ DESTINATION share/doc/skelcast PATTERN man EXCLUDE)
 
 # The unit names the daemon by its full path, and `cmake --install --prefix` chooses that only now.

@@ -109,7 +109,7 @@ TEST_CASE("only jobs in scope are marked, and the scope follows scontrol reconfi
   CHECK(cluster.mark(cluster.submit("--hold -p batch,other", "true")) == core::JobMark{});
   cluster.control("set users=games");
   CHECK_FALSE(cluster.marks_jobs(kUser));
-  CHECK(cluster.marks_jobs(kOtherUser));
+  wait_until("job_submit has looked the name up", [&] { return cluster.marks_jobs(kOtherUser); });
   cluster.control("set users= accounts=physics");
   CHECK_FALSE(cluster.marks_jobs());
   CHECK(cluster.mark(cluster.submit("--hold -A physics", "true")).role == core::JobRole::user);
