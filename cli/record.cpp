@@ -13,11 +13,11 @@
 #include "cli/launching.hpp"
 #include "core/files.hpp"
 #include "core/installation.hpp"
+#include "core/trace_variables.hpp"
 #include "skeleton/build.hpp"
 #include "skeleton/format.hpp"
 #include "skeleton/replay/reference.hpp"
 #include "trace/reader.hpp"
-#include "trace/variables.hpp"
 
 namespace skelcast::cli {
 namespace recording {
@@ -54,13 +54,12 @@ void require_writable(const fs::path& file) {
 
 /// mpirun passes these to other hosts by itself, and they leave LD_PRELOAD to other tools.
 std::map<std::string, std::string> tracing_environment(const fs::path& directory) {
-  const fs::path hook = core::installed_library(trace::kHookDirectoryName);
+  const fs::path hook = core::installed_library(core::kHookDirectoryName);
   if (!fs::is_directory(hook))
     throw std::runtime_error(hook.string() + " is missing; install Skelcast again");
-  return {
-      {trace::kComponentPathVariable, trace::kComponentPathStart + hook.string() + trace::kComponentPathEnd},
-      {trace::kDirectoryVariable, directory},
-      {trace::kForwardedDirectoryVariable, directory}};
+  return {{core::kComponentPathVariable, core::kComponentPathStart + hook.string() + core::kComponentPathEnd},
+          {core::kDirectoryVariable, directory},
+          {core::kForwardedDirectoryVariable, directory}};
 }
 
 /// The words before the traced program. Nothing when a script or a list of programs hides where it begins.

@@ -136,8 +136,7 @@ class Fingerprinter {
 
   void note_neighbours(const std::filesystem::path& directory, bool and_below) {
     for (const std::filesystem::path& path : entries_of(directory)) {
-      const std::string name = path.filename();
-      if (files_.contains(path) || name.starts_with('.') || named_like_output(name)) continue;
+      if (files_.contains(path) || path.filename().native().starts_with('.')) continue;
       const FileFacts facts = facts_about(path);
       if (facts.directory && and_below) note_neighbours(path, false);
       // Whoever edits an older file may well do so while some other job of theirs runs.
@@ -152,7 +151,7 @@ class Fingerprinter {
     result_.neighbours_edited = std::max(result_.neighbours_edited, time);
   }
 
-  /// The words that could be file names. None for a file that is large, or not text.
+  /// The words at the start of a file that could be file names. None for one that is not text.
   [[nodiscard]] std::set<std::string> names_within(const std::filesystem::path& path) const {
     std::string text(std::min(files_.at(path).facts.size, kMaxBytesPerImplicitInput), '\0');
     const core::FileDescriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
@@ -169,6 +168,7 @@ class Fingerprinter {
     return names;
   }
 
+  /// Without those that are named like outputs.
   const std::set<std::filesystem::path>& entries_of(const std::filesystem::path& directory) {
     const auto [listing, fresh] = listings_.try_emplace(directory);
     std::error_code error;

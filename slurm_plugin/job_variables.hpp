@@ -12,12 +12,4 @@ inline constexpr const char* kTokenVariable = "SLURM_SKELCAST_TOKEN";
 /// Set to `off` by `--skelcast=off` in the job's control environment, where job_submit reads it.
 inline constexpr const char* kOptOutVariable = "SKELCAST";
 
-/// Set by the SPANK plugin for each step: where Open MPI finds the tracer's hook, and where the tracer
-/// writes. trace/variables.hpp has the tracer's side of these.
-inline constexpr const char* kComponentPathVariable = "OMPI_MCA_opal_mca_base_component_path";
-inline constexpr const char* kStageVariable = "SKELCAST_STAGE_DIR";
-
-/// Set by a user who traces a launch with `skelcast record`, or by hand.
-inline constexpr const char* kTraceDirectoryVariable = "SKELCAST_TRACE_DIR";
-
 }  // namespace skelcast::plugin

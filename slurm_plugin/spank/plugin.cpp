@@ -21,6 +21,7 @@ extern "C" {
 #include <optional>
 #include <string_view>
 
+#include "core/trace_variables.hpp"
 #include "slurm_plugin/exported.hpp"
 #include "slurm_plugin/job_variables.hpp"
 #include "slurm_plugin/spank/courier.hpp"
@@ -108,17 +109,17 @@ std::string_view stage_parent(std::span<char*> arguments) {
 bool has_own_component_path(spank_t spank) {
   return TaskVariable{spank, "OMPI_MCA_mca_base_component_path"}.is_set() ||
          TaskVariable{spank, "OMPI_MCA_mca_component_path"}.is_set() ||
-         (TaskVariable{spank, kComponentPathVariable}.is_set() &&
-          !TaskVariable{spank, kStageVariable}.is_set());
+         (TaskVariable{spank, core::kComponentPathVariable}.is_set() &&
+          !TaskVariable{spank, core::kStageVariable}.is_set());
 }
 
 /// `skelcast record -- srun ...` inside a job has set all that it needs.
-bool is_traced_by_user(spank_t spank) { return TaskVariable{spank, kTraceDirectoryVariable}.is_set(); }
+bool is_traced_by_user(spank_t spank) { return TaskVariable{spank, core::kDirectoryVariable}.is_set(); }
 
 void prepare_step(spank_t spank, std::span<char*> arguments) {
   const auto destination = trace_directory(spank);
   if (!destination || has_own_component_path(spank) || is_traced_by_user(spank) || !has_tracer()) return;
-  const BoundedText hook = beside_plugin("openmpi");
+  const BoundedText hook = beside_plugin(core::kHookDirectoryName);
   if (hook.view().find(':') != std::string_view::npos) return;
 
   CourierRequest request{.program = beside_plugin("../../bin/skelcast-courier"), .destination = *destination};
@@ -135,20 +136,20 @@ void prepare_step(spank_t spank, std::span<char*> arguments) {
   const std::optional<Courier> courier = start_courier(request);
   if (!courier) return;
   traced_step = TracedStep{.courier = *courier};
-  traced_step->component_path << "SYSTEM_DEFAULT:" << hook.view() << ":USER_DEFAULT";
+  traced_step->component_path << core::kComponentPathStart << hook.view() << core::kComponentPathEnd;
 }
 
 /// A step inherits these from the batch script, whose stage is on another node or not meant for it.
 void withdraw_from_task(spank_t spank) {
-  if (!TaskVariable{spank, kStageVariable}.is_set()) return;
-  spank_unsetenv(spank, kStageVariable);
-  if (!is_traced_by_user(spank)) spank_unsetenv(spank, kComponentPathVariable);
+  if (!TaskVariable{spank, core::kStageVariable}.is_set()) return;
+  spank_unsetenv(spank, core::kStageVariable);
+  if (!is_traced_by_user(spank)) spank_unsetenv(spank, core::kComponentPathVariable);
 }
 
 /// A job submitted from inside a traced job would otherwise write into that job's trace.
 void forget_enclosing_job() {
-  if (std::getenv(kStageVariable) != nullptr) ::unsetenv(kComponentPathVariable);
-  for (const char* name : {kSpoolVariable, kTokenVariable, kStageVariable}) ::unsetenv(name);
+  if (std::getenv(core::kStageVariable) != nullptr) ::unsetenv(core::kComponentPathVariable);
+  for (const char* name : {kSpoolVariable, kTokenVariable, core::kStageVariable}) ::unsetenv(name);
 }
 
 }  // namespace
@@ -178,8 +179,8 @@ SKELCAST_EXPORTED int slurm_spank_init_post_opt(spank_t spank, int count, char**
 SKELCAST_EXPORTED int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
   using namespace skelcast::plugin;
   if (traced_step) {
-    spank_setenv(spank, kComponentPathVariable, traced_step->component_path.c_str(), 1);
-    spank_setenv(spank, kStageVariable, traced_step->courier.stage.c_str(), 1);
+    spank_setenv(spank, skelcast::core::kComponentPathVariable, traced_step->component_path.c_str(), 1);
+    spank_setenv(spank, skelcast::core::kStageVariable, traced_step->courier.stage.c_str(), 1);
   } else {
     withdraw_from_task(spank);
   }

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "trace/variables.hpp"
+#include "core/trace_variables.hpp"
 #include "tracer/hook/own_directory.hpp"
 
 namespace skelcast::tracer::preload {
@@ -35,11 +35,11 @@ void add_to_environment(char* entry) {
 
 [[gnu::constructor]] void point_open_mpi_at_hook() {
   PathText directory;
-  if (!is_set(trace::kDirectoryVariable) || is_set(trace::kComponentPathVariable)) return;
+  if (!is_set(core::kDirectoryVariable) || is_set(core::kComponentPathVariable)) return;
   if (!find_own_directory(directory)) return;
-  std::snprintf(assignment.data(), assignment.size(), "%s=%s%s/%s%s", trace::kComponentPathVariable,
-                trace::kComponentPathStart, directory.data(), trace::kHookDirectoryName,
-                trace::kComponentPathEnd);
+  std::snprintf(assignment.data(), assignment.size(), "%s=%s%s/%s%s", core::kComponentPathVariable,
+                core::kComponentPathStart, directory.data(), core::kHookDirectoryName,
+                core::kComponentPathEnd);
   add_to_environment(assignment.data());
 }
 

@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include "core/digest.hpp"
+#include "core/trace_variables.hpp"
 #include "trace/layout.hpp"
-#include "trace/variables.hpp"
 #include "tracer/binding/loaded_object.hpp"
 #include "tracer/recorder/clock.hpp"
 #include "tracer/recorder/event_store.hpp"
@@ -39,7 +39,7 @@ std::optional<std::size_t> choose_budget(int ranks) {
 
 std::string_view trace_directory() {
   for (const char* name :
-       {trace::kDirectoryVariable, trace::kForwardedDirectoryVariable, trace::kStageVariable}) {
+       {core::kDirectoryVariable, core::kForwardedDirectoryVariable, core::kStageVariable}) {
     if (!variable(name).empty()) return variable(name);
   }
   return {};

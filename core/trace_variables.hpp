@@ -1,7 +1,7 @@
 // The environment variables that turn tracing on.
 #pragma once
 
-namespace skelcast::trace {
+namespace skelcast::core {
 
 /// Where Open MPI looks for its components. This is the parameter's long name: under the short one, the
 /// mpirun of Open MPI 5 hands the value to PMIx as well, which complains.
@@ -21,4 +21,4 @@ inline constexpr const char* kDirectoryVariable = "SKELCAST_TRACE_DIR";
 inline constexpr const char* kForwardedDirectoryVariable = "OMPI_SKELCAST_TRACE_DIR";
 inline constexpr const char* kStageVariable = "SKELCAST_STAGE_DIR";
 
-}  // namespace skelcast::trace
+}  // namespace skelcast::core
