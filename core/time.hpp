@@ -16,6 +16,9 @@ using Instant = std::chrono::sys_seconds;
 
 /// Seconds since 1970.
 [[nodiscard]] inline std::int64_t unix_time(Instant instant) { return instant.time_since_epoch().count(); }
+[[nodiscard]] inline Instant instant_at(std::int64_t seconds) {
+  return Instant{std::chrono::seconds{seconds}};
+}
 
 /// `[D-]HH:MM:SS`, rounded to the second, as sacct prints it.
 [[nodiscard]] std::string format_duration(Seconds duration);

@@ -14,8 +14,6 @@ namespace {
 std::string_view view_of(const char* text) { return text == nullptr ? "" : text; }
 std::string text_of(const char* text) { return std::string{view_of(text)}; }
 
-core::Instant instant_of(time_t time) { return core::Instant{std::chrono::seconds{time}}; }
-
 core::JobState state_of(const slurm_job_info_t& job) {
   switch (job.job_state & JOB_STATE_BASE) {
     case JOB_PENDING:
@@ -84,8 +82,8 @@ core::Seconds time_run(const slurm_job_info_t& job, core::Instant now) {
   if (state == JOB_PENDING || job.nodes == nullptr || job.start_time == 0) return {};
   const core::Seconds before_suspension{job.pre_sus_time};
   if (state == JOB_SUSPENDED) return before_suspension;
-  const core::Instant from = instant_of(job.suspend_time != 0 ? job.suspend_time : job.start_time);
-  const core::Instant until = state == JOB_RUNNING ? now : instant_of(job.end_time);
+  const core::Instant from = core::instant_at(job.suspend_time != 0 ? job.suspend_time : job.start_time);
+  const core::Instant until = state == JOB_RUNNING ? now : core::instant_at(job.end_time);
   return before_suspension + std::max(until - from, std::chrono::seconds{0});
 }
 
@@ -181,15 +179,15 @@ core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
       .ending = ending_of(job),
       .restarts = job.restart_cnt,
       .priority = job.priority,
-      .submitted = instant_of(job.submit_time),
-      .begin = instant_of(std::max({job.submit_time, job.eligible_time, job.accrue_time})),
-      .end = instant_of(job.end_time),
+      .submitted = core::instant_at(job.submit_time),
+      .begin = core::instant_at(std::max({job.submit_time, job.eligible_time, job.accrue_time})),
+      .end = core::instant_at(job.end_time),
       .elapsed = time_run(job, now),
       .nodes = text_of(state == core::JobState::pending ? job.sched_nodes : job.nodes),
       .allocated_processors = job.num_cpus,
   };
   result.set_mark(core::find_mark(result.admin_comment));
-  if (job.start_time != 0) result.start = instant_of(job.start_time);
+  if (job.start_time != 0) result.start = core::instant_at(job.start_time);
   if (slurm_versions::kUpdatesRecountTasks && (job.bitflags & JOB_NTASKS_SET) != 0 &&
       (is_set(job.ntasks_per_node) || is_set(job.ntasks_per_tres)))
     result.tasks_to_repeat = job.num_tasks;
@@ -222,7 +220,7 @@ core::SlurmNode from_slurm(const node_info_t& node) {
               (node.node_state & (NODE_STATE_COMPLETING | NODE_STATE_RES)) == 0,
       .asleep = asleep,
       .dynamic = (node.node_state & (NODE_STATE_DYNAMIC_NORM | NODE_STATE_DYNAMIC_FUTURE)) != 0,
-      .booted = instant_of(node.boot_time),
+      .booted = core::instant_at(node.boot_time),
   };
 }
 
@@ -242,8 +240,8 @@ core::SlurmPartition from_slurm(const partition_info_t& partition) {
 core::SlurmReservation from_slurm(const reserve_info_t& reservation) {
   return {.name = text_of(reservation.name),
           .nodes = core::expand_hostlist(text_of(reservation.node_list)),
-          .start = instant_of(reservation.start_time),
-          .end = instant_of(reservation.end_time)};
+          .start = core::instant_at(reservation.start_time),
+          .end = core::instant_at(reservation.end_time)};
 }
 
 }  // namespace skelcast::slurm

@@ -64,7 +64,7 @@ std::vector<fs::path> launches_of_run(const wire::RequestT& request) {
   std::vector<fs::path> launches = trace::list_launches(request.path);
   std::erase_if(launches, [&](const fs::path& launch) {
     const auto progress = request.since != 0 ? trace::read_progress(launch) : std::nullopt;
-    return progress && progress->header.init_start < instant_at(request.since);
+    return progress && progress->header.init_start < core::instant_at(request.since);
   });
   return launches;
 }
@@ -184,7 +184,7 @@ void take_fingerprint(const wire::RequestT& request, wire::ReplyT& reply) {
   std::vector<recognition::RunSpan> runs;
   runs.reserve(request.runs.size());
   for (const wire::Span& run : request.runs)
-    runs.push_back({instant_at(run.start()), instant_at(run.end()), run.same_submission()});
+    runs.push_back({core::instant_at(run.start()), core::instant_at(run.end()), run.same_submission()});
   const recognition::Fingerprint taken = recognition::fingerprint_inputs({{},
                                                                           paths.files,
                                                                           paths.executables,

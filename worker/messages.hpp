@@ -32,10 +32,6 @@ inline std::optional<core::UserId> owner_of_directory(const std::filesystem::pat
   return core::UserId{status.st_uid};
 }
 
-inline core::Instant instant_at(std::int64_t unix_time) {
-  return core::Instant{std::chrono::seconds{unix_time}};
-}
-
 inline std::unique_ptr<wire::Hash> to_wire(const core::Digest& digest) {
   return std::make_unique<wire::Hash>(digest.high, digest.low);
 }

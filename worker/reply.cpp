@@ -121,8 +121,8 @@ Recognised Reply::recognised() const {
 InputCheck Reply::input_check() const {
   const wire::Fingerprint* sent = reply_->fingerprint();
   require(sent != nullptr);
-  return {{from_wire(sent->digest()), sent->complete(), instant_at(sent->edited()),
-           instant_at(sent->neighbours_edited())},
+  return {{from_wire(sent->digest()), sent->complete(), core::instant_at(sent->edited()),
+           core::instant_at(sent->neighbours_edited())},
           first_of(sent->as_traced(), kMaxFiles)};
 }
 
