@@ -126,6 +126,8 @@ struct Skeleton {
   std::chrono::nanoseconds time_before_init{};
   std::chrono::nanoseconds cpu_before_init{};
   Totals totals;
+  /// False for a run that was only watched: one rank, whose windows hold computing and POSIX file accesses.
+  bool uses_mpi = true;
   trace::MpiSetup mpi;  ///< What rank 0 ran under, and so what a replay runs under.
 
   std::vector<Communicator> communicators;  ///< The first is the world.

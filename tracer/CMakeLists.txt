@@ -44,7 +44,6 @@ set_target_properties(skelcast-preload skelcast-tracer-openmpi PROPERTIES LIBRAR
                                                                           ${SKELCAST_LIB_DIR})
 install(TARGETS skelcast-preload skelcast-tracer-openmpi LIBRARY DESTINATION lib/skelcast)
 
-skelcast_program(skelcast-courier SOURCES courier/delivery.cpp courier/detach.cpp courier/main.cpp
-                 USES tracer_recorder core Threads::Threads)
+skelcast_add_all_subdirectories()
 
 add_custom_target(tracer DEPENDS skelcast-preload skelcast-tracer-openmpi skelcast-courier)

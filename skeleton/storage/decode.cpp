@@ -62,6 +62,7 @@ class SkeletonLoader {
                       .cpu_before_init = nanoseconds(root_->cpu_before_init())};
     skeleton.identity = load_identity(*root_->identity());
     skeleton.totals = load_totals(*root_->totals());
+    skeleton.uses_mpi = root_->uses_mpi();
     if (const stored::Mpi* mpi = root_->mpi()) skeleton.mpi = load_mpi(*mpi);
     skeleton.program = load_program(*root_->program());
     const stored::Pattern& pattern = *root_->pattern();

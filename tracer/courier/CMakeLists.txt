@@ -1,0 +1,1 @@
+skelcast_program(skelcast-courier SOURCES delivery.cpp detach.cpp main.cpp USES tracer_recorder core Threads::Threads)
