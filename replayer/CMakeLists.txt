@@ -20,11 +20,11 @@ install(TARGETS skelcast-guard LIBRARY DESTINATION lib/skelcast)
 
 skelcast_program(
   skelcast-replay
-  SOURCES calibration.cpp collectives.cpp communicators.cpp file_player.cpp interpreter.cpp job_mpi.cpp
-          lap_timer.cpp main.cpp messenger.cpp replay.cpp result_writer.cpp scratch_directory.cpp
-          scratch_file.cpp watchdog.cpp
-  USES replayer_plans replayer_trust CLI11::CLI11 PkgConfig::openmpi)
+  SOURCES calibration.cpp file_player.cpp interpreter.cpp job_mpi.cpp lap_timer.cpp main.cpp replay.cpp
+          result_writer.cpp scratch_directory.cpp scratch_file.cpp solo.cpp watchdog.cpp
+  USES replayer_plans replayer_trust CLI11::CLI11 ${CMAKE_DL_LIBS})
 add_dependencies(skelcast-replay skelcast-guard)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
+add_subdirectory(mpi)
 add_subdirectory(survey)

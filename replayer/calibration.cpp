@@ -1,7 +1,5 @@
 #include "replayer/calibration.hpp"
 
-#include <mpi.h>
-
 #include <algorithm>
 #include <array>
 
@@ -10,43 +8,33 @@
 #include "replayer/work.hpp"
 
 namespace skelcast::replayer {
-namespace {
 
-void sum_over_ranks(std::span<double> values) {
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM,
-                MPI_COMM_WORLD);
-}
-
-}  // namespace
-
-std::vector<skeleton::replay::KernelSpeeds> measure_speeds(Kernels& kernels,
+std::vector<skeleton::replay::KernelSpeeds> measure_speeds(const World& world, Kernels& kernels,
                                                            std::span<const std::uint64_t> working_sets,
                                                            core::Seconds effort) {
-  int ranks = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const core::Seconds each = effort / static_cast<double>(working_sets.size() * core::kKernels.size());
   std::vector<skeleton::replay::KernelSpeeds> speeds;
-  MPI_Barrier(MPI_COMM_WORLD);
+  world.barrier();
   for (const std::uint64_t bytes : working_sets) {
     // One pass brings the set into whichever cache can hold it.
     kernels.run(core::Kernel::stream, bytes / kLineBytes, bytes);
     speeds.push_back({bytes, kernels.measure(each, bytes)});
   }
   for (auto& [bytes, rates] : speeds) {
-    sum_over_ranks(rates.per_second);
-    for (double& rate : rates.per_second) rate /= ranks;
+    world.reduce(rates.per_second, Reduction::sum);
+    for (double& rate : rates.per_second) rate /= world.ranks();
   }
   return speeds;
 }
 
-double measure_work_scale(Team& team, const skeleton::Skeleton& skeleton, skeleton::Rank rank,
+double measure_work_scale(const World& world, Team& team, const skeleton::Skeleton& skeleton,
                           const skeleton::replay::Calibration& calibration, core::Seconds effort) {
   // Shorter phases would mostly measure the interpreter, whose cost stands in for the tracer's.
   constexpr std::chrono::microseconds kShortestRehearsed{2};
   const auto longest = std::chrono::duration_cast<std::chrono::nanoseconds>(effort / 8);
   std::vector<skeleton::Compute> phases;
   core::Seconds available{0};
-  for_each_of<skeleton::Compute>(skeleton, rank, [&](skeleton::Compute phase) {
+  for_each_of<skeleton::Compute>(skeleton, world.rank(), [&](skeleton::Compute phase) {
     if (phase.cpu_time < kShortestRehearsed) return;
     phase.cpu_time = std::min(phase.cpu_time, longest * phase.threads);
     available += phase.cpu_time / phase.threads;
@@ -62,7 +50,7 @@ double measure_work_scale(Team& team, const skeleton::Skeleton& skeleton, skelet
     intended += phases[index].cpu_time;
   }
   std::array times{intended.count(), core::Seconds(process_cpu_time() - start).count()};
-  sum_over_ranks(times);
+  world.reduce(times, Reduction::sum);
   constexpr double kShortestTelling = 1e-3;
   return times[0] < kShortestTelling ? 1 : std::clamp(times[0] / times[1], 0.25, 4.0);
 }

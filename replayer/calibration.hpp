@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "replayer/team.hpp"
+#include "replayer/world.hpp"
 #include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 
@@ -14,11 +15,11 @@ namespace skelcast::replayer {
 
 /// Spends about `effort` of CPU time.
 [[nodiscard]] std::vector<skeleton::replay::KernelSpeeds> measure_speeds(
-    Kernels& kernels, std::span<const std::uint64_t> working_sets, core::Seconds effort);
+    const World& world, Kernels& kernels, std::span<const std::uint64_t> working_sets, core::Seconds effort);
 
 /// Runs some of this rank's compute phases, and returns the factor on their work that would make it take the
 /// traced CPU time. Kernels that take turns find colder caches and another clock rate than they did alone.
-[[nodiscard]] double measure_work_scale(Team& team, const skeleton::Skeleton& skeleton, skeleton::Rank rank,
+[[nodiscard]] double measure_work_scale(const World& world, Team& team, const skeleton::Skeleton& skeleton,
                                         const skeleton::replay::Calibration& calibration,
                                         core::Seconds effort);
 

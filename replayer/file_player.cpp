@@ -42,13 +42,12 @@ FilePlayer::FilePlayer(const skeleton::Skeleton& skeleton, skeleton::Rank rank,
     OpenFile open{.layout = layouts[index]};
     if (!communicator && used.contains(index)) {
       open.file = open_posix_file(directory / fmt::format("file{}.rank{}", index, rank), synchronous);
-    } else if (communicator && communicators[*communicator] != MPI_COMM_NULL && open.layout.wrap_bytes > 0) {
-      MPI_Comm members = communicators[*communicator];
-      open.file = open_shared_file(directory / fmt::format("file{}", index), members, open.layout.strided);
+    } else if (communicator && open.layout.wrap_bytes > 0) {
+      open.file = communicators.open_shared_file(directory / fmt::format("file{}", index), *communicator,
+                                                 open.layout.strided);
       open.rank_offset = open.layout.wrap_bytes / (skeleton.ranks + 1) * (rank + 1);
-    } else {
-      continue;
     }
+    if (!open.file) continue;
     if (read.contains(index)) write_filler(open, 0, open.layout.readable_bytes);
     if (open.layout.flushed) open.file->sync();
     files_.emplace(index, std::move(open));

@@ -6,10 +6,10 @@
 #include <map>
 #include <memory>
 
-#include "replayer/communicators.hpp"
 #include "replayer/file_plan.hpp"
 #include "replayer/pages.hpp"
 #include "replayer/scratch_file.hpp"
+#include "replayer/world.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::replayer {

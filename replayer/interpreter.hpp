@@ -4,8 +4,8 @@
 #include <chrono>
 
 #include "replayer/file_player.hpp"
-#include "replayer/messenger.hpp"
 #include "replayer/team.hpp"
+#include "replayer/world.hpp"
 #include "skeleton/replay/result.hpp"
 #include "skeleton/skeleton.hpp"
 

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <grp.h>
-#include <link.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -31,12 +30,26 @@ bool launcher_decides(const std::string& name) {
   return is_list ? is_set(stem + "_include") || is_set(stem + "_exclude") : is_set(name);
 }
 
+/// The library that the module's calls would reach. Null when there is none yet.
+const char* loaded_mpi() {
+  Dl_info found{};
+  const void* function = ::dlsym(RTLD_DEFAULT, "PMPI_Get_version");
+  return function != nullptr && ::dladdr(function, &found) != 0 ? found.dli_fname : nullptr;
+}
+
+/// Does nothing in a process that has an MPI.
+void load_system_mpi(trace::MpiAbi abi) {
+  const auto sonames = abi == trace::MpiAbi::open_mpi ? std::vector{trace::kOpenMpiLibraryName.data()}
+                                                      : std::vector{"libmpich.so.12", "libmpi.so.12"};
+  for (const char* soname : sonames) {
+    if (loaded_mpi() == nullptr) ::dlopen(soname, RTLD_LAZY | RTLD_GLOBAL);
+  }
+}
+
 bool is_loaded(const fs::path& library) {
-  void* handle = ::dlopen(std::string{trace::kMpiLibraryName}.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  link_map* loaded = nullptr;
   std::error_code absent;
-  return handle != nullptr && ::dlinfo(handle, RTLD_DI_LINKMAP, &loaded) == 0 &&
-         fs::equivalent(library, loaded->l_name, absent);
+  const char* loaded = loaded_mpi();
+  return loaded != nullptr && fs::equivalent(library, loaded, absent);
 }
 
 /// Many systems give each user a group of the same name, and a umask that lets it write.
@@ -82,7 +95,7 @@ void put_in_front(const char* variable, const std::string& entry) {
   for (const std::string& directory : std::vector(job.library_path.rbegin(), job.library_path.rend())) {
     if (!trusted.find_doubt(directory)) put_in_front("LD_LIBRARY_PATH", directory);
   }
-  // Preloaded, it satisfies this program's need for a library of its name. Other tools stay in front of it.
+  // Preloaded, it satisfies any need for a library of its name. Other tools stay in front of it.
   const char* tools = std::getenv("LD_PRELOAD");
   ::setenv("LD_PRELOAD", fmt::format("{}:{}", tools == nullptr ? "" : tools, job.library).c_str(), 1);
   put_in_front("LD_AUDIT", guard);
@@ -107,11 +120,32 @@ void adopt_job_mpi(const trace::MpiSetup& job, const MpiChoice& choice) {
   for (const auto& [name, value] : job.settings) {
     if (!launcher_decides(name)) ::setenv(name.c_str(), value.c_str(), 1);
   }
+  load_system_mpi(job.abi);
   if (job.library.empty() || is_loaded(job.library)) return;
   if (std::getenv(kFirstStartVariable) != nullptr)
     throw std::runtime_error(
         fmt::format("the job's MPI, {}, could not be loaded; see --system-mpi", job.library));
   run_again_with(job, choice);
+}
+
+StartWorld* load_mpi_module(trace::MpiAbi abi) {
+  const std::string_view name = trace::name_of(abi);
+  const fs::path module = core::installed_library(fmt::format("libskelcast-replay-{}.so", name));
+  if (std::error_code unreadable; !fs::exists(module, unreadable))
+    throw std::runtime_error(fmt::format("the job used {}, which this Skelcast was built without", name));
+  load_system_mpi(abi);
+  const char* library = loaded_mpi();
+  if (library == nullptr)
+    throw std::runtime_error(fmt::format("the job used {}, and no library of that ABI is installed", name));
+  // Handles of one ABI would crash the other.
+  if ((::dlsym(RTLD_DEFAULT, trace::kOpenMpiSymbol) != nullptr) != (abi == trace::MpiAbi::open_mpi))
+    throw std::runtime_error(fmt::format("the job used {}, but {} has another ABI", name, library));
+
+  void* handle = ::dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* start = handle == nullptr ? nullptr : ::dlsym(handle, kStartWorldSymbol);
+  if (start == nullptr)
+    throw std::runtime_error(fmt::format("cannot replay under {}: {}", library, ::dlerror()));
+  return reinterpret_cast<StartWorld*>(start);
 }
 
 }  // namespace skelcast::replayer

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "skeleton/skeleton.hpp"
+#include "replayer/world.hpp"
 
 namespace skelcast::replayer {
 
@@ -17,9 +17,13 @@ struct MpiChoice {
   std::vector<std::string> trusted_users;  ///< Beside root and this process's own.
 };
 
-/// Call before MPI_Init. A setting that the launcher gives outranks the job's. If the job's library is not
-/// the one that is loaded, this runs the program again with it, and does not return. Throws when that library
-/// is missing, or another user could have written it.
+/// Call before load_mpi_module(). A setting that the launcher gives outranks the job's. If the job's library
+/// is not the system's, this runs the program again with it, and does not return. Throws when that library is
+/// missing, or another user could have written it.
 void adopt_job_mpi(const trace::MpiSetup& job, const MpiChoice& choice);
+
+/// Loads the replayer's module for this ABI, over the job's library if that was adopted and else over the
+/// system's. Throws when either is missing.
+[[nodiscard]] StartWorld* load_mpi_module(trace::MpiAbi abi);
 
 }  // namespace skelcast::replayer

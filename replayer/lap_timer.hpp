@@ -5,12 +5,12 @@
 // therefore takes the CPU time of the group's ranks divided by the quota, waiting in MPI included.
 #pragma once
 
-#include <mpi.h>
-
+#include <memory>
 #include <optional>
 
 #include "core/time.hpp"
 #include "replayer/cpu_quota.hpp"
+#include "replayer/world.hpp"
 
 namespace skelcast::replayer {
 
@@ -24,10 +24,7 @@ struct LapTime {
 /// Every member function is collective over the world.
 class LapTimer {
  public:
-  explicit LapTimer(std::chrono::steady_clock::time_point process_start);
-  LapTimer(const LapTimer&) = delete;
-  LapTimer& operator=(const LapTimer&) = delete;
-  ~LapTimer();
+  LapTimer(const World& world, std::chrono::steady_clock::time_point process_start);
 
   /// Waits for every rank to arrive, and begins the next lap at once.
   LapTime lap();
@@ -50,10 +47,11 @@ class LapTimer {
 
   [[nodiscard]] Reading read() const;
 
+  const World& world_;
   std::chrono::steady_clock::time_point process_start_;
   std::optional<CpuQuota> quota_;
   bool any_quota_ = false;
-  MPI_Comm group_ = MPI_COMM_NULL;  ///< The ranks that share this one's quota.
+  std::unique_ptr<Group> group_;  ///< The ranks that share this one's quota.
   Reading last_;
   core::Seconds total_wall_{0};
   core::Seconds total_rationed_{0};  ///< What the quota takes to grant the CPU time used so far.

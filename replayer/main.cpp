@@ -1,12 +1,12 @@
-// skelcast-replay: the skeleton interpreter, started under any MPI launcher.
+// skelcast-replay: the skeleton interpreter, started under any MPI launcher or by itself.
 #include <fmt/format.h>
-#include <mpi.h>
 
 #include <CLI/CLI.hpp>
 
 #include "core/installation.hpp"
 #include "replayer/job_mpi.hpp"
 #include "replayer/replay.hpp"
+#include "replayer/solo.hpp"
 #include "skeleton/format.hpp"
 
 namespace skelcast::replayer {
@@ -45,37 +45,44 @@ void declare(CLI::App& app, Arguments& arguments) {
                  "A user beside root and oneself who may have installed the job's MPI")
       ->allow_extra_args(false);
   app.add_flag("--system-mpi", arguments.system_mpi,
-               "Use the MPI that this was built with, without the job's library and settings");
+               "Use the system's MPI of the same ABI, without the job's library and settings");
 }
 
 struct Prepared {
   std::optional<skeleton::Skeleton> skeleton;
+  StartWorld* start_world = start_solo;
   std::string fault;
 };
 
 Prepared prepare(const Arguments& arguments) {
+  Prepared prepared;
   try {
-    skeleton::Skeleton skeleton = skeleton::read_skeleton(arguments.skeleton);
-    if (!arguments.system_mpi) adopt_job_mpi(skeleton.mpi, arguments.mpi);
-    return {.skeleton = std::move(skeleton)};
+    const auto& skeleton = prepared.skeleton.emplace(skeleton::read_skeleton(arguments.skeleton));
+    if (!skeleton.uses_mpi) return prepared;
+    try {
+      if (!arguments.system_mpi) adopt_job_mpi(skeleton.mpi, arguments.mpi);
+    } catch (const std::exception& error) {
+      // The system's MPI still lets the ranks agree on who reports it.
+      prepared.fault = error.what();
+    }
+    prepared.start_world = load_mpi_module(skeleton.mpi.abi);
   } catch (const std::exception& error) {
-    return {.fault = error.what()};
+    if (prepared.fault.empty()) prepared.fault = error.what();
   }
+  return prepared;
 }
 
 /// Every rank finds the same fault in a skeleton, so one message is enough and nobody needs to abort.
-std::optional<skeleton::Skeleton> agree_on(Prepared prepared, const std::string& file, int rank) {
-  int ranks = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  auto& [skeleton, fault] = prepared;
-  if (skeleton && skeleton->ranks != ranks) {
+std::optional<skeleton::Skeleton> agree_on(Prepared prepared, const std::string& file, const World& world) {
+  auto& [skeleton, start_world, fault] = prepared;
+  if (fault.empty() && skeleton->ranks != world.ranks()) {
     fault = fmt::format("{} was traced on {} ranks, but the launcher started {}; launch it on {}", file,
-                        skeleton->ranks, ranks, skeleton->ranks);
+                        skeleton->ranks, world.ranks(), skeleton->ranks);
   }
-  int first_failed = fault.empty() ? ranks : rank;
-  MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-  if (first_failed == ranks) return std::move(skeleton);
-  if (first_failed == rank) fmt::print(stderr, "skelcast-replay: {}\n", fault);
+  const auto first_failed = static_cast<skeleton::Rank>(
+      world.reduced(fault.empty() ? world.ranks() : world.rank(), Reduction::min));
+  if (first_failed == world.ranks()) return std::move(skeleton);
+  if (first_failed == world.rank()) fmt::print(stderr, "skelcast-replay: {}\n", fault);
   return std::nullopt;
 }
 
@@ -85,27 +92,25 @@ int run(const Arguments& arguments, std::chrono::steady_clock::time_point start)
   Watchdog watchdog(start + std::chrono::duration_cast<std::chrono::nanoseconds>(deadline));
   Prepared prepared = prepare(arguments);
   const auto before_init = std::chrono::steady_clock::now();
-  int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  const std::unique_ptr<World> world{prepared.start_world()};
   ReplayOptions options{.scratch = arguments.scratch,
                         .scratch_bytes = arguments.scratch_mib << 20U,
                         .deadline = deadline,
                         .process_start = start,
                         .startup = std::chrono::steady_clock::now() - before_init};
   if (arguments.budget) options.budget = core::Seconds(*arguments.budget);
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const skeleton::Rank rank = world->rank();
   if (rank == 0) watchdog.before_deadline([&writer] { writer.write(/*cut_short=*/true); });
 
-  const std::optional<skeleton::Skeleton> skeleton = agree_on(std::move(prepared), arguments.skeleton, rank);
+  const std::optional<skeleton::Skeleton> skeleton =
+      agree_on(std::move(prepared), arguments.skeleton, *world);
   try {
-    if (skeleton) replay(*skeleton, options, watchdog, writer);
+    if (skeleton) replay(*world, *skeleton, options, watchdog, writer);
     if (rank == 0) writer.write(/*cut_short=*/false);
   } catch (const std::exception& error) {
     fmt::print(stderr, "skelcast-replay: rank {}: {}\n", rank, error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
+    world->abort(1);
   }
-  MPI_Finalize();
   return skeleton ? 0 : 1;
 }
 
@@ -114,7 +119,7 @@ int run(const Arguments& arguments, std::chrono::steady_clock::time_point start)
 
 int main(int argc, char** argv) {
   const auto start = skelcast::replayer::process_start();
-  CLI::App app{"Replays a skeleton under an MPI launcher, and writes what its windows took.",
+  CLI::App app{"Replays a skeleton, under a launcher if its run used MPI, and writes what its windows took.",
                "skelcast-replay"};
   skelcast::replayer::Arguments arguments{.mpi = {.arguments = argv}};
   declare(app, arguments);

@@ -34,14 +34,13 @@ std::vector<std::uint64_t> working_sets_for(const skeleton::Skeleton& skeleton,
           .working_set_bytes};
 }
 
-TimeLimits limits_for(const skeleton::Skeleton& skeleton, const ReplayOptions& options, bool is_reference) {
+TimeLimits limits_for(const World& world, const skeleton::Skeleton& skeleton, const ReplayOptions& options,
+                      bool is_reference) {
   // Starting the launcher and ending the job take about half as long as starting MPI.
   TimeLimits limits{
       .budget = options.budget, .deadline = options.deadline, .unseen_overhead = options.startup / 2};
   // Ranks must agree on every lap, and their start-up times differ.
-  double overhead = limits.unseen_overhead.count();
-  MPI_Allreduce(MPI_IN_PLACE, &overhead, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  limits.unseen_overhead = Seconds(overhead);
+  limits.unseen_overhead = Seconds(world.reduced(limits.unseen_overhead.count(), Reduction::max));
   if (is_reference) {
     // Its noise enters every later prediction, so it is worth two probes.
     limits.budget = options.budget.value_or(2 * skeleton::probe_budget(skeleton.launch_time));
@@ -88,21 +87,20 @@ void run_laps(const skeleton::Skeleton& skeleton, Schedule schedule, Interpreter
 
 }  // namespace
 
-void replay(const skeleton::Skeleton& skeleton, const ReplayOptions& options, Watchdog& watchdog,
-            ResultWriter& writer) {
-  skeleton::Rank rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+void replay(const World& world, const skeleton::Skeleton& skeleton, const ReplayOptions& options,
+            Watchdog& watchdog, ResultWriter& writer) {
+  const skeleton::Rank rank = world.rank();
   const std::optional<Result> reference = skeleton::replay::reference_of(skeleton);
-  const TimeLimits limits = limits_for(skeleton, options, !reference);
-  LapTimer timer(options.process_start);
-  const Communicators communicators(skeleton, rank);
+  const TimeLimits limits = limits_for(world, skeleton, options, !reference);
+  LapTimer timer(world, options.process_start);
+  const std::unique_ptr<Communicators> communicators = world.communicators_of(skeleton);
 
   std::optional<ScratchDirectory> scratch;
   std::unique_ptr<FilePlayer> files;
   if (!skeleton.files.empty()) {
-    watchdog.remove_at_exit(scratch.emplace(options.scratch).path());
+    watchdog.remove_at_exit(scratch.emplace(world, options.scratch).path());
     files =
-        std::make_unique<FilePlayer>(skeleton, rank, communicators, scratch->path(), options.scratch_bytes);
+        std::make_unique<FilePlayer>(skeleton, rank, *communicators, scratch->path(), options.scratch_bytes);
   }
 
   const std::vector<std::uint64_t> working_sets = working_sets_for(skeleton, reference);
@@ -110,18 +108,18 @@ void replay(const skeleton::Skeleton& skeleton, const ReplayOptions& options, Wa
   // A target's speeds only widen the interval, so they get little of its budget.
   const Seconds effort(reference ? 0.008 : 0.04);
   Result result{.sample = skeleton::replay::sample_digest(skeleton),
-                .calibration = {.speeds = measure_speeds(team.first(), working_sets, effort)},
+                .calibration = {.speeds = measure_speeds(world, team.first(), working_sets, effort)},
                 .startup = options.startup};
   if (!reference)
-    result.calibration.work_scale = measure_work_scale(team, skeleton, rank, result.calibration, effort);
+    result.calibration.work_scale = measure_work_scale(world, team, skeleton, result.calibration, effort);
   timer.lap();
   result.calibration.cpu_share = timer.cpu_share();
   writer.describe(result);
 
   // Last of all, so that the link is as busy when the first lap starts as it is in the middle of a run.
-  Messenger messenger(skeleton, rank, communicators);
+  const std::unique_ptr<Messenger> messenger = communicators->connect(skeleton);
   Interpreter interpreter(skeleton, rank, reference ? reference->calibration : result.calibration, team,
-                          messenger, files.get());
+                          *messenger, files.get());
   run_laps(skeleton, Schedule(skeleton, limits), interpreter, files.get(), timer, writer);
 
   // A target must sleep exactly as the reference did, so the reference keeps the share that it used.

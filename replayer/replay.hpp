@@ -9,6 +9,7 @@
 #include "core/time.hpp"
 #include "replayer/result_writer.hpp"
 #include "replayer/watchdog.hpp"
+#include "replayer/world.hpp"
 #include "skeleton/skeleton.hpp"
 
 namespace skelcast::replayer {
@@ -23,7 +24,7 @@ struct ReplayOptions {
 };
 
 /// Collective over the world, which must have the skeleton's number of ranks. Leaves the times in `writer`.
-void replay(const skeleton::Skeleton& skeleton, const ReplayOptions& options, Watchdog& watchdog,
-            ResultWriter& writer);
+void replay(const World& world, const skeleton::Skeleton& skeleton, const ReplayOptions& options,
+            Watchdog& watchdog, ResultWriter& writer);
 
 }  // namespace skelcast::replayer

@@ -1,6 +1,5 @@
 #include "replayer/scratch_directory.hpp"
 
-#include <mpi.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,13 +12,11 @@
 
 namespace skelcast::replayer {
 
-ScratchDirectory::ScratchDirectory(const std::filesystem::path& parent) {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+ScratchDirectory::ScratchDirectory(const World& world, const std::filesystem::path& parent) {
   const std::string failure = "cannot make a scratch directory in " + parent.string();
   std::string name = parent / "skelcast-replay.XXXXXX";
-  if (rank == 0 && ::mkdtemp(name.data()) == nullptr) core::throw_errno(failure);
-  MPI_Bcast(name.data(), static_cast<int>(name.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+  if (world.rank() == 0 && ::mkdtemp(name.data()) == nullptr) core::throw_errno(failure);
+  world.broadcast(name);
 
   // Where `parent` is local to each node, the other nodes need a directory of that name too.
   if (::mkdir(name.c_str(), S_IRWXU) != 0 && errno != EEXIST) core::throw_errno(failure);

@@ -3,13 +3,15 @@
 
 #include <filesystem>
 
+#include "replayer/world.hpp"
+
 namespace skelcast::replayer {
 
 class ScratchDirectory {
  public:
   /// Collective over the world: every rank gets the same new directory under `parent`.
   /// Throws std::system_error or std::runtime_error when it cannot be made, or is not this user's own.
-  explicit ScratchDirectory(const std::filesystem::path& parent);
+  ScratchDirectory(const World& world, const std::filesystem::path& parent);
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;
   ~ScratchDirectory();

@@ -2,8 +2,6 @@
 // Failures throw, naming the file and the cause.
 #pragma once
 
-#include <mpi.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -30,9 +28,5 @@ class ScratchFile {
 
 [[nodiscard]] std::unique_ptr<ScratchFile> open_posix_file(const std::filesystem::path& path,
                                                            bool synchronous);
-
-/// Collective over `members`, as is closing it.
-[[nodiscard]] std::unique_ptr<ScratchFile> open_shared_file(const std::filesystem::path& path,
-                                                            MPI_Comm members, bool strided);
 
 }  // namespace skelcast::replayer

@@ -112,7 +112,7 @@ void load_batch(const stored::Batch& batch, std::vector<Event>& events) {
 }
 
 MpiSetup load_mpi_setup(const stored::Header& from) {
-  MpiSetup setup{.library = flatbuffers::GetString(from.mpi_library())};
+  MpiSetup setup{.library = flatbuffers::GetString(from.mpi_library()), .abi = MpiAbi{from.mpi_abi()}};
   // Entries can share one long string, so each is checked before it is copied.
   if (const auto* directories = from.mpi_library_path()) {
     require_in_trace(directories->size() <= kMaxLibraryDirectories, "its library path is too long");

@@ -121,7 +121,7 @@ flatbuffers::Offset<stored::Header> store_header(Builder& builder, const Header&
       since_epoch(header.init_end), since_epoch(header.end), header.cpu_before_tracing.count(),
       header.counter_source == CounterSource::papi, header.flags.partial, header.flags.concurrent_calls,
       header.flags.tables_overflowed, header.counter_source == CounterSource::kernel,
-      header.mpi.library.c_str(), &library_path, &settings);
+      header.mpi.library.c_str(), &library_path, &settings, static_cast<std::uint8_t>(header.mpi.abi));
 }
 
 flatbuffers::Offset<stored::Totals> store_totals(Builder& builder, const Totals& totals) {

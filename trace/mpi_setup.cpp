@@ -84,10 +84,16 @@ bool is_plain_path(std::string_view path) {
   return path.starts_with('/') && path.size() < PATH_MAX && is_made_of(path, "/_.+-@=,~%#");
 }
 
+bool names_mpi_library(std::string_view path, MpiAbi abi) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return is_plain_path(path) &&
+         (abi == MpiAbi::open_mpi ? name == kOpenMpiLibraryName : name.starts_with("libmpi"));
+}
+
 bool is_well_formed(const MpiSetup& setup) {
-  const bool names_library =
-      is_plain_path(setup.library) && setup.library.substr(setup.library.rfind('/') + 1) == kMpiLibraryName;
-  return (setup.library.empty() || names_library) && setup.library_path.size() <= kMaxLibraryDirectories &&
+  return setup.abi <= MpiAbi::mpich &&
+         (setup.library.empty() || names_mpi_library(setup.library, setup.abi)) &&
+         setup.library_path.size() <= kMaxLibraryDirectories &&
          std::ranges::all_of(setup.library_path, is_plain_path) &&
          std::ranges::all_of(setup.settings, [](const auto& entry) {
            return is_transport_setting(entry.first, entry.second);

@@ -1,6 +1,7 @@
 // Which MPI a run used, and how it was told to move messages, so that a replay can do the same.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
@@ -8,14 +9,25 @@
 
 namespace skelcast::trace {
 
+/// Intel MPI, MVAPICH and Cray MPICH have MPICH's, each under a soname of its own.
+enum class MpiAbi : std::uint8_t { open_mpi, mpich };
+
+/// As in the names of Skelcast's libraries.
+[[nodiscard]] constexpr std::string_view name_of(MpiAbi abi) {
+  return abi == MpiAbi::mpich ? "mpich" : "openmpi";
+}
+
 /// That of Open MPI 3 to 5.
-inline constexpr std::string_view kMpiLibraryName = "libmpi.so.40";
+inline constexpr std::string_view kOpenMpiLibraryName = "libmpi.so.40";
+/// Every Open MPI defines it, and no other MPI.
+inline constexpr const char* kOpenMpiSymbol = "ompi_mpi_comm_world";
 
 struct MpiSetup {
-  std::string library;  ///< An absolute path that ends in kMpiLibraryName. Empty when it is not known.
+  std::string library;  ///< An absolute path that passes names_mpi_library(). Empty when it is not known.
   /// The directories of LD_LIBRARY_PATH from which something had been loaded by the end of MPI_Init.
   std::vector<std::string> library_path;
   std::map<std::string, std::string> settings;  ///< Environment variables that pass is_transport_setting().
+  MpiAbi abi = MpiAbi::open_mpi;
 
   bool operator==(const MpiSetup&) const = default;
 };
@@ -28,6 +40,10 @@ inline constexpr std::size_t kMaxLibraryDirectories = 64;
 
 /// Absolute, and free of all that the dynamic loader would split at or expand.
 [[nodiscard]] bool is_plain_path(std::string_view path);
+
+/// A plain path whose file name is one that a library of this ABI could have. A replay loads it, so it must
+/// not be able to name just any library.
+[[nodiscard]] bool names_mpi_library(std::string_view path, MpiAbi abi);
 
 /// Whether every part is what the fields above promise.
 [[nodiscard]] bool is_well_formed(const MpiSetup& setup);

@@ -1,2 +1,2 @@
 skelcast_program(skelcast-survey SOURCES main.cpp links.cpp node.cpp USES replayer_kernels PkgConfig::hwloc
-                 PkgConfig::openmpi Threads::Threads)
+                 PkgConfig::${SKELCAST_SURVEY_MPI} Threads::Threads)

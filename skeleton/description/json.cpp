@@ -68,6 +68,7 @@ std::string describe_as_json(const Skeleton& skeleton) {
                       {"ranks", skeleton.ranks},
                       {"threads", skeleton.identity.threads},
                       {"hosts", skeleton.layout.hosts},
+                      {"mpi_abi", skeleton.uses_mpi ? name_of(skeleton.mpi.abi) : "none"},
                       {"mpi_library", skeleton.mpi.library},
                       {"mpi_settings", skeleton.mpi.settings},
                       {"traced_seconds", as_seconds(skeleton.traced_time)},

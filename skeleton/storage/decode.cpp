@@ -106,7 +106,7 @@ class SkeletonLoader {
   }
 
   trace::MpiSetup load_mpi(const stored::Mpi& source) {
-    trace::MpiSetup mpi{.library = load_text(source.library())};
+    trace::MpiSetup mpi{.library = load_text(source.library()), .abi = trace::MpiAbi{source.abi()}};
     for (const flatbuffers::String* directory : *source.library_path())
       mpi.library_path.push_back(load_text(directory));
     for (const stored::Setting* setting : *source.settings())

@@ -98,7 +98,8 @@ Offset<stored::Mpi> store_mpi(FlatBufferBuilder& builder, const trace::MpiSetup&
   const auto settings = convert_each(mpi.settings, [&](const auto& setting) {
     return stored::CreateSettingDirect(builder, setting.first.c_str(), setting.second.c_str());
   });
-  return stored::CreateMpiDirect(builder, mpi.library.c_str(), &library_path, &settings);
+  return stored::CreateMpiDirect(builder, mpi.library.c_str(), &library_path, &settings,
+                                 static_cast<std::uint8_t>(mpi.abi));
 }
 
 std::string seal_skeleton(const Skeleton& skeleton) {

@@ -20,7 +20,7 @@ using Catch::Contains;
 /// A second installation of Open MPI in `site`, as a module would give it.
 struct Site {
   Site() {
-    REQUIRE(shell("mkdir -m 755 site && ldd $(which skelcast-replay) | awk '/libmpi.so|libopen-pal/ { print "
+    REQUIRE(shell("mkdir -m 755 site && ldd $(which skelcast-survey) | awk '/libmpi.so|libopen-pal/ { print "
                   "$3 }' | "
                   "xargs install -t site")
                 .status == 0);

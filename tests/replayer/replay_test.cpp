@@ -1,4 +1,4 @@
-// skelcast-replay itself, under Open MPI.
+// skelcast-replay itself, under each MPI and under none.
 #include <fmt/format.h>
 
 #include <catch2/catch.hpp>
@@ -54,6 +54,32 @@ TEST_CASE("a replay of every kind of operation finishes on 4 and 8 ranks and lea
   INFO(finished.err);
   REQUIRE(finished.status == 0);
   CHECK(skeleton::replay::belongs_to(replay.result(), skeleton));
+  CHECK(replay.result().times.size() == 1);
+  CHECK(replay.left_nothing());
+}
+
+TEST_CASE("a skeleton of an MPICH run is replayed under MPICH") {
+  auto skeleton = every_operation(2);
+  skeleton.mpi.abi = trace::MpiAbi::mpich;
+  const Replay replay(skeleton);
+  const Finished finished = replay.run_under("mpirun.mpich -np 2", "--budget 0.1 --deadline 200");
+  INFO(finished.err);
+  REQUIRE(finished.status == 0);
+  CHECK(skeleton::replay::belongs_to(replay.result(), skeleton));
+  CHECK(replay.left_nothing());
+}
+
+TEST_CASE("a run that used no MPI is replayed in one process that loads none") {
+  skeleton::Window window{.traced_duration = 2ms};
+  window.operations.push_back({skeleton::Compute{.cpu_time = 2ms}, skeleton::FileAccess{.bytes = 4096}});
+  auto skeleton = skeleton_of({window});
+  skeleton.files.resize(1);
+  skeleton.uses_mpi = false;
+  const Replay replay(skeleton);
+  const Finished finished = replay.run_under("LD_DEBUG=libs", "--budget 0.1 --deadline 200");
+  REQUIRE(finished.status == 0);
+  CHECK_THAT(finished.err, !Contains("libmpi") && !Contains("libskelcast"));
+  CHECK(finished.err.find("transferring control") == finished.err.rfind("transferring control"));
   CHECK(replay.result().times.size() == 1);
   CHECK(replay.left_nothing());
 }

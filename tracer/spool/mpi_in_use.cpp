@@ -47,7 +47,7 @@ trace::MpiSetup describe_mpi(std::string_view library) {
   trace::MpiSetup setup{.library_path = library_path_in_use()};
   // The file's own name stays a link, so that the path outlasts an update of the package.
   if (const std::string directory = plain_real_path(directory_of(library)); !directory.empty())
-    setup.library.append(directory).append("/").append(trace::kMpiLibraryName);
+    setup.library.append(directory).append("/").append(trace::kOpenMpiLibraryName);
 
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;

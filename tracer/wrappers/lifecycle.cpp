@@ -109,7 +109,7 @@ void open_session(const Options& options, trace::Header& header) {
 }
 
 void start_tracing(const Handover& handover) {
-  Rebinding mpi{trace::kMpiLibraryName, Reach::calls_and_pointers};
+  Rebinding mpi{trace::kOpenMpiLibraryName, Reach::calls_and_pointers};
   if (!is_known_mpi(mpi, handover)) return;
   trace::Header header = header_at_init(handover);
   const std::optional<Options> options = read_options(header.ranks);

@@ -1,4 +1,4 @@
-#include "replayer/messenger.hpp"
+#include "replayer/mpi/messenger.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,7 +6,7 @@
 
 #include "replayer/rank_operations.hpp"
 
-namespace skelcast::replayer {
+namespace skelcast::replayer::mpi {
 namespace {
 
 /// Enough to open TCP's window and to spend the credit that a rate-limited link has saved up while idle.
@@ -61,23 +61,23 @@ std::vector<skeleton::Collective> warm_up_collectives(const skeleton::Skeleton& 
 
 }  // namespace
 
-Messenger::Messenger(const Communicators& communicators, Footprint largest)
+MpiMessenger::MpiMessenger(const MpiCommunicators& communicators, Footprint largest)
     : communicators_(communicators), outgoing_(largest.outgoing), incoming_(largest.incoming) {
   MPI_Irecv(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, &never_completes_);
 }
 
-Messenger::Messenger(const skeleton::Skeleton& skeleton, skeleton::Rank rank,
-                     const Communicators& communicators)
-    : Messenger(communicators, largest_footprint(skeleton, rank)) {
+MpiMessenger::MpiMessenger(const skeleton::Skeleton& skeleton, skeleton::Rank rank,
+                           const MpiCommunicators& communicators)
+    : MpiMessenger(communicators, largest_footprint(skeleton, rank)) {
   warm_up(skeleton, rank);
 }
 
-Messenger::~Messenger() {
+MpiMessenger::~MpiMessenger() {
   MPI_Cancel(&never_completes_);
   MPI_Wait(&never_completes_, MPI_STATUS_IGNORE);
 }
 
-void Messenger::warm_up(const skeleton::Skeleton& skeleton, skeleton::Rank rank) {
+void MpiMessenger::warm_up(const skeleton::Skeleton& skeleton, skeleton::Rank rank) {
   skeleton::Wait all;
   const auto next_slot = [&] { return all.requests.emplace_back(all.requests.size()); };
   for (const auto& [peer, bytes] : warm_up_sizes<skeleton::Receive>(skeleton, rank)) {
@@ -90,7 +90,7 @@ void Messenger::warm_up(const skeleton::Skeleton& skeleton, skeleton::Rank rank)
   for (const skeleton::Collective& collective : warm_up_collectives(skeleton, rank)) run(collective);
 }
 
-MPI_Request* Messenger::request_in(skeleton::RequestSlot slot) {
+MPI_Request* MpiMessenger::request_in(skeleton::RequestSlot slot) {
   if (slot >= requests_.size()) {
     requests_.resize(slot + 1, MPI_REQUEST_NULL);
     layouts_.resize(slot + 1);
@@ -98,7 +98,7 @@ MPI_Request* Messenger::request_in(skeleton::RequestSlot slot) {
   return &requests_[slot];
 }
 
-void Messenger::run(const skeleton::Send& send) {
+void MpiMessenger::run(const skeleton::Send& send) {
   const auto bytes = static_cast<int>(send.bytes);
   if (send.request) {
     const auto start = send.synchronous ? MPI_Issend : MPI_Isend;
@@ -109,7 +109,7 @@ void Messenger::run(const skeleton::Send& send) {
   }
 }
 
-void Messenger::run(const skeleton::Receive& receive) {
+void MpiMessenger::run(const skeleton::Receive& receive) {
   const auto bytes = static_cast<int>(receive.bytes);
   if (receive.request) {
     MPI_Irecv(incoming_.data(), bytes, MPI_BYTE, receive.peer, receive.tag, MPI_COMM_WORLD,
@@ -119,13 +119,15 @@ void Messenger::run(const skeleton::Receive& receive) {
   }
 }
 
-void Messenger::run(const skeleton::Wait& wait) {
+void MpiMessenger::run(const skeleton::Wait& wait) {
   awaited_.clear();
   for (const skeleton::RequestSlot slot : wait.requests) awaited_.push_back(requests_[slot]);
-  MPI_Waitall(static_cast<int>(awaited_.size()), awaited_.data(), MPI_STATUSES_IGNORE);
+  // GCC takes MPICH's constant, the address 1, for an array that is too short.
+  MPI_Status* volatile const ignored = MPI_STATUSES_IGNORE;
+  MPI_Waitall(static_cast<int>(awaited_.size()), awaited_.data(), ignored);
 }
 
-void Messenger::run(const skeleton::Collective& collective) {
+void MpiMessenger::run(const skeleton::Collective& collective) {
   MPI_Request* const request = collective.request ? request_in(*collective.request) : nullptr;
   call_collective(collective,
                   {.communicator = communicators_[collective.communicator],
@@ -135,7 +137,7 @@ void Messenger::run(const skeleton::Collective& collective) {
                    .request = request});
 }
 
-void Messenger::poll(std::uint64_t times) {
+void MpiMessenger::poll(std::uint64_t times) {
   int index = 0;
   int done = 0;
   for (std::uint64_t poll = 0; poll < times; ++poll) {
@@ -143,4 +145,4 @@ void Messenger::poll(std::uint64_t times) {
   }
 }
 
-}  // namespace skelcast::replayer
+}  // namespace skelcast::replayer::mpi

@@ -8,7 +8,7 @@
 
 #include "skeleton/operation.hpp"
 
-namespace skelcast::replayer {
+namespace skelcast::replayer::mpi {
 
 /// Bytes of buffer that one call needs.
 struct Footprint {
@@ -38,4 +38,4 @@ struct CollectiveContext {
 
 void call_collective(const skeleton::Collective& collective, const CollectiveContext& context);
 
-}  // namespace skelcast::replayer
+}  // namespace skelcast::replayer::mpi

@@ -1,11 +1,11 @@
-#include "replayer/collectives.hpp"
+#include "replayer/mpi/collectives.hpp"
 
 #include <algorithm>
 #include <climits>
 #include <numeric>
 #include <stdexcept>
 
-namespace skelcast::replayer {
+namespace skelcast::replayer::mpi {
 namespace {
 
 using skeleton::CollectiveKind;
@@ -134,4 +134,4 @@ void call_collective(const skeleton::Collective& collective, const CollectiveCon
   }
 }
 
-}  // namespace skelcast::replayer
+}  // namespace skelcast::replayer::mpi

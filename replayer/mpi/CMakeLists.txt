@@ -1,0 +1,10 @@
+# One module for each ABI. It names no MPI library: skelcast-replay loads the job's first, whatever its soname.
+foreach(abi ${SKELCAST_MPI_ABIS})
+  set(module skelcast-replay-${abi})
+  add_library(${module} MODULE collectives.cpp communicators.cpp messenger.cpp shared_file.cpp world.cpp)
+  target_link_libraries(${module} PRIVATE replayer_kernels skeleton ${abi}_headers)
+  target_link_options(${module} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SKELCAST_LIB_DIR})
+  install(TARGETS ${module} LIBRARY DESTINATION lib/skelcast)
+  add_dependencies(skelcast-replay ${module})
+endforeach()
