@@ -50,7 +50,7 @@ int predict_skeleton(ReplayRequest request, const Output& output) {
     throw std::runtime_error(fmt::format("{} has no reference replay; make it again with `skelcast record`",
                                          request.skeleton.string()));
   }
-  if (request.launcher.empty()) request.launcher = default_launcher(skeleton.ranks);
+  if (request.launcher.empty() && skeleton.uses_mpi) request.launcher = default_launcher(skeleton.ranks);
 
   const skeleton::replay::Result probe = [&] {
     Progress progress;
@@ -67,8 +67,8 @@ int predict_skeleton(ReplayRequest request, const Output& output) {
 
 void declare_predict(Options& options) {
   auto file = options.argument<std::string>("FILE", "A skeleton from `skelcast record`");
-  auto launcher =
-      options.option<CommandLine>("LAUNCHER", "After --; by default mpirun with the traced ranks");
+  auto launcher = options.option<CommandLine>(
+      "LAUNCHER", "After --; by default mpirun with the traced ranks, or none without MPI");
   auto scratch = options.option<std::string>(
       "--scratch",
       "A directory that every node shares, on the file system that the program writes to (default: .)");
@@ -81,7 +81,7 @@ void declare_predict(Options& options) {
       "--trust-user", "A user beside root and yourself who may have installed the recorded run's MPI");
   auto system_mpi =
       options.flag("--system-mpi", "Use Skelcast's own MPI, without the recorded run's library and settings");
-  options.examples({"skelcast predict melt.skel",
+  options.examples({"skelcast predict melt.skel", "skelcast predict pack.skel -- taskset -c 0",
                     "skelcast predict melt.skel -- mpirun -np 2 --mca btl self,tcp",
                     "skelcast predict melt.skel -- srun --mpi=pmix -n 2 -p other"});
   options.runs([=](const Output& output) {

@@ -1,4 +1,5 @@
-// skelcast record: runs a launch under the tracer, and writes its skeleton with the reference replay.
+// skelcast record: runs a command under the watcher and the tracer, and writes its skeleton with the
+// reference replay.
 #include <fmt/format.h>
 #include <pwd.h>
 #include <sys/stat.h>
@@ -11,12 +12,16 @@
 
 #include "cli/command.hpp"
 #include "cli/launching.hpp"
+#include "cli/watching.hpp"
 #include "core/files.hpp"
 #include "core/installation.hpp"
 #include "core/trace_variables.hpp"
 #include "skeleton/build.hpp"
 #include "skeleton/format.hpp"
+#include "skeleton/limits.hpp"
 #include "skeleton/replay/reference.hpp"
+#include "skeleton/watched/watched_run.hpp"
+#include "trace/fingerprint.hpp"
 #include "trace/reader.hpp"
 
 namespace skelcast::cli {
@@ -111,21 +116,55 @@ std::vector<std::string> owners_along(const fs::path& file) {
   return {owners.begin(), owners.end()};
 }
 
-skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces, core::Seconds wall) {
-  const std::vector<fs::path> launches = trace::list_launches(traces);
-  if (launches.empty()) {
-    throw std::runtime_error(
-        fmt::format("`{}` left no trace, so there is no skeleton: it must call MPI_Init in an "
-                    "Open MPI 3 to 5 that can load components, and have 140 MiB a rank to spare",
-                    fmt::join(request.launch, " ")));
+/// By these a job with the same command finds the skeleton, once it is imported.
+void identify_command(const CommandLine& command, skeleton::RunIdentity& identity) {
+  const std::span arguments = std::span{command}.subspan(1);
+  identity.command = command.front();
+  if (identity.program.empty()) identity.program = fs::path{command.front()}.filename();
+  identity.argument_count = static_cast<std::uint32_t>(arguments.size());
+  identity.arguments_hash = trace::hash_arguments(arguments);
+  core::Digest inputs = core::Digest{}.with(identity.arguments_hash);
+  std::set<std::uint64_t> fingerprints;
+  for (const std::string& word : command) {
+    std::error_code absent;
+    const auto file = fs::is_regular_file(word, absent) ? trace::fingerprint_file(word) : std::nullopt;
+    if (file && fingerprints.size() < skeleton::limits::kInputFingerprints)
+      fingerprints.insert(file->fingerprint);
   }
-  const fs::path traced = longest_of(launches);
-  const CommandLine launcher = choose_launcher(request, trace::read_rank(traced, 0).header);
+  for (const std::uint64_t fingerprint : fingerprints) inputs = inputs.with(fingerprint);
+  identity.input_fingerprints.assign(fingerprints.begin(), fingerprints.end());
+  identity.input_digest = inputs.hex();
+}
 
+skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces,
+                                 const WatchedLaunch& watched) {
+  const std::vector<fs::path> launches = trace::list_launches(traces);
+  const std::span watches{&watched.watch, 1};
   Progress progress;
-  progress.show("Building the skeleton");
-  skeleton::Skeleton skeleton = skeleton::build_skeleton(traced);
-  if (launches.size() == 1) skeleton.launch_time = std::chrono::duration_cast<std::chrono::nanoseconds>(wall);
+  skeleton::Skeleton skeleton;
+  CommandLine launcher = request.launcher.value_or(CommandLine{});
+  if (launches.empty()) {
+    skeleton = skeleton::build_outside(watches, {}).value();
+    if (skeleton.identity.threads > 1 && watched.watch.programs.front().loaded_mpi) {
+      throw std::runtime_error(
+          fmt::format("`{}` loaded an MPI and left no trace, so there is no skeleton: the tracer must know "
+                      "that MPI and be let "
+                      "in, and have 140 MiB a rank to spare",
+                      fmt::join(request.launch, " ")));
+    }
+    identify_command(request.launch, skeleton.identity);
+    if (watched.run.status != 0)
+      skeleton.warnings.push_back(
+          {skeleton::Doubt::partial_trace, "the program failed, so its time is a lower bound"});
+  } else {
+    const fs::path traced = longest_of(launches);
+    launcher = choose_launcher(request, trace::read_rank(traced, 0).header);
+    progress.show("Building the skeleton");
+    skeleton = skeleton::build_skeleton(traced);
+    skeleton.mix = skeleton::mix_of_launch(watches, skeleton::span_of_launch(traced));
+    if (launches.size() == 1)
+      skeleton.launch_time = std::chrono::duration_cast<std::chrono::nanoseconds>(watched.run.wall);
+  }
   // Written now, so that it can still be shown if the replay fails.
   skeleton::write_skeleton(request.file, skeleton);
 
@@ -157,8 +196,9 @@ void report(const Request& request, const skeleton::Skeleton& skeleton, int stat
   }
   // Standard output is the program's alone.
   for (const std::string& warning : warnings) fmt::print(stderr, "skelcast: {}\n", printable(warning));
-  fmt::print(stderr, "skelcast: wrote {}: {} on {} ranks, {:.2f} s in {} windows\n",
-             printable(request.file.string()), printable(skeleton.identity.program), skeleton.ranks, seconds,
+  fmt::print(stderr, "skelcast: wrote {}: {} {}, {:.2f} s in {} windows\n", printable(request.file.string()),
+             printable(skeleton.identity.program),
+             skeleton.uses_mpi ? fmt::format("on {} ranks", skeleton.ranks) : "without MPI", seconds,
              skeleton.windows.size());
 }
 
@@ -166,12 +206,14 @@ int record(const Request& request, const Output& output) {
   require_writable(request.file);
   // Beside the skeleton, which on a cluster is more likely than /tmp to be shared by the nodes.
   const PrivateDirectory traces(request.file.parent_path());
-  const Launched run = launch(request.launch, {.environment = tracing_environment(traces.path()),
-                                               .output_to_stderr = output.json,
-                                               .reads_input = true});
+  const WatchedLaunch watched =
+      launch_watched(request.launch, {.environment = tracing_environment(traces.path()),
+                                      .output_to_stderr = output.json,
+                                      .reads_input = true});
+  const Launched& run = watched.run;
   try {
     if (run.interrupted) throw std::runtime_error("the run was interrupted, so there is no skeleton");
-    report(request, save_skeleton(request, traces.path(), run.wall), run.status, output);
+    report(request, save_skeleton(request, traces.path(), watched), run.status, output);
   } catch (const std::exception& error) {
     if (run.status == 0) throw;
     // The program's own failure is what a calling script wants to know.
@@ -185,8 +227,9 @@ void declare(Options& options) {
   auto launcher = options.option<std::string>(
       "--launcher", "What starts the reference replay (default: the part of LAUNCH before the program)");
   auto command =
-      options.argument<CommandLine>("LAUNCH", "After --: the launcher, the program and its arguments");
-  options.examples({"skelcast record -o melt.skel -- mpirun -np 2 lmp -in in.melt",
+      options.argument<CommandLine>("LAUNCH", "After --: any launcher, the program and its arguments");
+  options.examples({"skelcast record -o pack.skel -- xz -k big.tar",
+                    "skelcast record -o melt.skel -- mpirun -np 2 lmp -in in.melt",
                     "skelcast record -o job.skel --launcher 'mpirun -np 4' -- ./job.sh"});
   options.runs([=](const Output& output) {
     Request request{.file = fs::absolute(*file), .launch = *command};
@@ -195,7 +238,8 @@ void declare(Options& options) {
   });
 }
 
-const Command kRecord{Group::offline, "record", "Trace an MPI launch, and write its skeleton", declare};
+const Command kRecord{Group::offline, "record", "Run a program, with or without MPI, and write its skeleton",
+                      declare};
 
 }  // namespace
 }  // namespace recording

@@ -38,6 +38,7 @@ struct Settings {
 
   double probe_percent = 1;
   Seconds probe_allowance = std::chrono::hours{1};
+  Seconds probe_min_work{120};
   Seconds probe_max_time{30};
   std::uint32_t probe_max_nodes = 64;
   Seconds probe_max_age = std::chrono::days{14};

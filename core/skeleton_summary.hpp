@@ -34,6 +34,8 @@ struct SkeletonSummary {
   /// finds a skeleton that was imported or shared.
   Digest command;
   std::vector<std::uint64_t> inputs;
+  /// False for what was only watched: a job without MPI, or the part of one outside its launches.
+  bool uses_mpi = true;
 
   bool operator==(const SkeletonSummary&) const = default;
 };

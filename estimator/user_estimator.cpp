@@ -2,8 +2,10 @@
 #include "estimator/user_estimator.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "estimator/combination.hpp"
+#include "estimator/history/log_time.hpp"
 
 namespace skelcast::estimator {
 namespace {
@@ -17,6 +19,24 @@ core::Prediction calibrated(core::Prediction prediction, const history::Calibrat
 
 bool speaks_for(const core::Prediction& prediction, std::optional<core::NodeClassId> node_class) {
   return is_usable(prediction.runtime) && (!prediction.node_class || prediction.node_class == node_class);
+}
+
+/// Real runs on a class outweigh its probe. One of the work itself must miss by more than two runs differ.
+bool overrules(const history::OwnPrediction& own, const core::Prediction& probe) {
+  const auto [shorter, longer] = std::minmax(own.prediction.runtime.median, probe.runtime.median);
+  return own.by_real_ratio || (own.direct && longer > 1.15 * shorter + core::Seconds{2});
+}
+
+/// Slurm rounds a job's start and its end to seconds, so equal runs are reported a second apart.
+core::Prediction with_rounding(core::Prediction prediction) {
+  constexpr double kJustUnderDeviationsTo95 = 1.64;
+  core::RuntimeDistribution& runtime = prediction.runtime;
+  const double median = std::max(runtime.median.count(), history::kHalfSecond);
+  const double below = std::max(std::round(median) - 1, history::kHalfSecond);
+  runtime.sigma_below = std::max(runtime.sigma_below, std::log(median / below) / kJustUnderDeviationsTo95);
+  runtime.sigma_above =
+      std::max(runtime.sigma_above, std::log((std::round(median) + 1) / median) / kJustUnderDeviationsTo95);
+  return prediction;
 }
 
 }  // namespace
@@ -43,7 +63,7 @@ void UserEstimator::score_predictions(const core::Outcome& outcome) {
   }
   if (!outcome.answer || !is_usable(outcome.answer->runtime)) return;
   const auto is_answer = [&](const core::Prediction& source) {
-    return source.runtime == outcome.answer->runtime;
+    return source.runtime.median == outcome.answer->runtime.median;
   };
   if (std::ranges::none_of(outcome.predictions, is_answer))
     combination_record_.learn(outcome.answer->runtime, outcome);
@@ -65,13 +85,15 @@ Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<cor
 
   // Indirect history is still reported, and scored, where better evidence keeps it out of the answer.
   std::size_t counted = sources.size();
+  std::size_t overruled = 0;
   std::optional<history::OwnPrediction> own = own_runs_.predict(job, node_class);
   if (!own) own = scaled_runs_.predict(own_runs_.runs(), job, node_class);
   if (own) {
+    if (probed && overrules(*own, sources.front())) overruled = counted;
     const bool scaled = own->prediction.source == core::Source::model;
     sources.push_back(
         calibrated(std::move(own->prediction), scaled ? model_record_ : own_runs_record_, node_class));
-    if (own->direct || !probed) ++counted;
+    if (own->direct || !probed || overruled > 0) ++counted;
   } else if (auto similar = similar_jobs_.predict(job, own_runs_.has_run_program_of(job));
              auto* guess = std::get_if<core::Prediction>(&similar)) {
     sources.push_back(calibrated(std::move(*guess), similar_jobs_record_, node_class));
@@ -81,9 +103,10 @@ Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<cor
     return result;
   }
 
-  core::Prediction answer = combine(std::span(sources).first(counted));
+  const std::span counting = std::span(sources).first(counted).subspan(overruled);
+  const core::Prediction answer = combine(counting);
   result.answer =
-      counted > 1 ? calibrated(std::move(answer), combination_record_, node_class) : std::move(answer);
+      with_rounding(counting.size() > 1 ? calibrated(answer, combination_record_, node_class) : answer);
   return result;
 }
 

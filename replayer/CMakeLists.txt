@@ -5,7 +5,7 @@ target_compile_options(replayer_kernels PRIVATE -O2 -ffp-contract=fast)
 
 # What to replay, and as what work. Free of MPI.
 add_library(replayer_plans STATIC file_plan.cpp flush_pacer.cpp kernel_mix.cpp schedule.cpp team.cpp work.cpp)
-target_link_libraries(replayer_plans PUBLIC replayer_kernels skeleton Threads::Threads)
+target_link_libraries(replayer_plans PUBLIC replayer_kernels replayer_mix skeleton Threads::Threads)
 
 add_library(replayer_trust STATIC trust.cpp)
 target_link_libraries(replayer_trust PUBLIC skelcast_defaults)
@@ -26,5 +26,6 @@ skelcast_program(
 add_dependencies(skelcast-replay skelcast-guard)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
+add_subdirectory(mix)
 add_subdirectory(mpi)
 add_subdirectory(survey)

@@ -27,6 +27,14 @@ std::vector<skeleton::replay::KernelSpeeds> measure_speeds(const World& world, K
   return speeds;
 }
 
+std::vector<double> measure_mix(const World& world, MixPlayer& player, core::Seconds effort) {
+  world.barrier();
+  std::vector<double> rates = player.measure(effort);
+  world.reduce(rates, Reduction::sum);
+  for (double& rate : rates) rate = std::clamp(rate / world.ranks(), 1.0, 1e11);
+  return rates;
+}
+
 double measure_work_scale(const World& world, Team& team, const skeleton::Skeleton& skeleton,
                           const skeleton::replay::Calibration& calibration, core::Seconds effort) {
   // Shorter phases would mostly measure the interpreter, whose cost stands in for the tracer's.

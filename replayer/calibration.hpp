@@ -17,6 +17,9 @@ namespace skelcast::replayer {
 [[nodiscard]] std::vector<skeleton::replay::KernelSpeeds> measure_speeds(
     const World& world, Kernels& kernels, std::span<const std::uint64_t> working_sets, core::Seconds effort);
 
+/// The same for the parts of a code mix.
+[[nodiscard]] std::vector<double> measure_mix(const World& world, MixPlayer& player, core::Seconds effort);
+
 /// Runs some of this rank's compute phases, and returns the factor on their work that would make it take the
 /// traced CPU time. Kernels that take turns find colder caches and another clock rate than they did alone.
 [[nodiscard]] double measure_work_scale(const World& world, Team& team, const skeleton::Skeleton& skeleton,

@@ -31,6 +31,7 @@ void Interpreter::perform(const skeleton::Compute& phase) {
   const std::uint64_t pieces = std::clamp<std::uint64_t>(phase.failed_polls, 1, kMostPieces);
   if (pieces > 1) {
     for (std::uint64_t& units : work.units) units /= pieces;
+    work.mix_time /= static_cast<double>(pieces);
   }
   for (std::uint64_t piece = 0; piece < pieces; ++piece) {
     team_.run(work);

@@ -28,10 +28,32 @@ std::uint32_t most_threads(const skeleton::Skeleton& skeleton, skeleton::Rank ra
 
 std::vector<std::uint64_t> working_sets_for(const skeleton::Skeleton& skeleton,
                                             const std::optional<Result>& reference) {
-  if (!reference) return choose_working_sets(skeleton);
+  if (!reference || !skeleton.mix.empty()) return choose_working_sets(skeleton);
   return {
       std::ranges::max(reference->calibration.speeds, {}, &skeleton::replay::KernelSpeeds::working_set_bytes)
           .working_set_bytes};
+}
+
+/// For each thread. It goes past any cache, but memory takes time to set up, and a short run has a short
+/// probe.
+std::size_t largest_set_for_mix(const skeleton::Skeleton& skeleton) {
+  constexpr double kMebibyte = 1 << 20U;
+  const double of_a_rank = std::min(64 + 16 * Seconds(skeleton.launch_time).count(), 2048.0) * kMebibyte;
+  return static_cast<std::size_t>(std::max(of_a_rank / skeleton.identity.threads, 32 * kMebibyte));
+}
+
+skeleton::replay::Calibration calibrate(const World& world, Team& team, const skeleton::Skeleton& skeleton,
+                                        std::span<const std::uint64_t> working_sets, bool is_reference) {
+  // A target's speeds only widen the interval, so they get little of its budget.
+  const Seconds effort(is_reference ? 0.04 : 0.008);
+  std::optional<MixPlayer>& mix = team.first().mix;
+  skeleton::replay::Calibration calibration{
+      .speeds = measure_speeds(world, team.first().kernels, working_sets, mix ? effort / 8 : effort)};
+  if (mix) calibration.mix_rates = measure_mix(world, *mix, 4 * effort);
+  const double lowest = -world.reduced(-static_cast<double>(available_instructions()), Reduction::max);
+  calibration.instructions = trace::InstructionSet{static_cast<std::uint8_t>(lowest)};
+  if (is_reference) calibration.work_scale = measure_work_scale(world, team, skeleton, calibration, effort);
+  return calibration;
 }
 
 TimeLimits limits_for(const World& world, const skeleton::Skeleton& skeleton, const ReplayOptions& options,
@@ -91,6 +113,8 @@ void replay(const World& world, const skeleton::Skeleton& skeleton, const Replay
             Watchdog& watchdog, ResultWriter& writer) {
   const skeleton::Rank rank = world.rank();
   const std::optional<Result> reference = skeleton::replay::reference_of(skeleton);
+  if (reference && !skeleton::replay::belongs_to(*reference, skeleton))
+    throw std::runtime_error("the skeleton's reference replay is of another skeleton; record it again");
   const TimeLimits limits = limits_for(world, skeleton, options, !reference);
   LapTimer timer(world, options.process_start);
   const std::unique_ptr<Communicators> communicators = world.communicators_of(skeleton);
@@ -103,15 +127,14 @@ void replay(const World& world, const skeleton::Skeleton& skeleton, const Replay
         std::make_unique<FilePlayer>(skeleton, rank, *communicators, scratch->path(), options.scratch_bytes);
   }
 
+  std::optional<MixProgram> program;
+  if (!skeleton.mix.empty()) program.emplace(skeleton.mix);
   const std::vector<std::uint64_t> working_sets = working_sets_for(skeleton, reference);
-  Team team(most_threads(skeleton, rank), working_sets.back());
-  // A target's speeds only widen the interval, so they get little of its budget.
-  const Seconds effort(reference ? 0.008 : 0.04);
+  Team team(most_threads(skeleton, rank), program ? largest_set_for_mix(skeleton) : working_sets.back(),
+            program ? &*program : nullptr);
   Result result{.sample = skeleton::replay::sample_digest(skeleton),
-                .calibration = {.speeds = measure_speeds(world, team.first(), working_sets, effort)},
+                .calibration = calibrate(world, team, skeleton, working_sets, !reference),
                 .startup = options.startup};
-  if (!reference)
-    result.calibration.work_scale = measure_work_scale(world, team, skeleton, result.calibration, effort);
   timer.lap();
   result.calibration.cpu_share = timer.cpu_share();
   writer.describe(result);

@@ -5,10 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <thread>
 #include <vector>
 
 #include "replayer/kernels.hpp"
+#include "replayer/mix/mix_program.hpp"
 
 namespace skelcast::replayer {
 
@@ -17,12 +20,24 @@ struct Work {
   std::array<std::uint64_t, core::kKernels.size()> units{};
   std::size_t working_set_bytes = 0;
   std::uint32_t threads = 1;
+  /// In place of `units`: what the code mix does in this time at these rates.
+  core::Seconds mix_time{0};
+  std::span<const double> mix_rates{};
+};
+
+/// What one thread works with.
+struct Tools {
+  /// `program` may be null.
+  Tools(std::size_t working_set_bytes, const MixProgram* program);
+
+  Kernels kernels;
+  std::optional<MixPlayer> mix;
 };
 
 class Team {
  public:
   /// The calling thread is the first of `threads`.
-  Team(std::uint32_t threads, std::size_t working_set_bytes);
+  Team(std::uint32_t threads, std::size_t working_set_bytes, const MixProgram* program = nullptr);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team();
@@ -30,7 +45,7 @@ class Team {
   /// Forks and joins, like a parallel region. `work.threads` must not exceed the team's.
   void run(const Work& work);
 
-  [[nodiscard]] Kernels& first() { return first_; }
+  [[nodiscard]] Tools& first() { return first_; }
 
  private:
   struct Member {
@@ -38,9 +53,9 @@ class Team {
     std::jthread thread;
   };
 
-  static void serve(Member& member, std::size_t working_set_bytes);
+  static void serve(Member& member, std::size_t working_set_bytes, const MixProgram* program);
 
-  Kernels first_;
+  Tools first_;
   std::vector<std::unique_ptr<Member>> others_;
 };
 

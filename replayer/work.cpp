@@ -12,6 +12,11 @@ Work work_for(const skeleton::Compute& phase, const skeleton::replay::Calibratio
   constexpr core::Seconds kShortestMixed{2e-6};
   const core::Seconds each_thread = core::Seconds(phase.cpu_time) / phase.threads;
   const bool mixed = each_thread >= kShortestMixed;
+  if (!reference.mix_rates.empty()) {
+    return {.threads = mixed ? phase.threads : 1,
+            .mix_time = each_thread * reference.work_scale,
+            .mix_rates = reference.mix_rates};
+  }
   const auto& [bytes, rates] = mixed ? nearest_speeds(reference.speeds, phase) : reference.speeds.front();
   const KernelMix mix = mixed ? fit_mix(phase, rates) : KernelMix{.scalar = 1};
 

@@ -1,4 +1,4 @@
-// A skeleton: a weighted sample of windows of one MPI run, as data for an interpreter.
+// A skeleton: a weighted sample of windows of one run, as data for an interpreter.
 //
 // The run's time on a target is estimated as
 //   traced_time + sum over windows of weight * (replay on the target - replay on the reference).
@@ -16,6 +16,7 @@
 #include "skeleton/operation.hpp"
 #include "skeleton/program/logical_program.hpp"
 #include "skeleton/program/pattern.hpp"
+#include "trace/code_mix.hpp"
 #include "trace/mpi_setup.hpp"
 
 namespace skelcast::skeleton {
@@ -105,6 +106,7 @@ enum class Doubt : std::uint8_t {
   unbalanced_sample,  ///< The weighted windows miss the run's totals of bytes or work.
   concurrent_calls,   ///< Several threads of a rank called MPI; the windows run them in sequence.
   over_budget,        ///< The smallest faithful sample takes longer than the probe budget.
+  unknown_code,       ///< Its addresses could not be sampled.
 };
 
 struct Warning {
@@ -129,6 +131,8 @@ struct Skeleton {
   /// False for a run that was only watched: one rank, whose windows hold computing and POSIX file accesses.
   bool uses_mpi = true;
   trace::MpiSetup mpi;  ///< What rank 0 ran under, and so what a replay runs under.
+  /// Of every compute phase. Where it is empty, four general kernels stand in.
+  trace::CodeMix mix;
 
   std::vector<Communicator> communicators;  ///< The first is the world.
   std::vector<File> files;

@@ -37,12 +37,13 @@ Fault check_run(const Skeleton& skeleton) {
   }
   if (!trace::is_well_formed(skeleton.mpi))
     return "it names an MPI library or setting that a replay may not use";
+  if (!trace::is_well_formed(skeleton.mix)) return "its description of the computing is out of range";
   const Layout& layout = skeleton.layout;
   if (std::ssize(layout.host_of_rank) != skeleton.ranks ||
       std::ranges::max(layout.host_of_rank) >= layout.hosts.size()) {
     return "its layout does not give every rank a host";
   }
-  const auto is_unknown = [](const Warning& warning) { return warning.doubt > Doubt::over_budget; };
+  const auto is_unknown = [](const Warning& warning) { return warning.doubt > Doubt::unknown_code; };
   if (std::ranges::any_of(skeleton.warnings, is_unknown)) return "a warning is of an unknown kind";
   return std::nullopt;
 }

@@ -58,6 +58,8 @@ struct ClassResult {
   std::string failure;
   /// Node time spent on it.
   core::Seconds cost{0};
+  /// The failure is that the class lacks instructions that the program needs.
+  bool cannot_run = false;
 
   bool operator==(const ClassResult&) const = default;
 
@@ -79,7 +81,8 @@ struct TimeOutside {
 /// Which skeletons a finished job left, so that the next job with the same work finds them.
 struct WorkLink {
   core::JobFeatures features;
-  /// One for each MPI launch, in order. A skeleton may have been removed since.
+  /// One for each MPI launch, in order, and last any for the time outside. A skeleton may have been removed
+  /// since.
   std::vector<core::Digest> skeletons;
   /// For each class that it has run on, the latest first. Empty for a skeleton that was added by hand.
   std::vector<TimeOutside> outside;

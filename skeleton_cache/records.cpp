@@ -62,6 +62,7 @@ void match_fields(const auto& copy, auto& value, SummaryT& table) {
   copy(value.launch, table.launch);
   copy(value.command, table.command);
   copy(value.inputs, table.inputs);
+  copy(value.uses_mpi, table.uses_mpi);
 }
 
 void match_fields(const auto& copy, auto& value, SkeletonT& table) {
@@ -88,6 +89,7 @@ void match_fields(const auto& copy, auto& value, ResultT& table) {
   copy(value.runtime, table.runtime);
   copy(value.failure, table.failure);
   copy(value.cost, table.cost);
+  copy(value.cannot_run, table.cannot_run);
 }
 
 void match_fields(const auto& copy, auto& value, OutsideT& table) {
@@ -124,6 +126,7 @@ void match_fields(const auto& copy, auto& value, OutcomeT& table) {
   copy(value.parts, table.parts);
   copy(value.predictions, table.predictions);
   copy(value.answer, table.answer);
+  copy(value.input_was_edited, table.input_was_edited);
 }
 
 }  // namespace skelcast::skeleton_cache::stored

@@ -8,6 +8,8 @@ namespace skelcast::plugin {
 /// The token keeps other users from guessing the job's trace directory and making it first.
 inline constexpr const char* kSpoolVariable = "SLURM_SKELCAST_SPOOL";
 inline constexpr const char* kTokenVariable = "SLURM_SKELCAST_TOKEN";
+/// Beside those, in a job that is only watched from outside.
+inline constexpr const char* kUntracedVariable = "SLURM_SKELCAST_UNTRACED";
 
 /// Set to `off` by `--skelcast=off` in the job's control environment, where job_submit reads it.
 inline constexpr const char* kOptOutVariable = "SKELCAST";

@@ -15,6 +15,7 @@
 #include "skeleton/format.hpp"
 #include "skeleton/replay/reference.hpp"
 #include "skeleton/summarise.hpp"
+#include "skeleton/watched/watched_run.hpp"
 #include "trace/fingerprint.hpp"
 #include "trace/reader.hpp"
 #include "worker/messages.hpp"
@@ -49,6 +50,7 @@ wire::SkeletonT& add_summary(wire::ReplyT& reply, const skeleton::Skeleton& skel
   sent.launch = summary.launch.count();
   sent.command = to_wire(summary.command);
   sent.inputs = summary.inputs;
+  sent.uses_mpi = summary.uses_mpi;
   return sent;
 }
 
@@ -69,6 +71,16 @@ std::vector<fs::path> launches_of_run(const wire::RequestT& request) {
   return launches;
 }
 
+std::vector<trace::Watch> watches_of_run(const wire::RequestT& request) try {
+  std::vector<trace::Watch> watches = trace::read_watches(request.path);
+  std::erase_if(watches,
+                [&](const trace::Watch& watch) { return watch.start < core::instant_at(request.since); });
+  return watches;
+} catch (const std::runtime_error&) {
+  // The launches still give skeletons, with general kernels for their computing.
+  return {};
+}
+
 void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
   if (!is_own(request.path)) return;
   // A node that has died never delivers, and the builder then names the ranks that are missing.
@@ -80,13 +92,26 @@ void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
     throw std::runtime_error(
         fmt::format("the job launched MPI {} times, over the limit of {}", launches.size(), kMaxLaunches));
   }
+  const std::vector<trace::Watch> watches = watches_of_run(request);
+  reply.input_was_edited = std::ranges::any_of(watches, &trace::Watch::input_was_edited);
+  std::vector<skeleton::LaunchSpan> spans;
   for (const fs::path& launch : launches) {
     try {
-      add_skeleton(reply, skeleton::build_skeleton(launch));
+      skeleton::Skeleton built = skeleton::build_skeleton(launch);
+      built.mix = skeleton::mix_of_launch(watches, spans.emplace_back(skeleton::span_of_launch(launch)));
+      add_skeleton(reply, built);
     } catch (const std::runtime_error& error) {
       reply.remarks.emplace_back(error.what());
     }
   }
+  const std::optional<skeleton::Skeleton> outside = skeleton::build_outside(watches, spans);
+  // One host's processes say little of several that work together by other means than a traced MPI.
+  const bool is_all_seen = !launches.empty() || std::ranges::all_of(watches, [&](const trace::Watch& watch) {
+    return watch.host == watches.front().host;
+  });
+  if (outside && is_all_seen && reply.remarks.empty() &&
+      outside->traced_time >= core::Seconds{request.least_work})
+    add_skeleton(reply, *outside);
 }
 
 void stage_probe(const wire::RequestT& request) {
@@ -120,6 +145,7 @@ void judge_replay(const wire::RequestT& request, wire::ReplyT& reply) {
     replay::attach_reference(skeleton, result);
     add_skeleton(reply, skeleton);
   }
+  reply.cannot_run = estimator::replay::cannot_run_on(skeleton, result);
   reply.runtimes.push_back(to_wire(estimator::replay::predict_launch(skeleton, result)));
 }
 

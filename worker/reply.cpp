@@ -71,7 +71,8 @@ core::SkeletonSummary summary_in(const wire::Skeleton& sent) {
           .warnings = first_of(sent.warnings(), kMaxRemarks, text_in),
           .launch = checked_seconds(sent.launch()),
           .command = from_wire(sent.command()),
-          .inputs = first_of(sent.inputs(), kMaxFiles)};
+          .inputs = first_of(sent.inputs(), kMaxFiles),
+          .uses_mpi = sent.uses_mpi()};
 }
 
 }  // namespace
@@ -128,7 +129,7 @@ InputCheck Reply::input_check() const {
 
 std::vector<EncodedSkeleton> Reply::skeletons() const {
   std::size_t bytes = 0;
-  return first_of(reply_->skeletons(), kMaxLaunches, [&](const wire::Skeleton* sent) {
+  return first_of(reply_->skeletons(), kMaxLaunches + 1, [&](const wire::Skeleton* sent) {
     EncodedSkeleton skeleton{summary_in(*sent), flatbuffers::GetString(sent->bytes())};
     bytes += skeleton.bytes.size();
     require(bytes <= buffer_.size());

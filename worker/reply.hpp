@@ -20,6 +20,8 @@ class Reply {
   [[nodiscard]] std::vector<std::string> remarks() const;
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::string bytes() const { return flatbuffers::GetString(reply_->bytes()); }
+  [[nodiscard]] bool input_was_edited() const { return reply_->input_was_edited(); }
+  [[nodiscard]] bool cannot_run() const { return reply_->cannot_run(); }
 
  private:
   std::string buffer_;

@@ -70,7 +70,7 @@ class InstalledWorker final : public Worker {
 
   Built build(const TracedRun& run) override {
     const Reply reply{run.owner, request_about(run, wire::Task::build)};
-    return {reply.skeletons(), reply.remarks()};
+    return {reply.skeletons(), reply.remarks(), reply.input_was_edited()};
   }
 
   std::optional<std::string> check_contract(const TracedRun& run, const std::vector<ExpectedLaunch>& expected,
@@ -94,7 +94,7 @@ class InstalledWorker final : public Worker {
     wire::RequestT request = request_for(wire::Task::judge, {}, skeleton);
     request.result = result;
     const Reply reply{owner, std::move(request)};
-    Replayed replayed{.runtime = reply.runtimes(1).front()};
+    Replayed replayed{.runtime = reply.runtimes(1).front(), .cannot_run = reply.cannot_run()};
     if (auto skeletons = reply.skeletons(); !skeletons.empty())
       replayed.with_reference = std::move(skeletons.front());
     return replayed;
@@ -145,6 +145,7 @@ class InstalledWorker final : public Worker {
  private:
   static wire::RequestT request_about(const TracedRun& run, wire::Task task) {
     wire::RequestT request = request_for(task, run.directory);
+    request.least_work = run.least_work.count();
     request.since = core::unix_time(run.requeued);
     return request;
   }

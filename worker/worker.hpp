@@ -46,19 +46,25 @@ struct TracedRun {
   core::UserId owner{};
   std::filesystem::path directory;
   core::Instant requeued;
+  /// Less computing than this outside MPI gets no skeleton.
+  core::Seconds least_work{0};
 };
 
 struct Built {
-  /// In the order of their launches.
+  /// In the order of their launches, and last any for the time outside them.
   std::vector<EncodedSkeleton> skeletons;
   /// Why a launch gave none.
   std::vector<std::string> refusals;
+  /// See trace::Watch.
+  bool input_was_edited = false;
 };
 
 struct Replayed {
   core::OrAbstention<core::RuntimeDistribution> runtime;
   /// Set when this was the reference replay, which the skeleton now carries.
   std::optional<EncodedSkeleton> with_reference;
+  /// The class lacks instructions that the program needs.
+  bool cannot_run = false;
 };
 
 struct ModelTarget {
@@ -85,7 +91,6 @@ class Worker {
   virtual InputCheck check_inputs(core::UserId owner, const recognition::InputPaths& inputs,
                                   const std::vector<recognition::RunSpan>& runs) = 0;
 
-  /// Nothing at all for a job that never called MPI_Init.
   virtual Built build(const TracedRun& run) = 0;
   /// Compares a job's latest launch with what is expected of it. Returns how that is broken, if it is.
   virtual std::optional<std::string> check_contract(const TracedRun& run,

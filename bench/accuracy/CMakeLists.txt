@@ -1,3 +1,3 @@
-skelcast_bench(accuracy USES CLI11::CLI11 NEEDS skelcast skelcast-replay skelcast-preload skelcast-tracer-openmpi
+skelcast_bench(accuracy USES estimator CLI11::CLI11 NEEDS skelcast skelcast-replay skelcast-preload skelcast-tracer-openmpi
                skelcast-shapes skelcast-hog)
 target_compile_options(bench-accuracy PRIVATE -O0)

@@ -8,6 +8,7 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
+#include "bench/accuracy/correction.hpp"
 #include "bench/accuracy/report.hpp"
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
@@ -24,51 +25,99 @@ struct Plan {
   int probes = 2;
   double length = 1;
   std::string results;
+  bool corrects = false;
+  bool keeps = false;
 };
 
-/// One recording of one program, in a directory of its own.
+/// Where the skeletons of each CPU model are kept, for a benchmark on another to predict from.
+std::filesystem::path kept_skeletons() { return test::source_path("bench/accuracy/recorded"); }
+
+std::string own_model() {
+  return test::output_of(
+      R"(awk -F': ' '/^(vendor_id|cpu family|model)\t/ { printf "%s%s", n++ ? "-" : "", $2 } n == 3 { exit }' /proc/cpuinfo)");
+}
+
+/// One input of one program, in a directory of its own.
 class Round {
  public:
   Round(const Workload& workload, const Plan& plan) : workload_(workload), plan_(plan) {
     test::output_of(
         fmt::format("cd {} && {}", test::shell_word(directory_.path().string()), workload.preparation));
-    const test::Finished recorded = within(
-        "same", fmt::format("skelcast record --json -o skeleton -- mpirun -np 2 {}", workload.command));
-    require_success(recorded);
-    note({.environment = "same",
-          .what = "recording",
-          .seconds = nlohmann::json::parse(recorded.out)["recorded_seconds"]});
   }
 
-  void measure(const std::string& environment) const {
+  void record() {
+    // The program's output would go to stderr with --json.
+    require_success(within("same", fmt::format("skelcast record -o skeleton -- {} {} >output",
+                                               workload_.launcher("same"), workload_.command)));
+    recorded_ = nlohmann::json::parse(within("same", "skelcast show --json skeleton").out)["launch_seconds"];
+    note({.environment = "same", .what = "recording", .seconds = recorded_});
+    if (!plan_.keeps || workload_.kind != Kind::serial) return;
+    std::filesystem::create_directories(kept_skeletons() / own_model());
+    std::filesystem::copy_file(directory_ / "skeleton",
+                               kept_skeletons() / own_model() / (workload_.name + ".skel"),
+                               std::filesystem::copy_options::overwrite_existing);
+  }
+
+  /// `other` is the same program with less to do.
+  void measure(const std::string& environment, const Workload& other) const {
+    if (environment == "other-model") return predict_from_other_models();
+    std::optional<double> predicted;
     for (int probe = 0; probe < plan_.probes; ++probe) {
-      if (probe == plan_.probes / 2) run(environment);
-      predict(environment);
+      if (probe == plan_.probes / 2)
+        note({.environment = environment, .what = "run", .seconds = run(environment)});
+      predicted = predict(environment, environment, "skeleton");
     }
+    if (!plan_.corrects || !is_other_cpu(environment)) return;
+    const Round shorter{other, plan_};
+    note({.environment = environment,
+          .what = "correction",
+          .seconds = corrected_seconds({recorded_, shorter.run("same"), shorter.run(environment)},
+                                       predicted.value_or(0))});
+  }
+
+  [[nodiscard]] bool can_emulate(const std::string& environment) const {
+    return environment != "no-store-bypass" || within(environment, "true").status == 0;
   }
 
  private:
-  void run(const std::string& environment) const {
+  [[nodiscard]] double run(const std::string& environment) const {
     const test::Finished finished =
-        within(environment, fmt::format("mpirun -np 2 {} >output && {}", workload_.command, workload_.check));
+        within(environment, fmt::format("{} {} >output && {}", workload_.launcher(environment),
+                                        workload_.command, workload_.check));
     require_success(finished);
-    const std::size_t last_line = finished.err.rfind('\n', finished.err.size() - 2) + 1;
-    note({.environment = environment, .what = "run", .seconds = std::stod(finished.err.substr(last_line))});
+    return std::stod(finished.err.substr(finished.err.rfind('\n', finished.err.size() - 2) + 1));
   }
 
-  void predict(const std::string& environment) const {
-    const test::Finished finished = within(environment, "skelcast predict --json skeleton -- mpirun -np 2");
+  /// The kept skeletons are of programs at their usual length.
+  void predict_from_other_models() const {
+    for (const std::filesystem::path& model : std::filesystem::directory_iterator{kept_skeletons()}) {
+      const std::filesystem::path skeleton = model / (workload_.name + ".skel");
+      if (model.filename() == own_model() || plan_.length != 1 || !exists(skeleton)) continue;
+      note({.environment = "other-model", .what = "run", .seconds = run("same")});
+      predict("other-model", "same", test::shell_word(skeleton.string()));
+    }
+  }
+
+  std::optional<double> predict(const std::string& label,
+                                const std::string& environment,  // NOLINT(*-nodiscard)
+                                const std::string& skeleton) const {
+    const std::string launcher = workload_.launcher(environment);
+    const test::Finished finished = within(
+        environment,
+        fmt::format("skelcast predict --json {} {} {}", skeleton, launcher.empty() ? "" : "--", launcher));
     if (finished.err.find("no prediction") != std::string::npos) {
-      return note({.environment = environment, .what = "abstention"});
+      note({.environment = label, .what = "abstention"});
+      return std::nullopt;
     }
     require_success(finished);
     const auto answer = nlohmann::json::parse(finished.out);
-    note({.environment = environment,
+    note({.environment = label,
           .what = "prediction",
           .seconds = answer["predicted_seconds"],
           .low = answer["low_seconds"],
           .high = answer["high_seconds"],
           .probe = answer["probe_seconds"]});
+    return answer["predicted_seconds"].get<double>();
   }
 
   [[nodiscard]] test::Finished within(const std::string& environment, const std::string& command) const {
@@ -97,6 +146,7 @@ class Round {
   const Workload& workload_;
   const Plan& plan_;
   test::TemporaryDirectory directory_;
+  double recorded_ = 0;
 };
 
 bool is_listed(const std::vector<std::string>& names, const std::string& name) {
@@ -105,14 +155,24 @@ bool is_listed(const std::vector<std::string>& names, const std::string& name) {
 
 void measure(const std::vector<Workload>& workloads, const Plan& plan) {
   if (plan.rounds > 0 && ::geteuid() != 0) throw std::runtime_error("emulating machines needs root");
+  const std::vector<Workload> others = all_workloads(0.6 * plan.length);
   for (int count = 0; count < plan.rounds; ++count) {
     for (const Workload& workload : workloads) {
       if (plan.programs.empty() ? workload.kind == Kind::long_run : !is_listed(plan.programs, workload.name))
         continue;
-      const Round round(workload, plan);
-      for (const std::string& environment : workload.environments()) {
-        if (plan.environments.empty() || is_listed(plan.environments, environment))
-          round.measure(environment);
+      std::vector<std::string> environments = workload.environments();
+      std::erase_if(environments, [&](const std::string& each) {
+        return !plan.environments.empty() && !is_listed(plan.environments, each);
+      });
+      if (environments.empty()) continue;
+      Round round(workload, plan);
+      round.record();
+      for (const std::string& environment : environments) {
+        if (round.can_emulate(environment)) {
+          round.measure(environment, *std::ranges::find(others, workload.name, &Workload::name));
+        } else {
+          fmt::print(stderr, "{:12} {:15} cannot be emulated on this machine\n", workload.name, environment);
+        }
       }
     }
   }
@@ -147,6 +207,8 @@ int main(int argc, char** argv) {
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
   app.add_option("--results", plan.results, "A file to add to; the tables cover all that it holds");
+  app.add_flag("--correct", plan.corrects, "On other CPUs, also predict after a real run of a smaller input");
+  app.add_flag("--keep", plan.keeps, "Keep this CPU model's skeletons in bench/accuracy/recorded");
   CLI11_PARSE(app, argc, argv);
   try {
     accuracy::measure(accuracy::all_workloads(plan.length), plan);

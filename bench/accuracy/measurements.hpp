@@ -11,7 +11,7 @@ namespace skelcast::accuracy {
 struct Measurement {
   std::string program;
   std::string environment;
-  std::string what;  ///< "recording", "run", "prediction" or "abstention".
+  std::string what;  ///< "recording", "run", "prediction", "correction" or "abstention".
   double seconds = 0;
   // Of a prediction:
   double low = 0;

@@ -28,6 +28,7 @@ struct Cell {
   std::vector<double> recordings;
   std::vector<double> runs;
   std::vector<Measurement> predictions;
+  std::vector<double> corrections;
   double speed_factor = 1;
 
   [[nodiscard]] double actual() const { return median(runs); }
@@ -62,6 +63,7 @@ std::vector<Cell> gather_cells(std::span<const Workload> workloads,
         if (measurement.program != workload.name) continue;
         if (measurement.what == "recording") cell.recordings.push_back(measurement.seconds);
         if (measurement.environment != environment) continue;
+        if (measurement.what == "correction") cell.corrections.push_back(measurement.seconds);
         if (measurement.what == "run") cell.runs.push_back(measurement.seconds);
         if (measurement.what == "prediction") cell.predictions.push_back(measurement);
       }
@@ -134,10 +136,45 @@ void print_groups(const std::vector<Cell>& cells) {
     print_group(fmt::format("{}, 1 Gbit/s and 300 Mbit/s", noun), cells,
                 [&](const Cell& cell) { return is(cell, wanted) && on_link(cell); });
   }
+  print_group("Without MPI, same environment", cells,
+              [&](const Cell& cell) { return is(cell, Kind::serial) && cell.environment == "same"; });
+  for (const std::string environment : {"qemu", "no-store-bypass", "other-model"}) {
+    const auto is_there = [&](const Cell& cell) { return cell.environment == environment; };
+    print_group(environment, cells, is_there);
+    print_group(environment + ", programs that did not shape the method", cells,
+                [&](const Cell& cell) { return is_there(cell) && !cell.workload->shaped_the_method; });
+  }
   for (const std::string environment : {"quota", "cpu-hog", "memory-hog", "two-hogs", "write-throttle"}) {
     // A program that watches the clock does less work when it is slowed, which no skeleton can know.
     print_group(environment, cells,
                 [&](const Cell& cell) { return cell.environment == environment && !is(cell, Kind::steady); });
+  }
+}
+
+void print_other_cpus(const std::vector<Cell>& cells, std::span<const Measurement> measurements) {
+  for (const std::string environment : {"qemu", "no-store-bypass", "other-model"}) {
+    std::vector<double> held;
+    std::vector<double> corrected;
+    std::size_t predictions = 0;
+    for (const Cell& cell : cells) {
+      if (cell.environment != environment) continue;
+      if (!cell.corrections.empty())
+        corrected.push_back(std::abs(median(cell.corrections) / cell.actual() - 1));
+      predictions += cell.predictions.size();
+      for (const Measurement& prediction : cell.predictions) {
+        for (const double run : cell.runs)
+          held.push_back(run >= prediction.low && run <= prediction.high ? 1 : 0);
+      }
+    }
+    const auto abstentions = std::ranges::count_if(measurements, [&](const Measurement& each) {
+      return each.environment == environment && each.what == "abstention";
+    });
+    if (held.empty()) continue;
+    fmt::print(
+        "{}: the interval held {} of the runs, with {} predictions and {} abstentions. After a real run of "
+        "another input, the mean error was {}.\n",
+        environment, percent(mean(held)), predictions, abstentions,
+        corrected.empty() ? "not measured" : percent(mean(corrected)));
   }
 }
 
@@ -156,7 +193,9 @@ void print_intervals_and_costs(const std::vector<Cell>& cells, std::span<const M
   fmt::print(
       "The 90% interval held {} of {} pairs of a prediction and a real run; its median half-width was {}.\n",
       percent(mean(held)), held.size(), percent(median(half_widths)));
-  fmt::print("Abstentions: {}.\n", std::ranges::count(measurements, "abstention", &Measurement::what));
+  fmt::print("Abstentions: {}.\n", std::ranges::count_if(measurements, [](const Measurement& each) {
+               return each.what == "abstention" && !is_other_cpu(each.environment);
+             }));
   if (shares.empty()) return;
   fmt::print(
       "A probe of a short run cost {} of it in the median and {} at most; {} of {} cases passed a quarter.\n",
@@ -188,8 +227,13 @@ void print_report(std::span<const Workload> workloads, std::span<const Measureme
   choose_speed_factors(cells);
   print_groups(cells);
   fmt::print("\n");
-  print_intervals_and_costs(cells, measurements);
-  print_error_quantiles(cells);
+  print_other_cpus(cells, measurements);
+  std::vector<Cell> same_cpu = cells;
+  std::erase_if(same_cpu, [](const Cell& cell) { return is_other_cpu(cell.environment); });
+  if (!same_cpu.empty()) {
+    print_intervals_and_costs(same_cpu, measurements);
+    print_error_quantiles(same_cpu);
+  }
   fmt::print("\n");
   print_cells(cells);
 }

@@ -47,12 +47,13 @@ Eligibility eligibility(const JobRequest& job, const Settings& settings) {
                           {job.opted_out, "its owner opted out"},
                           {!is_in_scope(job, settings), "it is outside the scope that the site has set"},
                           {job.unseen, "it was submitted while skelcastd was not running"}});
-  may.trace = unless(may.watch, {{!settings.tracing, "the site has turned tracing off"},
-                                 {!job.batch, kNoScript},
-                                 {job.heterogeneous, kHeterogeneous},
-                                 {job.container, kContainer},
-                                 {job.own_preload, "it has a preload of its own"},
-                                 {!job.gres.empty(), "it asks for GRES, of which a skeleton knows nothing"}});
+  may.measure =
+      unless(may.watch, {{!settings.tracing, "the site has turned tracing off"},
+                         {!job.batch, kNoScript},
+                         {job.heterogeneous, kHeterogeneous},
+                         {!job.gres.empty(), "it asks for GRES, of which a skeleton knows nothing"}});
+  may.trace =
+      unless(may.measure, {{job.container, kContainer}, {job.own_preload, "it has a preload of its own"}});
   may.predict =
       unless(may.watch, {{job.script == bounded_by_signal, kSignalled},
                          {job.script == bounded_by_clock, "it is bounded by the clock, not by its work"},
@@ -68,7 +69,6 @@ Eligibility eligibility(const JobRequest& job, const Settings& settings) {
         "text with Unix line ends"},
        {job.script == too_large,
         "the script is past a limit: 4 MiB, 100,000 words, 64 levels of nesting or 32 MiB once expanded"},
-       {job.container, kContainer},
        {job.script == opaque, "it is a serial job whose script does not show what it runs"},
        {job.script == open_ended, "it repeats its launches an unknown number of times"},
        {!job.batch, kNoScript},

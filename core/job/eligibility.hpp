@@ -22,6 +22,9 @@ struct Verdict {
 struct Eligibility {
   /// Keep a record of it.
   Verdict watch;
+  /// Measure its processes from outside, for a skeleton.
+  Verdict measure;
+  /// Let the tracer into its MPI too.
   Verdict trace;
   /// Predict it, and learn from its elapsed time.
   Verdict predict;

@@ -74,6 +74,8 @@ struct Outcome {
   /// What each source had said for the class that the job ran on, and the one answer made of them.
   std::vector<Prediction> predictions;
   std::optional<Prediction> answer;
+  /// A file that it had read was written before it ended.
+  bool input_was_edited = false;
 
   bool operator==(const Outcome&) const = default;
 };

@@ -21,6 +21,7 @@ bool start_check(Context& context, TrackedJobs& jobs, const TrackedJob& job, con
                  const core::NodeClass& node_class) {
   std::vector<worker::ExpectedLaunch> expected;
   for (const Launch& launch : predictor.skeletons_of(job).launches) {
+    if (!launch.skeleton.summary.uses_mpi) continue;
     auto time = predictor.launch_time(launch, node_class, core::Source::probe);
     if (!time) time = predictor.launch_time(launch, node_class, core::Source::model);
     auto bytes = context.cache.skeleton_bytes(launch.skeleton.id);

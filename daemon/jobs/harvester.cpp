@@ -36,13 +36,16 @@ void Harvester::harvest(TrackedJob& job, const scheduling::NodeMap& nodes) {
   const scheduling::MappedClass* mapped = nodes.find(job.record.ran_on);
   const Origin origin{traced_at(nodes.set_of(job.slurm.nodes), nodes),
                       mapped != nullptr ? std::optional{mapped->description} : std::nullopt};
-  if (!job.may.trace || job.slurm.nodes.empty()) return conclude(job, origin, {});
+  if (!job.may.measure || job.slurm.nodes.empty()) return conclude(job, origin, {});
   if (nodes.state().now < job.slurm.end + kTraceDelay) return;
 
   job.stage = Stage::harvesting;
   const bool ran_its_course =
       job.slurm.ending == core::Ending::completed || job.slurm.ending == core::Ending::timed_out;
-  const worker::TracedRun run = traced_run(job, context_);
+  worker::TracedRun run = traced_run(job, context_);
+  // Nothing in a watch shows that the run was cut short.
+  run.least_work =
+      job.slurm.ending == core::Ending::completed ? context_.settings().probe_min_work : core::Seconds::max();
   worker::Worker& worker = context_.worker;
   context_.slow.run(
       run.owner,
@@ -59,6 +62,7 @@ void Harvester::conclude(TrackedJob& job, const Origin& origin, worker::Built bu
   // Should the cache refuse what follows, the job is harvested again in a later pass.
   job.stage = Stage::known;
   core::Outcome outcome = outcome_of(job);
+  outcome.input_was_edited = built.input_was_edited;
   const bool teaches =
       job.may.predict && core::ends_by_itself(job.slurm.request, outcome.elapsed) && !job.slurm.nodes.empty();
   if (std::erase_if(built.skeletons, [&](const auto& each) {
@@ -120,7 +124,8 @@ std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
         summary.identity.with(features.work.case_key).with(features.work.inputs).with(features.nodes));
     // It also changes with a job id in the arguments, or a date in a file that an earlier step wrote.
     if (const auto* same = is_rerun ? &earlier.launches[launches.size()].skeleton : nullptr;
-        same != nullptr && same->owner == features.user && same->summary.program == summary.program &&
+        same != nullptr && same->owner == features.user && same->summary.uses_mpi == summary.uses_mpi &&
+        (!summary.uses_mpi || same->summary.program == summary.program) &&
         same->summary.ranks == summary.ranks)
       entry.id = same->id;
     entry.owner = features.user;

@@ -63,9 +63,15 @@ JobSkeletons Predictor::linked_skeletons(const TrackedJob& job) const {
   JobSkeletons found{.outside = link->outside};
   for (const core::Digest& id : link->skeletons) {
     const auto skeleton = context_.cache.find_skeleton(id);
-    const std::uint64_t scaled = skeleton ? std::uint64_t{skeleton->summary.ranks} * features.processors : 0;
-    if (!skeleton || scaled % link->features.processors != 0) return {};
-    found.launches.push_back({*skeleton, static_cast<std::uint32_t>(scaled / link->features.processors)});
+    if (!skeleton) return {};
+    const bool uses_mpi = skeleton->summary.uses_mpi;
+    const std::uint64_t scaled = std::uint64_t{skeleton->summary.ranks} * features.processors;
+    // Only ranks say how work is shared out. Without any, a skeleton stands for its own size alone.
+    if (uses_mpi ? scaled % link->features.processors != 0
+                 : found.launches.empty() && link->features.processors != features.processors)
+      return {};
+    found.launches.push_back(
+        {*skeleton, uses_mpi ? static_cast<std::uint32_t>(scaled / link->features.processors) : 1});
   }
   return found;
 }
@@ -106,27 +112,41 @@ std::optional<core::RuntimeDistribution> Predictor::launch_time(const Launch& la
   return std::nullopt;
 }
 
+bool Predictor::cannot_run(const JobSkeletons& skeletons, const core::NodeClass& node_class) const {
+  return std::ranges::any_of(skeletons.launches, [&](const Launch& launch) {
+    return std::ranges::any_of(
+        context_.cache.results(launch.skeleton.id), [&](const skeleton_cache::ClassResult& result) {
+          return result.cannot_run &&
+                 result.is_for(node_class, core::Source::probe, launch.skeleton.summary.ranks);
+        });
+  });
+}
+
 std::vector<core::Prediction> Predictor::evidence_on(const JobSkeletons& skeletons,
                                                      const core::NodeClass& node_class,
                                                      const scheduling::NodeMap& nodes) const {
   const bool spans = node_class.id == scheduling::kAcrossClasses;
   const auto on = spans ? std::nullopt : std::optional{node_class.id};
-  estimator::RunTime time;
+  estimator::RunTime unlaunched;
   if (!skeletons.outside.empty()) {
     auto measured = std::ranges::find(skeletons.outside, on, &skeleton_cache::TimeOutside::node_class);
     if (measured == skeletons.outside.end()) measured = skeletons.outside.begin();
-    time.outside = measured->time;
+    unlaunched.outside = measured->time;
     if (const auto* there = nodes.find(measured->node_class))
-      time.slowdown =
+      unlaunched.slowdown =
           core::compare_kernels(there->description.rates.kernels, node_class.rates.kernels).slowdown;
   }
   // The task graph stands in for a probe. It reads the same skeleton, so beside one it adds nothing.
   for (const core::Source source : {core::Source::probe, core::Source::model}) {
-    time.launches.clear();
+    estimator::RunTime time = unlaunched;
+    bool is_whole = true;
     for (const Launch& launch : skeletons.launches) {
-      if (const auto runtime = launch_time(launch, node_class, source)) time.launches.push_back(*runtime);
+      const auto runtime = launch_time(launch, node_class, source);
+      if (runtime) time.launches.push_back(*runtime);
+      if (!runtime && !launch.skeleton.summary.uses_mpi) time.outside += launch.skeleton.summary.launch;
+      is_whole = is_whole && (runtime || !launch.skeleton.summary.uses_mpi);
     }
-    if (time.launches.empty() || time.launches.size() != skeletons.launches.size()) continue;
+    if (time.launches.empty() || !is_whole) continue;
     const auto basis = fmt::format(
         "{} of {}{}", source == core::Source::probe ? "replay" : "task graph",
         time.launches.size() == 1 ? "its skeleton" : fmt::format("{} skeletons", time.launches.size()),
@@ -143,7 +163,7 @@ estimator::Forecast Predictor::forecast(const TrackedJob& job, const scheduling:
   const scheduling::Fit& fit = nodes.fit(job.slurm.request);
   for (const scheduling::MappedClass& mapped : nodes.classes()) {
     const core::NodeClassId id = mapped.description.id;
-    if (fit.on(id) != nullptr)
+    if (fit.on(id) != nullptr && !cannot_run(skeletons, mapped.description))
       forecast.add(
           estimator_.estimate(job.record.features, id, evidence_on(skeletons, mapped.description, nodes)),
           id);

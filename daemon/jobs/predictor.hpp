@@ -12,7 +12,7 @@
 
 namespace skelcast::daemon {
 
-/// One MPI launch of a job, and the skeleton that stands for it.
+/// One MPI launch of a job, or all that it does outside them, and the skeleton that stands for it.
 struct Launch {
   skeleton_cache::SkeletonEntry skeleton;
   /// Differs from the skeleton's when the job has other resources than the one that was traced.
@@ -51,6 +51,8 @@ class Predictor {
 
  private:
   [[nodiscard]] JobSkeletons linked_skeletons(const TrackedJob& job) const;
+  /// Such a class gets no prediction, so no job is ever narrowed to it.
+  [[nodiscard]] bool cannot_run(const JobSkeletons& skeletons, const core::NodeClass& node_class) const;
   [[nodiscard]] core::Digest state_of_evidence(const TrackedJob& job, const scheduling::NodeMap& nodes) const;
   [[nodiscard]] estimator::Forecast forecast(const TrackedJob& job, const scheduling::NodeMap& nodes) const;
   [[nodiscard]] std::vector<core::Prediction> evidence_on(const JobSkeletons& skeletons,

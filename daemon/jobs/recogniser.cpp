@@ -165,7 +165,8 @@ void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant beg
 }
 
 void Recogniser::note_run(const core::Outcome& outcome) {
-  if (!outcome.features.directory.known()) return;
+  // What such a run left cannot be told from an edit, so all of it counts as one.
+  if (!outcome.features.directory.known() || outcome.input_was_edited) return;
   if (runs_.size() > kMaxPlaces) runs_.clear();
   std::deque<Run>& runs = runs_[place_of(outcome.features)];
   if (runs.size() == kMaxRunsPerPlace) runs.pop_front();

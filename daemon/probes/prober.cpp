@@ -96,7 +96,7 @@ bool Prober::serve(const DemandKey& key, Demand& demand, const scheduling::NodeM
     return std::ranges::none_of(results, [&](const skeleton_cache::ClassResult& result) {
       return result.is_for(node_class, source, launch.ranks) &&
              nodes.state().now - result.taken <
-                 (result.runtime ? settings.probe_max_age : kRetryFailureAfter);
+                 (result.runtime || result.cannot_run ? settings.probe_max_age : kRetryFailureAfter);
     });
   };
 
@@ -123,7 +123,7 @@ bool Prober::serve(const DemandKey& key, Demand& demand, const scheduling::NodeM
          demand.job,
          {demand.request.user, node_class.id, &fit, count, probe_time_limit(settings) * count}});
   }
-  const bool awaits_model = traced_on && !to_model.empty();
+  const bool awaits_model = traced_on && !to_model.empty() && skeleton->summary.uses_mpi;
   if (awaits_model && !demand.being_modelled) model(launch, demand, traced_on->rates, to_model, nodes);
   return awaits_probe || awaits_model;
 }
@@ -217,7 +217,8 @@ void Prober::conclude(const Probe& probe, const std::string& where, core::Second
          .class_generation = probe.node_class.generation,
          .source = core::Source::probe,
          .ranks = cached.summary.ranks,
-         .cost = cost},
+         .cost = cost,
+         .cannot_run = replayed.cannot_run},
         replayed.runtime);
 
   const auto* runtime = std::get_if<core::RuntimeDistribution>(&replayed.runtime);

@@ -50,7 +50,7 @@ Commas separate items, and colons the names in a list. A time is a number with *
 	The users whose jobs Skelcast may touch. With none, all.
 
 *skelcast_tracing* (default: yes)
-	Trace jobs' MPI launches. Without it, no new skeleton is made.
+	Watch jobs, and trace their MPI launches. Without it, no new skeleton is made.
 
 # SCHEDULING
 
@@ -71,6 +71,10 @@ Commas separate items, and colons the names in a list. A time is a number with *
 
 *skelcast_probe_allowance* (default: 1h)
 	The node time that probes may use at once, so that a new cluster can start.
+
+*skelcast_probe_min_work* (default: 2m)
+	A job that computes or writes for less than this outside MPI gets no skeleton for that part, since
+	a probe on each class would not repay itself. At least 1s.
 
 *skelcast_probe_max_time* (default: 30s)
 	The deadline of one replay. From 1s to 1h.

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/range/adaptor/reversed.hpp>
 #include <cmath>
+#include <unordered_map>
 
 #include "estimator/history/repeats.hpp"
 
@@ -19,6 +21,7 @@ constexpr std::size_t kEnoughOfOneSubmission = 3;
 
 // What each step of the fallback adds to the spread.
 constexpr double kSigmaOtherSubmission = 0.05;
+constexpr double kSigmaOtherWork = 0.1;
 
 bool same_work_and_size(const core::JobFeatures& one, const core::JobFeatures& other) {
   if (core::likeness(one.work, other.work) < core::Likeness::same_case || !one.has_size_of(other))
@@ -38,6 +41,36 @@ bool narrow_to(RunList& runs, std::size_t fewest, Test test) {
   if (static_cast<std::size_t>(std::ranges::count_if(runs, counts)) < fewest) return false;
   std::erase_if(runs, [&](const OwnRun* run) { return !test(*run); });
   return true;
+}
+
+/// How many times as long the job's program takes on `to`, by all of its work that has completed on both
+/// classes.
+std::optional<double> real_ratio(std::span<const OwnRun> runs, const core::JobFeatures& job,
+                                 std::optional<core::NodeClassId> from, core::NodeClassId to) {
+  struct Times {
+    core::Seconds sum{0};
+    int count = 0;
+  };
+  std::unordered_map<core::Digest, std::array<Times, 2>> by_work;
+  for (const OwnRun& run : runs) {
+    const core::JobFeatures& past = run.features;
+    if (!from || (run.node_class != from && run.node_class != to) || run.ending != core::Ending::completed ||
+        !past.work.case_key.known() || past.gres != job.gres ||
+        core::likeness(past.work, job.work) < core::Likeness::same_program)
+      continue;
+    Times& times = by_work[past.work.case_key.with(past.work.inputs).with(past.processors)]
+                          [run.node_class == to ? 1 : 0];
+    times = {times.sum + run.elapsed, times.count + 1};
+  }
+  std::array<core::Seconds, 2> totals{};
+  for (const auto& [work, times] : by_work) {
+    if (times[0].count == 0 || times[1].count == 0) continue;
+    for (const std::size_t side : {0, 1}) totals[side] += times[side].sum / times[side].count;
+  }
+  // Slurm's whole seconds would decide a shorter one.
+  constexpr core::Seconds kShortestTelling{5};
+  return std::min(totals[0], totals[1]) < kShortestTelling ? std::nullopt
+                                                           : std::optional{totals[1] / totals[0]};
 }
 
 std::string describe_fit(const RepeatFit& fit, bool same_submission) {
@@ -92,6 +125,11 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
 
   const bool on_class =
       !node_class || narrow_to(runs, 1, [&](const OwnRun& run) { return run.node_class == node_class; });
+  const std::optional<core::NodeClassId> latest_class =
+      runs.empty() ? std::nullopt : runs.front()->node_class;
+  const std::optional<double> ratio =
+      on_class ? std::nullopt : real_ratio(runs_, job, latest_class, *node_class);
+  if (ratio) std::erase_if(runs, [&](const OwnRun* run) { return run->node_class != latest_class; });
   const auto is_same_submission = [&](const OwnRun& run) {
     return job.work.submission.known() && run.features.work.submission == job.work.submission;
   };
@@ -101,7 +139,7 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
   std::vector<Repeat> repeats;
   bool same_submission = true;
   for (const OwnRun* run : runs) {
-    repeats.push_back({run->elapsed, run->ending});
+    repeats.push_back({run->elapsed * ratio.value_or(1), run->ending});
     same_submission = same_submission && is_same_submission(*run);
   }
   const std::optional<RepeatFit> fit = fit_repeats(repeats);
@@ -111,8 +149,9 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
                               describe_fit(*fit, same_submission)};
   if (!same_submission) widen(prediction, kSigmaOtherSubmission, "");
   if (!inputs_checked) widen(prediction, kSigmaUncheckedInputs, ", inputs not checked");
-  if (!on_class) widen(prediction, kSigmaOtherClass, ", on other nodes");
-  return OwnPrediction{std::move(prediction), on_class && inputs_checked};
+  if (ratio) widen(prediction, kSigmaOtherWork, ", on other nodes, scaled as the program's other runs were");
+  if (!on_class && !ratio) widen(prediction, kSigmaOtherClass, ", on other nodes");
+  return OwnPrediction{std::move(prediction), on_class && inputs_checked, ratio.has_value()};
 }
 
 }  // namespace skelcast::estimator::history

@@ -27,6 +27,8 @@ struct OwnPrediction {
   core::Prediction prediction;
   /// The runs were on the class that was asked about, with inputs known to be the same.
   bool direct = false;
+  /// They were on other classes, and are scaled by what the program's other work took on both.
+  bool by_real_ratio = false;
 };
 
 void widen(core::Prediction& prediction, double sigma, std::string_view remark);

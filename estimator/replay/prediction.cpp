@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "estimator/replay/comparison.hpp"
+#include "estimator/replay/compute_change.hpp"
 #include "skeleton/replay/load.hpp"
 #include "skeleton/replay/reference.hpp"
 
@@ -25,16 +26,6 @@ constexpr double kLaunchNoise = 0.05;    ///< Starting and ending the processes.
 constexpr double kChangeError = 0.04;    ///< What the windows miss of the change from reference to target.
 constexpr double kDoubtedChange = 0.15;  ///< The same, for each warning that the skeleton carries.
 constexpr double kUnfinishedRun = 0.5;   ///< A killed run would have gone on for an unknown time.
-
-core::ComputeChange compute_change(const skeleton::replay::Calibration& reference,
-                                   const skeleton::replay::Calibration& target) {
-  const auto [slowdown, sigma] =
-      core::compare_kernels(reference.speeds.back().rates, target.speeds.back().rates);
-  // The few milliseconds for which a target times each kernel are this uncertain by themselves.
-  constexpr double kTimingNoise = 0.15;
-  return {.slowdown = slowdown * reference.cpu_share / target.cpu_share,
-          .sigma = std::sqrt(std::max(0.0, sigma * sigma - kTimingNoise * kTimingNoise))};
-}
 
 /// The replayer's own start and end change as the program's do. What the program needs beyond them, mostly
 /// to load its libraries, is computing, unless it was seen to be `idle`.
@@ -76,6 +67,13 @@ double doubts_about(const skeleton::Skeleton& skeleton) {
 
 }  // namespace
 
+bool cannot_run_on(const skeleton::Skeleton& skeleton, const skeleton::replay::Result& target) {
+  const std::optional<skeleton::replay::Result> reference = skeleton::replay::reference_of(skeleton);
+  // It did run where it was recorded, on whatever part of a level that CPU has.
+  return reference &&
+         target.calibration.instructions < std::min(skeleton.mix.needs, reference->calibration.instructions);
+}
+
 core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Skeleton& skeleton,
                                                              const skeleton::replay::Result& target) {
   const std::optional<skeleton::replay::Result> reference = skeleton::replay::reference_of(skeleton);
@@ -83,6 +81,10 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
   if (!skeleton::replay::belongs_to(target, skeleton) ||
       !skeleton::replay::belongs_to(*reference, skeleton)) {
     return core::Abstention{"the replay is of another skeleton"};
+  }
+  if (cannot_run_on(skeleton, target)) {
+    return core::Abstention{fmt::format("the program uses {}, which this CPU lacks, and shows no fallback",
+                                        trace::name_of(skeleton.mix.needs))};
   }
   const Comparison replays = compare(skeleton, *reference, target);
   if (replays.reach < kLeastReach) {
@@ -99,7 +101,9 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
                                         (around_mpi + replays.reference).count(), traced.count())};
   }
 
-  const core::ComputeChange cpu = compute_change(reference->calibration, target.calibration);
+  const auto computing = compute_change(skeleton.mix, reference->calibration, target.calibration);
+  if (const auto* abstention = std::get_if<core::Abstention>(&computing)) return *abstention;
+  const auto& cpu = std::get<core::ComputeChange>(computing);
   const double threads = static_cast<double>(skeleton.ranks) * std::max(1U, skeleton.identity.threads);
   const Seconds traced_compute(skeleton::replay::load_of(skeleton)[skeleton::replay::Demand::cpu_seconds] /
                                threads / reference->calibration.cpu_share);
@@ -119,8 +123,8 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
   const double miss = std::abs(std::log(reproduction));
   const Seconds bursts = kBurstNoise * compute / std::sqrt(std::max(traced_compute.count(), 1.0));
   const Seconds error =
-      combined({drift, bursts, launch_noise, replays.error, cpu.sigma / 2 * compute, kChangeError * change,
-                miss / 2 * change, std::max(0.0, miss - 0.2) / 2 * traced,
+      combined({drift, bursts, launch_noise, replays.error, std::expm1(cpu.sigma) * compute,
+                kChangeError * change, miss / 2 * change, std::max(0.0, miss - 0.2) / 2 * traced,
                 kDoubtedChange * doubts_about(skeleton) * change, (1 - replays.reach) * median});
   const double sigma = std::log1p(error / median);
   const double sigma_above = std::hypot(sigma, is_unfinished(skeleton) ? kUnfinishedRun : 0);

@@ -18,7 +18,7 @@ readonly default_settings=(
   PriorityType=priority/multifactor PriorityCalcPeriod=1
   PriorityMaxAge=7-0 PriorityWeightAge=604800
   ReturnToService=2 SlurmdTimeout=60 MessageTimeout=30 KillWait=5 MinJobAge=3600 MaxJobCount=50000
-  mode=active interval=1s survey_parallel=1
+  mode=active interval=1s probe_min_work=1s survey_parallel=1
   "state_dir=$cluster/controller/skelcast" "spool_dir=$cluster/spool"
 )
 

@@ -25,6 +25,15 @@ Json totals_as_json(const Totals& totals) {
           {"syncs", totals.syncs}};
 }
 
+Json mix_as_json(const trace::CodeMix& mix) {
+  if (mix.empty()) return nullptr;
+  const description::MixShares shares = description::shares_by_kind(mix);
+  return {{"integer", shares.integer},  {"vector", shares.vector},
+          {"memory", shares.memory},    {"branches", mix.branch_wait_share},
+          {"system", mix.system_share}, {"unknown", mix.unknown_share()},
+          {"samples", mix.samples},     {"needs", trace::name_of(mix.needs)}};
+}
+
 Json windows_as_json(const Skeleton& skeleton) {
   Json windows = Json::array();
   for (const Window& window : skeleton.windows) {
@@ -69,6 +78,8 @@ std::string describe_as_json(const Skeleton& skeleton) {
                       {"threads", skeleton.identity.threads},
                       {"hosts", skeleton.layout.hosts},
                       {"mpi_abi", skeleton.uses_mpi ? name_of(skeleton.mpi.abi) : "none"},
+                      {"uses_mpi", skeleton.uses_mpi},
+                      {"computing", mix_as_json(skeleton.mix)},
                       {"mpi_library", skeleton.mpi.library},
                       {"mpi_settings", skeleton.mpi.settings},
                       {"traced_seconds", as_seconds(skeleton.traced_time)},

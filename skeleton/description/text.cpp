@@ -33,6 +33,7 @@ std::string describe_as_text(const Skeleton& skeleton, std::size_t program_lines
   for (const Warning& warning : skeleton.warnings) {
     text += fmt::format("{:<11}{}\n", "Warning", description::plain(warning.text));
   }
+  if (!skeleton.uses_mpi) return text;
   text += "\nCalls on rank 0\n" + commonest_calls(skeleton.totals);
   text += "\nFolded program, with the mean compute time before each call\n" +
           description::program_listing(skeleton, program_lines);

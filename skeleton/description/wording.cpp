@@ -42,6 +42,18 @@ std::string sample_in_words(const Skeleton& skeleton) {
                      100 * sampled / std::max(Seconds(skeleton.traced_time), Seconds(1e-9)));
 }
 
+std::string mix_in_words(const trace::CodeMix& mix) {
+  if (mix.empty()) return "not sampled";
+  const MixShares shares = shares_by_kind(mix);
+  return fmt::format(
+      "{:.0f}% integer, {:.0f}% vector or floating point, {:.0f}% memory, {:.0f}% branches and near caches, "
+      "{:.0f}% "
+      "system, {:.0f}% unknown{}",
+      100 * shares.integer, 100 * shares.vector, 100 * shares.memory, 100 * mix.branch_wait_share,
+      100 * mix.system_share, 100 * mix.unknown_share(),
+      mix.needs == trace::InstructionSet::base ? "" : "; needs " + trace::name_of(mix.needs));
+}
+
 std::string statement_in_words(const Pattern& pattern, const Statement& statement) {
   if (statement.is_loop()) {
     const bool varies = statement.fewest_trips != statement.most_trips;
@@ -68,6 +80,20 @@ std::string plain(std::string_view text) {
   std::ranges::replace_if(
       result, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
   return result;
+}
+
+MixShares shares_by_kind(const trace::CodeMix& mix) {
+  MixShares shares;
+  for (const trace::MemoryWait& wait : mix.memory_waits) shares.memory += wait.share;
+  for (const trace::Stretch& stretch : mix.stretches) {
+    for (const trace::Step& step : stretch.steps) {
+      double& kind = stretch.streamed_bytes > 0                     ? shares.memory
+                     : step.kind >= trace::StepKind::extended_float ? shares.vector
+                                                                    : shares.integer;
+      kind += stretch.share / static_cast<double>(stretch.steps.size());
+    }
+  }
+  return shares;
 }
 
 std::string size_in_words(double bytes) {
@@ -111,6 +137,7 @@ std::vector<std::pair<std::string, std::string>> facts_of(const Skeleton& skelet
        fmt::format("{} on {}, {} each", skeleton.ranks, counted(skeleton.layout.hosts.size(), "host"),
                    counted(skeleton.identity.threads, "thread"))},
       {"Traced", fmt::format("{}: {}", time_in_words(skeleton.traced_time), time_shares(totals))},
+      {"Computing", mix_in_words(skeleton.mix)},
       {"Pattern", to_string(skeleton.pattern)},
       {"Traffic", fmt::format("{}, {}", moved(totals.messages, "message", totals.message_bytes),
                               moved(totals.collectives, "collective call", totals.collective_bytes))},

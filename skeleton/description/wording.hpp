@@ -30,4 +30,13 @@ namespace skelcast::skeleton::description {
 /// The folded program under a line of headings, at most `most_lines` of it.
 [[nodiscard]] std::string program_listing(const Skeleton& skeleton, std::size_t most_lines);
 
+/// Of the CPU time. Loops that walk through memory count as memory.
+struct MixShares {
+  double integer = 0;
+  double vector = 0;
+  double memory = 0;
+};
+
+[[nodiscard]] MixShares shares_by_kind(const trace::CodeMix& mix);
+
 }  // namespace skelcast::skeleton::description

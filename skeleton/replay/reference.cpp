@@ -16,7 +16,8 @@ core::Digest sample_digest(const skeleton::Skeleton& skeleton) {
 
 bool belongs_to(const Result& result, const skeleton::Skeleton& skeleton) {
   const auto exists = [&](const WindowTime& time) { return time.window < skeleton.windows.size(); };
-  return result.sample == sample_digest(skeleton) && std::ranges::all_of(result.times, exists);
+  return result.sample == sample_digest(skeleton) && std::ranges::all_of(result.times, exists) &&
+         result.calibration.mix_rates.size() == trace::shares_of_parts(skeleton.mix).size();
 }
 
 void attach_reference(skeleton::Skeleton& skeleton, const Result& reference) {

@@ -1,12 +1,13 @@
 #include "skeleton/replay/result.hpp"
 
+#include "core/ids.hpp"
 #include "core/stored_format.hpp"
 #include "skeleton/replay/result_generated.h"
 
 namespace skelcast::skeleton::replay {
 namespace {
 
-constexpr core::StoredFormat kResultFormat{"replay result", "SKRR", 1, kMaxResultBytes};
+constexpr core::StoredFormat kResultFormat{"replay result", "SKRR", 2, kMaxResultBytes};
 constexpr std::size_t kMaxWorkingSets = 16;
 
 /// Results come from users' processes, and a reference decides how much work and memory a probe takes.
@@ -42,6 +43,8 @@ std::string encode(const Result& result) {
   root.startup = result.startup.count();
   root.elapsed = result.elapsed.count();
   root.launch = result.launch.count();
+  root.mix_rates = result.calibration.mix_rates;
+  root.instructions = core::raw(result.calibration.instructions);
   root.cut_short = result.cut_short;
   return core::pack(std::move(root), kResultFormat);
 }
@@ -58,6 +61,9 @@ Result decode(std::string_view bytes) {
   within(static_cast<double>(root.speeds.size()), 1, kMaxWorkingSets, "the number of working sets");
   for (const auto& speeds : root.speeds) result.calibration.speeds.push_back(checked_speeds(speeds));
   for (const auto& time : root.times) result.times.push_back({time.window(), checked_time(time.elapsed())});
+  for (const double rate : root.mix_rates)
+    result.calibration.mix_rates.push_back(within(rate, 1, 1e11, "a rate"));
+  result.calibration.instructions = trace::InstructionSet{root.instructions};
   return result;
 }
 

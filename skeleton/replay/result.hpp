@@ -10,6 +10,7 @@
 #include "core/digest.hpp"
 #include "core/rates.hpp"
 #include "core/time.hpp"
+#include "trace/code_mix.hpp"
 
 namespace skelcast::skeleton::replay {
 
@@ -29,6 +30,9 @@ struct Calibration {
   std::vector<KernelSpeeds> speeds;  ///< Never empty; by rising working set.
   double work_scale = 1;             ///< Makes up for the kernels' running differently when mixed.
   double cpu_share = 1;              ///< Of a core, that a busy rank gets: below 1 under a quota or a hog.
+  /// Units of each part of the skeleton's code mix in a second of CPU time. With these, `speeds` is not used.
+  std::vector<double> mix_rates;
+  trace::InstructionSet instructions = trace::InstructionSet::base;  ///< The highest that every rank has.
 
   bool operator==(const Calibration&) const = default;
 };

@@ -9,6 +9,7 @@
 #include "skeleton/format.hpp"
 #include "skeleton/storage/columns.hpp"
 #include "skeleton/validate.hpp"
+#include "trace/code_mix_format.hpp"
 
 namespace skelcast::skeleton {
 namespace {
@@ -62,6 +63,7 @@ class SkeletonLoader {
                       .cpu_before_init = nanoseconds(root_->cpu_before_init())};
     skeleton.identity = load_identity(*root_->identity());
     skeleton.totals = load_totals(*root_->totals());
+    skeleton.mix = trace::load_mix(root_->mix());
     skeleton.uses_mpi = root_->uses_mpi();
     if (const stored::Mpi* mpi = root_->mpi()) skeleton.mpi = load_mpi(*mpi);
     skeleton.program = load_program(*root_->program());

@@ -5,6 +5,7 @@
 #include "core/files.hpp"
 #include "skeleton/format.hpp"
 #include "skeleton/storage/columns.hpp"
+#include "trace/code_mix_format.hpp"
 
 namespace skelcast::skeleton {
 namespace {
@@ -134,11 +135,12 @@ std::string seal_skeleton(const Skeleton& skeleton) {
   const auto totals = store_totals(builder, skeleton.totals);
   const auto program = store_program(builder, skeleton.program);
   const auto mpi = store_mpi(builder, skeleton.mpi);
+  const auto mix = trace::store_mix(builder, skeleton.mix);
   const auto root = stored::CreateSkeletonDirect(
       builder, storage::kSkeletonFormat.version, identity, skeleton.ranks, &hosts, &host_steps,
       skeleton.traced_time.count(), skeleton.launch_time.count(), totals, &communicators, &files, &strata,
       &windows, pattern, program, &warnings, &skeleton.reference_replay, skeleton.time_before_init.count(),
-      skeleton.cpu_before_init.count(), mpi, skeleton.uses_mpi);
+      skeleton.cpu_before_init.count(), mpi, skeleton.uses_mpi, mix);
   builder.Finish(root, storage::kSkeletonFormat.identifier);
 
   // The smallest setting takes about a second for every two mebibytes.

@@ -66,7 +66,8 @@ class Gatekeeper {
     assign_slurm_string(job.admin_comment, core::with_mark(text_of(job.admin_comment),
                                                            core::toggle_mask(mark, snapshot->secret)));
     // A job without an environment is Slurm's to refuse, and adding ours would hide that.
-    if (!may.trace || job.env_size == 0) return;
+    if (!may.measure || job.env_size == 0) return;
+    if (!may.trace) set_job_variable(job, kUntracedVariable, "1");
     set_job_variable(job, kSpoolVariable, settings->spool_dir.native());
     set_job_variable(job, kTokenVariable, core::trace_token(mark, snapshot->secret));
   }

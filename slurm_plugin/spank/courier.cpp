@@ -2,21 +2,24 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
 namespace skelcast::plugin {
 namespace {
 
 /// slurmstepd has threads, so all that is done between its fork and the exec must be safe in a signal
 /// handler.
-void exec_courier(const CourierRequest& request, const BoundedText& stage, int lifeline) {
+void exec_courier(const CourierRequest& request, const BoundedText& stage, pid_t step, int lifeline,
+                  int readiness) {
   const int nowhere = ::open("/dev/null", O_WRONLY);
-  if (::dup2(lifeline, STDIN_FILENO) < 0 || ::dup2(nowhere, STDOUT_FILENO) < 0 ||
+  if (::dup2(lifeline, STDIN_FILENO) < 0 || ::dup2(readiness, STDOUT_FILENO) < 0 ||
       ::dup2(nowhere, STDERR_FILENO) < 0 || ::setsid() < 0 || ::chdir("/") != 0) {
     return;
   }
@@ -32,29 +35,39 @@ void exec_courier(const CourierRequest& request, const BoundedText& stage, int l
   // Other users can read a process's arguments, and the destination's name is a secret.
   BoundedText destination;
   destination << "SKELCAST_DESTINATION=" << request.destination.c_str();
-  const std::array<const char*, 2> environment{destination.c_str(), nullptr};
+  BoundedText watched;
+  watched << "SKELCAST_WATCHED=" << static_cast<unsigned>(step) << " " << request.watched_cpus;
+  BoundedText directory;
+  directory << "SKELCAST_DIRECTORY=" << request.directory.c_str();
+  const std::array<const char*, 4> environment{destination.c_str(), watched.c_str(), directory.c_str(),
+                                               nullptr};
   ::execle(request.program.c_str(), "skelcast-courier", user.c_str(), group.c_str(), stage.c_str(),
            static_cast<char*>(nullptr), environment.data());
 }
 
-/// Returns the lifeline, or -1.
-int spawn_courier(const CourierRequest& request, const BoundedText& directory, const BoundedText& stage) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return -1;
-  const pid_t child = ::fork();
+bool spawn_courier(const CourierRequest& request, const BoundedText& directory, Courier& courier) {
+  std::array lifeline{-1, -1};
+  std::array readiness{-1, -1};
+  // The tasks will be forked by this very thread.
+  const pid_t step = ::gettid();
+  const bool has_pipes =
+      ::pipe2(lifeline.data(), O_CLOEXEC) == 0 && ::pipe2(readiness.data(), O_CLOEXEC) == 0;
+  const pid_t child = has_pipes ? ::fork() : -1;
   if (child == 0) {
     if (::fork() > 0) ::_exit(EXIT_SUCCESS);
-    exec_courier(request, stage, ends[0]);
+    exec_courier(request, courier.stage, step, lifeline[0], readiness[1]);
     ::rmdir(directory.c_str());
     ::_exit(EXIT_FAILURE);
   }
-  ::close(ends[0]);
+  for (const int theirs : {lifeline[0], readiness[1]}) ::close(theirs);
   if (child < 0) {
-    ::close(ends[1]);
-    return -1;
+    for (const int ours : {lifeline[1], readiness[0]}) ::close(ours);
+    return false;
   }
   while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
-  return ends[1];
+  courier.lifeline = lifeline[1];
+  courier.readiness = readiness[0];
+  return true;
 }
 
 }  // namespace
@@ -67,11 +80,19 @@ std::optional<Courier> start_courier(const CourierRequest& request) {
   // The tracer makes only the last part, so a rank that cannot see this directory writes nothing anywhere.
   Courier courier{.stage = directory};
   courier.stage << "/traces";
-  if (::lchown(directory.c_str(), request.user, request.group) == 0)
-    courier.lifeline = spawn_courier(request, directory, courier.stage);
-  if (courier.lifeline >= 0) return courier;
+  if (::lchown(directory.c_str(), request.user, request.group) == 0 &&
+      spawn_courier(request, directory, courier))
+    return courier;
   ::rmdir(directory.c_str());
   return std::nullopt;
+}
+
+void await_readiness(Courier& courier) {
+  if (courier.readiness < 0) return;
+  constexpr int kPatienceMilliseconds = 250;
+  pollfd closed{.fd = std::exchange(courier.readiness, -1), .events = POLLIN};
+  ::poll(&closed, 1, kPatienceMilliseconds);
+  ::close(closed.fd);
 }
 
 }  // namespace skelcast::plugin

@@ -1,5 +1,6 @@
-// spank_skelcast: gives sbatch, salloc and srun the option --skelcast=off, and on the nodes shows Open MPI
-// the way to the tracer in a job that job_submit chose for tracing. It loads nothing into any task.
+// spank_skelcast: gives sbatch, salloc and srun the option --skelcast=off, and on the nodes has a job that
+// job_submit chose watched from outside, and shows its MPI the way to the tracer. It loads nothing into any
+// task.
 //
 // A hook that fails would fail the job or drain the node, so every hook reports success, and whatever
 // stands in the way of tracing only means that the task runs untraced.
@@ -15,6 +16,7 @@ extern "C" {
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <climits>
 #include <cstdint>
 #include <cstdlib>
@@ -41,6 +43,7 @@ bool opted_out = false;
 
 /// Made in slurmstepd, and inherited by the tasks that it forks.
 struct TracedStep {
+  /// Empty when the step is only watched.
   BoundedText component_path;
   Courier courier;
 };
@@ -116,14 +119,35 @@ bool has_own_component_path(spank_t spank) {
 /// `skelcast record -- srun ...` inside a job has set all that it needs.
 bool is_traced_by_user(spank_t spank) { return TaskVariable{spank, core::kDirectoryVariable}.is_set(); }
 
+/// The tasks of an array are much alike, so the first few are watched, and ever fewer of the rest.
+bool is_in_sample(spank_t spank) {
+  const auto number = [&](const char* name) {
+    return std::strtoul(TaskVariable{spank, name}.value().data(), nullptr, 10);
+  };
+  const unsigned long position = (number("SLURM_ARRAY_TASK_ID") - number("SLURM_ARRAY_TASK_MIN")) /
+                                 std::max(number("SLURM_ARRAY_TASK_STEP"), 1UL);
+  return position == 0 || std::has_single_bit(position);
+}
+
+void ask_for_watch(spank_t spank, CourierRequest& request) {
+  std::uint16_t cpus = 1;
+  std::uint32_t step = 0;
+  spank_get_item(spank, S_JOB_NCPUS, &cpus);
+  spank_get_item(spank, S_JOB_STEPID, &step);
+  request.watched_cpus = is_in_sample(spank) ? std::max<unsigned>(cpus, 1) : 0;
+  if (step == SLURM_BATCH_SCRIPT) request.directory << TaskVariable{spank, "PWD"}.value();
+}
+
 void prepare_step(spank_t spank, std::span<char*> arguments) {
   const auto destination = trace_directory(spank);
-  if (!destination || has_own_component_path(spank) || is_traced_by_user(spank) || !has_tracer()) return;
+  if (!destination || is_traced_by_user(spank)) return;
   const BoundedText hook = beside_plugin(core::kHookDirectoryName);
-  if (hook.view().find(':') != std::string_view::npos) return;
+  const bool traces = !TaskVariable{spank, kUntracedVariable}.is_set() && !has_own_component_path(spank) &&
+                      has_tracer() && hook.view().find(':') == std::string_view::npos;
 
   CourierRequest request{.program = beside_plugin("../../bin/skelcast-courier"), .destination = *destination};
   request.stage_parent << stage_parent(arguments);
+  ask_for_watch(spank, request);
   gid_t* groups = nullptr;
   int group_count = 0;
   if (::access(request.program.c_str(), X_OK) != 0 ||
@@ -136,7 +160,8 @@ void prepare_step(spank_t spank, std::span<char*> arguments) {
   const std::optional<Courier> courier = start_courier(request);
   if (!courier) return;
   traced_step = TracedStep{.courier = *courier};
-  traced_step->component_path << core::kComponentPathStart << hook.view() << core::kComponentPathEnd;
+  if (traces)
+    traced_step->component_path << core::kComponentPathStart << hook.view() << core::kComponentPathEnd;
 }
 
 /// A step inherits these from the batch script, whose stage is on another node or not meant for it.
@@ -149,7 +174,8 @@ void withdraw_from_task(spank_t spank) {
 /// A job submitted from inside a traced job would otherwise write into that job's trace.
 void forget_enclosing_job() {
   if (std::getenv(core::kStageVariable) != nullptr) ::unsetenv(core::kComponentPathVariable);
-  for (const char* name : {kSpoolVariable, kTokenVariable, core::kStageVariable}) ::unsetenv(name);
+  for (const char* name : {kSpoolVariable, kTokenVariable, kUntracedVariable, core::kStageVariable})
+    ::unsetenv(name);
 }
 
 }  // namespace
@@ -175,10 +201,16 @@ SKELCAST_EXPORTED int slurm_spank_init_post_opt(spank_t spank, int count, char**
   return ESPANK_SUCCESS;
 }
 
+SKELCAST_EXPORTED int slurm_spank_user_init(spank_t /*spank*/, int /*count*/, char** /*arguments*/) {
+  using namespace skelcast::plugin;
+  if (traced_step) await_readiness(traced_step->courier);
+  return ESPANK_SUCCESS;
+}
+
 // Runs in the task's own process, as the job's owner, just before the program starts.
 SKELCAST_EXPORTED int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
   using namespace skelcast::plugin;
-  if (traced_step) {
+  if (traced_step && !traced_step->component_path.view().empty()) {
     spank_setenv(spank, skelcast::core::kComponentPathVariable, traced_step->component_path.c_str(), 1);
     spank_setenv(spank, skelcast::core::kStageVariable, traced_step->courier.stage.c_str(), 1);
   } else {

@@ -52,7 +52,7 @@ TEST_CASE("the fourth run of a job is predicted within 15% or 2 s, and no rerun 
       {"four GPUs", sbatch("gpu", "--gres=gpu:4", by_gpus)},
       {"a long srun", srun(9)},
       {"a short srun", srun(2)}};
-  const std::vector<Case> in_turn{{"the first input", "echo 1 >deck/seconds.in; " + by_deck},
+  const std::vector<Case> in_turn{{"the first input", "echo 2 >deck/seconds.in; " + by_deck},
                                   {"the second input", "echo 7 >deck/seconds.in; " + by_deck}};
 
   std::map<std::string, json> last;

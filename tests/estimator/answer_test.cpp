@@ -30,6 +30,37 @@ TEST_CASE("many runs on the class outweigh a probe") {
   CHECK(answer.runtime.median.count() == Approx(100).epsilon(0.04));
 }
 
+TEST_CASE("one run on the class outweighs a probe that it shows to be wrong") {
+  Estimator estimator;
+  teach(estimator, recognised_job(), {100});
+  const std::array evidence{said_by(Source::probe, 150, 0.05)};
+  CHECK(answer_in(estimator.estimate(recognised_job(), kFast, evidence)).runtime.median.count() ==
+        Approx(100));
+}
+
+TEST_CASE("a run of another input on the class corrects the probe, for that program alone") {
+  Estimator estimator;
+  core::Outcome on_slow = outcome_of(job_with_steps(1), 150);
+  on_slow.node_class = kSlow;
+  estimator.observe(on_slow);
+  teach(estimator, job_with_steps(1), {50});
+  teach(estimator, job_with_steps(2), {100});
+  teach(estimator, recognised_job("other"), {100});
+  const std::array evidence{said_by(Source::probe, 200, 0.05, kSlow)};
+  CHECK(answer_in(estimator.estimate(job_with_steps(2), kSlow, evidence)).runtime.median.count() ==
+        Approx(300));
+  CHECK(answer_in(estimator.estimate(recognised_job("other"), kSlow, evidence)).runtime.median.count() ==
+        Approx(200));
+}
+
+TEST_CASE("the interval of a short job holds the seconds to which Slurm may round it") {
+  const double seconds = GENERATE(1.6, 2.4, 4.3, 12.0);
+  const std::array evidence{said_by(Source::probe, seconds, 0.01)};
+  const auto runtime = answer_in(Estimator{}.estimate(recognised_job(), kFast, evidence)).runtime;
+  CHECK(runtime.low().count() <= std::floor(seconds));
+  CHECK(runtime.high().count() >= std::ceil(seconds));
+}
+
 TEST_CASE("sources that disagree give an interval that holds both") {
   const std::array evidence{said_by(Source::probe, 100, 0.05), said_by(Source::model, 300, 0.05)};
   const auto runtime = answer_in(Estimator{}.estimate(recognised_job(), kFast, evidence)).runtime;

@@ -21,7 +21,7 @@ const std::map<std::string, std::string> kMayInclude{
     {"trace", ""},
     {"tracer", "trace/"},
     {"skeleton", "trace/"},
-    {"replayer", "skeleton/"},
+    {"replayer", "skeleton/|trace/"},
     {"clustering", ""},
     {"recognition", ""},
     {"scaling", ""},
@@ -33,7 +33,8 @@ const std::map<std::string, std::string> kMayInclude{
     {"worker", "trace/|skeleton/|recognition/|estimator/"},
     {"daemon", "slurm/|clustering/|recognition/|estimator/|scheduling/|skeleton_cache/|rpc/|worker/"},
     {"cli",
-     "slurm/|trace/|skeleton/|clustering/|recognition/|scaling/|estimator/|simulator/|skeleton_cache/|rpc/"},
+     "slurm/|trace/|tracer/watcher/|skeleton/|clustering/|recognition/|scaling/|estimator/|simulator/"
+     "|skeleton_cache/|rpc/"},
 };
 
 std::vector<std::string> lines_of(const std::string& command) {

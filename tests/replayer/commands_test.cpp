@@ -75,8 +75,6 @@ TEST_CASE_METHOD(Folder, "record works when the launcher preloads another tool")
 
 TEST_CASE_METHOD(Folder, "record says why there is no skeleton") {
   const auto [arguments, status, cause] = GENERATE(table<std::string, int, std::string>({
-      {"-o a.skel -- true", 1, "`true` left no trace"},
-      {"-o a.skel -- sh -c 'exit 5'", 5, "left no trace"},
       {"-o a.skel -- no-such-launcher", 1, "cannot run no-such-launcher"},
       {"-o missing/a.skel -- touch ran", 1, "cannot write"},
       {"-o . -- touch ran", 1, "is a directory"},

@@ -1,1 +1,2 @@
-skelcast_program(skelcast-courier SOURCES delivery.cpp detach.cpp main.cpp USES tracer_recorder core Threads::Threads)
+skelcast_program(skelcast-courier SOURCES delivery.cpp detach.cpp file_reads.cpp main.cpp
+                 USES tracer_recorder watcher core Threads::Threads)

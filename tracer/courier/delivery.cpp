@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "trace/layout.hpp"
+#include "trace/watch.hpp"
 #include "tracer/spool/launch_directory.hpp"
 
 namespace skelcast::tracer::courier {
@@ -62,7 +63,10 @@ bool share_start(const LaunchDirectory& staged, const LaunchDirectory& spooled) 
 }  // namespace
 
 Delivery::Delivery(fs::path stage, fs::path destination, const std::string& name)
-    : stage_{std::move(stage)}, destination_{std::move(destination)}, mark_{trace::kArrivingPrefix + name} {}
+    : stage_{std::move(stage)},
+      destination_{std::move(destination)},
+      name_{name},
+      mark_{trace::kArrivingPrefix + name} {}
 
 void Delivery::announce() {
   if (marked_directory_) return;
@@ -101,6 +105,11 @@ void Delivery::deliver_launch(const std::string& name) {
     fs::remove_all(launch);
     launches_sharing_start_.erase(name);
   }
+}
+
+void Delivery::deliver_watch(std::string_view encoded) {
+  announce();
+  put(LaunchDirectory{destination_, "."}, trace::kWatchPrefix + name_, encoded);
 }
 
 void Delivery::finish() {

@@ -9,7 +9,7 @@
 
 namespace skelcast::tracer::courier {
 
-/// Touches the spool only once there is a launch. Any of its calls may hang there, or throw.
+/// Touches the spool only once there is something to bring. Any of its calls may hang there, or throw.
 class Delivery {
  public:
   /// `name` sets this delivery apart from those of the job's other steps and nodes.
@@ -17,6 +17,8 @@ class Delivery {
 
   /// Moves every file that ranks have published. After a failure the next call takes up the rest.
   void deliver();
+
+  void deliver_watch(std::string_view encoded);
 
   /// Tells readers that nothing more will come from here.
   void finish();
@@ -27,6 +29,7 @@ class Delivery {
 
   std::filesystem::path stage_;
   std::filesystem::path destination_;
+  std::string name_;
   std::string mark_;
   core::FileDescriptor marked_directory_;
   std::set<std::string> launches_sharing_start_;

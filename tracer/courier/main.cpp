@@ -1,6 +1,6 @@
-// skelcast-courier: carries one step's traces from its node to the spool, so that the job never touches the
-// spool. The SPANK plugin starts it with a pipe as its standard input, and closes the pipe when the step
-// ends.
+// skelcast-courier: watches one step from outside, and carries that and its traces from the node to the
+// spool, so that the job never touches the spool. The SPANK plugin starts it with a pipe as its standard
+// input, and closes the pipe when the step ends.
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,11 +9,15 @@
 #include <cstdio>
 #include <cstdlib>
 #include <future>
+#include <optional>
+#include <sstream>
 #include <thread>
 
 #include "tracer/courier/delivery.hpp"
 #include "tracer/courier/detach.hpp"
+#include "tracer/courier/file_reads.hpp"
 #include "tracer/spool/process.hpp"
+#include "tracer/watcher/watcher.hpp"
 
 namespace skelcast::tracer::courier {
 namespace {
@@ -28,9 +32,47 @@ bool step_ends_within(std::chrono::milliseconds time) {
   return poll(&step, 1, static_cast<int>(time.count())) > 0;
 }
 
-bool try_to_deliver(Delivery& delivery) {
+/// Made as root, and used as the job's owner.
+class StepWatch {
+ public:
+  StepWatch(pid_t step, unsigned cpus, const char* directory)
+      : watcher_{step, cpus}, directory_{directory != nullptr ? directory : ""} {
+    if (!directory_.empty()) reads_.emplace();
+  }
+
+  void listen_for_reads() {
+    if (reads_) reads_->listen_in(directory_);
+  }
+
+  /// Empty for a step that has nothing to tell, which is most of the short ones.
+  std::string until_step_ends() && {
+    trace::Watch watch = std::move(watcher_).watch_until(STDIN_FILENO, [this] {
+      if (reads_) reads_->take_events();
+    });
+    watch.input_was_edited = reads_ && reads_->any_was_edited();
+    const bool tells =
+        watch.input_was_edited || watch.cpu_time() >= 500ms || (reads_ && watch.periods.size() > 10);
+    return tells ? trace::encode(watch) : "";
+  }
+
+ private:
+  watcher::Watcher watcher_;
+  std::filesystem::path directory_;
+  std::optional<FileReads> reads_;
+};
+
+std::optional<StepWatch> requested_watch() {
+  const char* request = std::getenv("SKELCAST_WATCHED");
+  pid_t step = 0;
+  unsigned cpus = 0;
+  if (request != nullptr) std::istringstream{request} >> step >> cpus;
+  if (cpus == 0) return std::nullopt;
+  return std::make_optional<StepWatch>(step, cpus, std::getenv("SKELCAST_DIRECTORY"));
+}
+
+bool attempt(const auto& action) {
   try {
-    delivery.deliver();
+    action();
     return true;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "skelcast-courier: %s\n", error.what());
@@ -38,22 +80,34 @@ bool try_to_deliver(Delivery& delivery) {
   }
 }
 
-void deliver_until_step_ends(Delivery delivery) {
-  while (!step_ends_within(kRound)) try_to_deliver(delivery);
+void deliver_until_step_ends(Delivery delivery, std::future<std::string> watch) {
+  const auto deliver = [&] { delivery.deliver(); };
+  while (!step_ends_within(kRound)) attempt(deliver);
   // A spool that refuses is unlikely to change its mind.
   constexpr int kLastAttempts = 5;
-  for (int attempt = 1; !try_to_deliver(delivery) && attempt < kLastAttempts; ++attempt)
+  for (int count = 1; !attempt(deliver) && count < kLastAttempts; ++count)
     std::this_thread::sleep_for(kRound);
+  attempt([&] {
+    if (const std::string encoded = watch.get(); !encoded.empty()) delivery.deliver_watch(encoded);
+  });
   delivery.finish();
 }
 
-/// The delivery has a thread of its own, so that the node is cleaned up even if the spool never answers.
-[[noreturn]] void serve_step(const std::filesystem::path& stage, const std::filesystem::path& destination) {
+/// The delivery and the watch have threads of their own, so that the node is cleaned up even if a file system
+/// never answers.
+[[noreturn]] void serve_step(const std::filesystem::path& stage, const std::filesystem::path& destination,
+                             std::optional<StepWatch>& watch) {
   constexpr auto kPatience = 5min;
   const std::filesystem::path steps_own = stage.parent_path();
   const std::future<void> delivered =
       std::async(std::launch::async, deliver_until_step_ends,
-                 Delivery{stage, destination, host_name() + "." + steps_own.filename().string()});
+                 Delivery{stage, destination, host_name() + "." + steps_own.filename().string()},
+                 std::async(std::launch::async, [&] {
+                   if (watch) watch->listen_for_reads();
+                   // The step waits for this to close.
+                   ::dup2(STDERR_FILENO, STDOUT_FILENO);
+                   return watch ? std::move(*watch).until_step_ends() : "";
+                 }));
   while (!step_ends_within(kForEver)) continue;
   const bool in_time = delivered.wait_for(kPatience) == std::future_status::ready;
 
@@ -75,9 +129,10 @@ int main(int argc, char** argv) try {
   }
   closefrom(STDERR_FILENO + 1);
   umask(S_IRWXG | S_IRWXO);
+  std::optional<StepWatch> watch = requested_watch();
   leave_job_cgroups();
   become_user(static_cast<uid_t>(std::stoul(argv[1])), static_cast<gid_t>(std::stoul(argv[2])));
-  serve_step(argv[3], destination);
+  serve_step(argv[3], destination, watch);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "skelcast-courier: %s\n", error.what());
   return 1;

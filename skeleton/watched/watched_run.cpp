@@ -1,0 +1,172 @@
+#include "skeleton/watched/watched_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/digest.hpp"
+#include "core/time.hpp"
+#include "skeleton/budget.hpp"
+#include "skeleton/limits.hpp"
+#include "skeleton/validate.hpp"
+#include "skeleton/watched/parallelism.hpp"
+#include "trace/reader.hpp"
+
+namespace skelcast::skeleton {
+namespace {
+
+/// Fewer say less than the four kernels' guess does.
+constexpr std::uint32_t kFewestSamples = 30;
+/// They are all alike. Several show the noise of timing them, and let a slow target stop early.
+constexpr int kWatchedWindows = 8;
+
+std::chrono::nanoseconds in_nanoseconds(core::Seconds time) {
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(time);
+}
+
+bool ran_during(const trace::WatchedProgram& program, const trace::Watch& watch, const LaunchSpan& launch) {
+  return program.loaded_mpi && watch.start + program.first_seen < launch.end + std::chrono::seconds{1} &&
+         watch.start + program.last_seen > launch.start;
+}
+
+trace::CodeMix mix_of(std::span<const trace::WatchedProgram* const> programs) {
+  std::vector<trace::WeightedMix> parts;
+  parts.reserve(programs.size());
+  for (const trace::WatchedProgram* program : programs)
+    parts.push_back({&program->mix, core::Seconds{program->cpu_time}.count()});
+  const trace::CodeMix mix = trace::blend(parts);
+  return mix.samples < kFewestSamples || mix.empty() ? trace::CodeMix{} : mix;
+}
+
+/// By falling CPU time.
+std::vector<const trace::WatchedProgram*> programs_outside(std::span<const trace::Watch> watches,
+                                                           std::span<const LaunchSpan> launches) {
+  std::vector<const trace::WatchedProgram*> programs;
+  for (const trace::Watch& watch : watches) {
+    for (const trace::WatchedProgram& program : watch.programs) {
+      const auto holds_it = [&](const LaunchSpan& launch) { return ran_during(program, watch, launch); };
+      if (watch.host == watches.front().host && std::ranges::none_of(launches, holds_it))
+        programs.push_back(&program);
+    }
+  }
+  std::ranges::stable_sort(programs, std::greater{}, &trace::WatchedProgram::cpu_time);
+  return programs;
+}
+
+/// The periods of the first watch that meet no launch, each with its share of the other steps on that host.
+std::vector<trace::Period> periods_outside(std::span<const trace::Watch> watches,
+                                           std::span<const LaunchSpan> launches) {
+  std::vector<trace::Period> periods;
+  trace::Time start = watches.front().start;
+  for (trace::Period period : watches.front().periods) {
+    const trace::Time end = start + period.length;
+    for (const trace::Watch& step : watches.subspan(1)) {
+      trace::Time at = step.start;
+      for (const trace::Period& other : step.periods) {
+        const core::Seconds shared = std::min(end, at + other.length) - std::max(start, at);
+        at += other.length;
+        if (shared.count() > 0 && step.host == watches.front().host)
+          add_beside(period, other, shared / other.length);
+      }
+    }
+    const auto meets_it = [&](const LaunchSpan& launch) { return launch.start < end && start < launch.end; };
+    if (std::ranges::none_of(launches, meets_it)) periods.push_back(period);
+    start = end;
+  }
+  return periods;
+}
+
+/// The whole run in small: each level of parallelism for its share of the time, and then the writing.
+std::vector<Operation> scaled_operations(const Parallelism& run, double scale) {
+  std::vector<Operation> operations;
+  for (const Parallelism::Level& level : run.levels) {
+    const core::Seconds off_cpu = std::max(level.time - level.cpu_time / level.threads, core::Seconds{0});
+    operations.emplace_back(
+        Compute{in_nanoseconds(scale * level.cpu_time), in_nanoseconds(scale * off_cpu), level.threads});
+  }
+  if (run.flushing > core::Seconds{0}) {
+    const auto bytes = static_cast<std::uint64_t>(std::min(scale * static_cast<double>(run.written_bytes),
+                                                           static_cast<double>(limits::kTransferBytes)));
+    operations.emplace_back(FileAccess{.action = FileAction::write, .bytes = bytes});
+    operations.emplace_back(FileAccess{.action = FileAction::sync, .bytes = bytes});
+  }
+  return operations;
+}
+
+void add_windows(const Parallelism& run, Skeleton& skeleton) {
+  const auto length = std::min(window_budget(skeleton.launch_time), skeleton.traced_time) / kWatchedWindows;
+  const double scale = core::Seconds{length} / skeleton.traced_time;
+  skeleton.strata = {{1 / scale, skeleton.traced_time}};
+  for (int index = 0; index < kWatchedWindows; ++index) {
+    skeleton.windows.push_back({1 / scale / kWatchedWindows,
+                                0,
+                                skeleton.traced_time / kWatchedWindows * index,
+                                length,
+                                {scaled_operations(run, scale)}});
+  }
+  if (run.flushing > core::Seconds{0}) skeleton.files.emplace_back();
+}
+
+void add_warnings(const trace::Watch& watch, std::span<const trace::WatchedProgram* const> programs,
+                  Skeleton& skeleton) {
+  if (!watch.not_sampled.empty()) {
+    skeleton.warnings.push_back(
+        {Doubt::unknown_code, "its kind of computing is unknown, since the kernel allows no sampling (" +
+                                  watch.not_sampled + ")"});
+  }
+  if (!programs.empty() && programs.front()->loaded_mpi) {
+    skeleton.warnings.push_back(
+        {Doubt::unmodelled_calls, "it loaded an MPI that was not traced, so no messages are replayed"});
+  }
+}
+
+}  // namespace
+
+LaunchSpan span_of_launch(const std::filesystem::path& launch) {
+  const trace::Header header = trace::read_rank(launch, 0).header;
+  return {header.process_start, header.end};
+}
+
+trace::CodeMix mix_of_launch(std::span<const trace::Watch> watches, const LaunchSpan& launch) {
+  std::vector<const trace::WatchedProgram*> programs;
+  for (const trace::Watch& watch : watches) {
+    for (const trace::WatchedProgram& program : watch.programs) {
+      if (ran_during(program, watch, launch)) programs.push_back(&program);
+    }
+  }
+  return mix_of(programs);
+}
+
+std::optional<Skeleton> build_outside(std::span<const trace::Watch> watches,
+                                      std::span<const LaunchSpan> launches) {
+  if (watches.empty()) return std::nullopt;
+  const std::vector<trace::Period> periods = periods_outside(watches, launches);
+  if (periods.empty()) return std::nullopt;
+  const Parallelism run = parallelism_of(periods);
+  const std::vector<const trace::WatchedProgram*> programs = programs_outside(watches, launches);
+
+  Skeleton skeleton{
+      .ranks = 1, .layout = {{watches.front().host}, {0}}, .uses_mpi = false, .communicators = {{{0}}}};
+  skeleton.identity.program = programs.empty() ? "" : programs.front()->name;
+  skeleton.identity.program_digest = core::digest_of(skeleton.identity.program).hex();
+  skeleton.totals = {.io_time = in_nanoseconds(run.flushing),
+                     .read_bytes = run.read_bytes,
+                     .written_bytes = run.written_bytes};
+  for (const Parallelism::Level& level : run.levels) {
+    skeleton.identity.threads = std::max(skeleton.identity.threads, level.threads);
+    skeleton.totals.compute_time += in_nanoseconds(level.time);
+    skeleton.totals.cpu_time += in_nanoseconds(level.cpu_time);
+  }
+  constexpr std::chrono::nanoseconds kShortest = std::chrono::milliseconds{1};
+  skeleton.traced_time = std::max(skeleton.totals.compute_time + skeleton.totals.io_time, kShortest);
+  // No class shortens the time in which nothing ran, and the same holds for an idle start.
+  skeleton.time_before_init = in_nanoseconds(run.idle);
+  skeleton.launch_time = skeleton.traced_time + skeleton.time_before_init;
+  skeleton.mix = mix_of(programs);
+  add_windows(run, skeleton);
+  add_warnings(watches.front(), programs, skeleton);
+  if (const std::optional<std::string> fault = find_fault(skeleton))
+    throw std::runtime_error("the watch gives no valid skeleton: " + *fault);
+  return skeleton;
+}
+
+}  // namespace skelcast::skeleton

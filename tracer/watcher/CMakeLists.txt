@@ -1,0 +1,1 @@
+skelcast_library(watcher USES trace Zydis::Zydis)
