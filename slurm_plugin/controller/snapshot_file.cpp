@@ -23,24 +23,32 @@ core::Snapshot read_trusted_snapshot(const std::filesystem::path& path, const st
 
 }  // namespace
 
-std::optional<LoadedSnapshot> SnapshotFile::read_if_changed(const std::filesystem::path& path) {
+std::string SnapshotFile::refresh(const std::filesystem::path& path) {
   struct stat status {};
   const int error = ::lstat(path.c_str(), &status) == 0 ? 0 : errno;
   const auto changed =
       std::chrono::seconds{status.st_ctim.tv_sec} + std::chrono::nanoseconds{status.st_ctim.tv_nsec};
   const Version version{.path = path, .inode = status.st_ino, .size = status.st_size, .changed = changed};
-  if (std::exchange(seen_, version) == version) return std::nullopt;
+  if (std::exchange(seen_, version) == version) return "";
 
-  LoadedSnapshot loaded;
+  core::Snapshot snapshot;
   std::string problem;
   try {
     if (error != 0) throw std::system_error(error, std::generic_category());
-    loaded.snapshot = read_trusted_snapshot(path, status);
+    snapshot = read_trusted_snapshot(path, status);
   } catch (const std::exception& failure) {
     problem = "jobs are left alone until skelcastd writes " + path.string() + ": " + failure.what();
   }
-  if (std::exchange(problem_, problem) != problem) loaded.new_problem = problem;
-  return loaded;
+  auto fresh = std::make_shared<const core::Snapshot>(std::move(snapshot));
+  const std::scoped_lock lock{mutex_};
+  // The old one is freed after the lock, so that no submission waits for that.
+  latest_.swap(fresh);
+  return std::exchange(problem_, problem) != problem ? problem : "";
+}
+
+std::shared_ptr<const core::Snapshot> SnapshotFile::latest() const {
+  const std::scoped_lock lock{mutex_};
+  return latest_;
 }
 
 }  // namespace skelcast::plugin

@@ -1,11 +1,11 @@
-// Notices when the daemon's snapshot file changes, and reads it. It touches the disk, so only a plugin's
-// own thread may call it.
+// Reads the daemon's snapshot file whenever it changes, and hands it to threads that may not touch the disk.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
+#include <memory>
+#include <mutex>
 #include <string>
 
 #include "core/snapshot.hpp"
@@ -15,18 +15,14 @@ namespace skelcast::plugin {
 /// How soon a plugin sees a new snapshot. Each look at an unchanged file costs one lstat.
 inline constexpr std::chrono::milliseconds kSnapshotPollPause{100};
 
-struct LoadedSnapshot {
-  /// Empty and long expired when the file cannot be used.
-  core::Snapshot snapshot;
-  /// Why it cannot be used, when that is not what was said last time. Otherwise empty.
-  std::string new_problem;
-};
-
 class SnapshotFile {
  public:
-  /// Nothing while the file is as it was at the last call. Trusts only a regular file that belongs to
-  /// root or to this process's user, and that nobody else may write.
-  [[nodiscard]] std::optional<LoadedSnapshot> read_if_changed(const std::filesystem::path& path);
+  /// For one thread of the plugin's own. Trusts only a regular file that belongs to root or to this process's
+  /// user, and that nobody else may write. Returns why the file cannot be used, if that is news.
+  std::string refresh(const std::filesystem::path& path);
+
+  /// For any thread. Null before the first refresh, and empty and long expired while the file cannot be used.
+  [[nodiscard]] std::shared_ptr<const core::Snapshot> latest() const;
 
  private:
   struct Version {
@@ -40,6 +36,8 @@ class SnapshotFile {
 
   Version seen_;
   std::string problem_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const core::Snapshot> latest_;
 };
 
 }  // namespace skelcast::plugin

@@ -99,13 +99,8 @@ class Gatekeeper {
     const auto settings = settings_.last();
     if (std::exchange(named_in_, settings) != settings || core::now() >= next_naming_)
       look_up_users(*settings);
-    auto loaded = file_.read_if_changed(settings->snapshot_file());
-    if (!loaded) return;
-    if (!loaded->new_problem.empty()) slurm_info("skelcast: %s", loaded->new_problem.c_str());
-    auto fresh = std::make_shared<const core::Snapshot>(std::move(loaded->snapshot));
-    const std::scoped_lock lock{mutex_};
-    // The old one is freed after the lock, so that no submission waits for that.
-    snapshot_.swap(fresh);
+    const std::string problem = file_.refresh(settings->snapshot_file());
+    if (!problem.empty()) slurm_info("skelcast: %s", problem.c_str());
   }
 
  private:
@@ -118,20 +113,20 @@ class Gatekeeper {
       if (const auto user = core::find_user(name)) names[*user] = name;
     }
     next_naming_ = core::now() + std::chrono::minutes{1};
-    const std::scoped_lock lock{mutex_};
+    const std::scoped_lock lock{names_mutex_};
     names_.swap(names);
   }
 
   /// Empty for a user whom no setting names.
   [[nodiscard]] std::string name_of(uid_t user) const {
-    const std::scoped_lock lock{mutex_};
+    const std::scoped_lock lock{names_mutex_};
     const auto found = names_.find(core::UserId{user});
     return found == names_.end() ? "" : found->second;
   }
 
   [[nodiscard]] std::shared_ptr<const core::Snapshot> live_snapshot() const {
-    const std::scoped_lock lock{mutex_};
-    return snapshot_ && core::now() < snapshot_->expires ? snapshot_ : nullptr;
+    const auto snapshot = file_.latest();
+    return snapshot && core::now() < snapshot->expires ? snapshot : nullptr;
   }
 
   /// The daemon lets the job begin as soon as it has placed it. Without a daemon, this lapses by itself.
@@ -147,9 +142,8 @@ class Gatekeeper {
   SnapshotFile file_;
   std::shared_ptr<const core::Settings> named_in_;
   core::Instant next_naming_;
-  mutable std::mutex mutex_;
+  mutable std::mutex names_mutex_;
   std::map<core::UserId, std::string> names_;
-  std::shared_ptr<const core::Snapshot> snapshot_;
 };
 
 std::shared_ptr<Gatekeeper> gatekeeper;

@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -36,12 +35,7 @@ class FactorKeeper {
   FactorKeeper() { settings_.refresh(); }
 
   /// On a thread of its own, so that changes lapse even while the disk hangs.
-  void load() {
-    auto loaded = file_.read_if_changed(settings_.last()->snapshot_file());
-    if (!loaded) return;
-    const std::scoped_lock lock{mutex_};
-    fresh_ = std::move(loaded->snapshot);
-  }
+  void load() { file_.refresh(settings_.last()->snapshot_file()); }
 
   void tick(const std::stop_token& stop) {
     std::time_t configured = 0;
@@ -50,12 +44,11 @@ class FactorKeeper {
       configured = slurm_conf.last_update;
     });
     const auto settings = settings_.last();
-    std::optional<core::Snapshot> loaded;
-    if (const std::scoped_lock lock{mutex_}; fresh_) loaded.swap(fresh_);
-    if (loaded) snapshot_ = std::move(*loaded);
+    const auto latest = file_.latest();
+    const bool loaded = latest && std::exchange(snapshot_, latest) != latest;
     // Until the file has had a chance to be read, nothing has lapsed.
     if (!was_live_ && !loaded && core::now() < started_ + kFirstReading) return;
-    const bool live = settings->mode == core::Mode::active && core::now() < snapshot_.expires;
+    const bool live = settings->mode == core::Mode::active && core::now() < snapshot_->expires;
     const bool was_otherwise = std::exchange(was_live_, live) != live;
     const bool reconfigured = std::exchange(configured_, configured) != configured;
     if (!was_otherwise && !reconfigured && (live ? !loaded : core::now() < next_clearing_)) return;
@@ -66,7 +59,7 @@ class FactorKeeper {
                                 : reconfigured && job.excludes_a_lost_node() ? Standing::names_a_lost_node
                                                                              : Standing::live;
       const auto change = change_for({job.id(), job.site_factor(), job.excluded_nodes(), job.admin_comment()},
-                                     snapshot_, standing);
+                                     *snapshot_, standing);
       if (change && change->excluded_nodes) job.set_excluded_nodes(*change->excluded_nodes);
       if (change) job.set_site_factor(change->site_factor, change->admin_comment);
     });
@@ -79,9 +72,7 @@ class FactorKeeper {
  private:
   LiveSettings settings_{LiveSettings::Problems::left_to_job_submit};
   SnapshotFile file_;
-  std::mutex mutex_;
-  std::optional<core::Snapshot> fresh_;
-  core::Snapshot snapshot_;
+  std::shared_ptr<const core::Snapshot> snapshot_ = std::make_shared<core::Snapshot>();
   core::Instant started_ = core::now();
   core::Instant next_clearing_;
   std::time_t configured_ = 0;
