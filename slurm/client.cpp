@@ -50,9 +50,6 @@ class Listing {
   std::span<Record> records_;
 };
 
-/// libslurm's requests hold `char*`, but it only reads through them.
-char* borrowed(const std::string& text) { return const_cast<char*>(text.c_str()); }
-
 class LibslurmClient final : public Client {
  public:
   explicit LibslurmClient(std::string conf_file) : conf_file_(std::move(conf_file)) {}
@@ -126,17 +123,8 @@ class LibslurmClient final : public Client {
   }
 
   void change(const core::SlurmJob& job, const JobChange& change) override {
-    const core::JobId id = job.id;
-    job_desc_msg_t request;
-    slurm_init_job_desc_msg(&request);
-    slurm_versions::job_id_in(request) = core::raw(id);
-    request.admin_comment = borrowed(change.admin_comment);
-    if (change.site_factor)
-      request.site_factor = NICE_OFFSET + static_cast<std::uint32_t>(*change.site_factor);
-    if (change.excluded_nodes) request.exc_nodes = borrowed(*change.excluded_nodes);
-    if (change.begins_now) request.begin_time = core::unix_time(core::now());
-    request.num_tasks = job.tasks_to_repeat.value_or(NO_VAL);
-    check(slurm_update_job(&request), fmt::format("update job {}", core::raw(id)));
+    job_desc_msg_t request = to_slurm(job, change);
+    check(slurm_update_job(&request), fmt::format("update job {}", core::raw(job.id)));
   }
 
   void reserve(const core::SlurmReservation& reservation) override {

@@ -6,7 +6,6 @@
 #include <charconv>
 
 #include "core/hostlist.hpp"
-#include "slurm/versions.hpp"
 
 namespace skelcast::slurm {
 namespace {
@@ -163,7 +162,7 @@ core::SlurmConfiguration from_slurm(const slurm_conf_t& conf) {
   };
 }
 
-core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
+core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now, bool updates_recount_tasks) {
   const core::JobState state = state_of(job);
   core::SlurmJob result{
       .id = core::JobId{slurm_versions::job_id_in(job)},
@@ -188,7 +187,7 @@ core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now) {
   };
   result.set_mark(core::find_mark(result.admin_comment));
   if (job.start_time != 0) result.start = core::instant_at(job.start_time);
-  if (slurm_versions::kUpdatesRecountTasks && (job.bitflags & JOB_NTASKS_SET) != 0 &&
+  if (updates_recount_tasks && (job.bitflags & JOB_NTASKS_SET) != 0 &&
       (is_set(job.ntasks_per_node) || is_set(job.ntasks_per_tres)))
     result.tasks_to_repeat = job.num_tasks;
   return result;
@@ -242,6 +241,18 @@ core::SlurmReservation from_slurm(const reserve_info_t& reservation) {
           .nodes = core::expand_hostlist(text_of(reservation.node_list)),
           .start = core::instant_at(reservation.start_time),
           .end = core::instant_at(reservation.end_time)};
+}
+
+job_desc_msg_t to_slurm(const core::SlurmJob& job, const JobChange& change) {
+  job_desc_msg_t request;
+  slurm_init_job_desc_msg(&request);
+  slurm_versions::job_id_in(request) = core::raw(job.id);
+  request.admin_comment = borrowed(change.admin_comment);
+  if (change.site_factor) request.site_factor = NICE_OFFSET + static_cast<std::uint32_t>(*change.site_factor);
+  if (change.excluded_nodes) request.exc_nodes = borrowed(*change.excluded_nodes);
+  if (change.begins_now) request.begin_time = core::unix_time(core::now());
+  request.num_tasks = job.tasks_to_repeat.value_or(NO_VAL);
+  return request;
 }
 
 }  // namespace skelcast::slurm

@@ -58,6 +58,7 @@ inline std::uint32_t allocated_cpus_of(const node_info_t& node) {
   return node.alloc_cpus;
 #else
   std::uint16_t cpus = 0;
+  if (node.select_nodeinfo == nullptr) return cpus;
   slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED, &cpus);
   return cpus;
 #endif
@@ -68,6 +69,7 @@ inline std::uint64_t allocated_memory_of(const node_info_t& node) {
   return node.alloc_memory;
 #else
   std::uint64_t mib = 0;
+  if (node.select_nodeinfo == nullptr) return mib;
   slurm_get_select_nodeinfo(node.select_nodeinfo, SELECT_NODEDATA_MEM_ALLOC, NODE_STATE_ALLOCATED, &mib);
   return mib;
 #endif
