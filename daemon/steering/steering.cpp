@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/hostlist.hpp"
 #include "core/job/own_names.hpp"
@@ -15,6 +16,7 @@ namespace {
 /// A guard only has to be in the way of other jobs' limits.
 constexpr std::chrono::seconds kGuardLength{10};
 constexpr int kPassesToDoubtPlugin = 3;
+constexpr std::chrono::minutes kPauseBetweenChances{1};
 
 /// How long the plugins trust a snapshot: a few passes, and long enough for one slow answer from Slurm.
 std::chrono::seconds snapshot_life(const core::Settings& settings) {
@@ -47,7 +49,7 @@ Steering::Steering(Context& context, TrackedJobs& jobs)
 void Steering::apply(const Queue& queue, const scheduling::Plan& plan,
                      std::vector<core::Digest> worth_placing, const scheduling::NodeMap& nodes) {
   const core::Instant now = nodes.state().now;
-  watch_plugin(queue);
+  watch_plugin(queue, now);
   const auto unguarded =
       set_guards(context_.active() ? std::span{plan.guards} : std::span<const scheduling::Guard>{}, nodes);
   std::vector<slurm::Levers> wanted(plan.decisions.size());
@@ -78,17 +80,20 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan,
 }
 
 /// After a takeover, the plugin runs on a backup controller that cannot see the snapshot.
-void Steering::watch_plugin(const Queue& queue) {
+void Steering::watch_plugin(const Queue& queue, core::Instant now) {
   std::optional<bool> is_followed;
-  for (const TrackedJob* job : queue.tracked) {
+  for (TrackedJob* job : queue.tracked) {
+    const bool was_sent = std::exchange(job->factor_was_sent, false);
     const core::SteeredJob* entry = snapshot_.find(job->slurm.id);
     if (entry == nullptr || entry->promoted || entry->site_factor == entry->earlier_factor ||
         job->slurm.factor_set_by_hand())
       continue;
-    if (!job->factor_was_sent)
+    // A plugin that sees no snapshot sets factors to zero as well.
+    if (!was_sent && entry->site_factor != 0)
       is_followed = is_followed.value_or(false) || job->slurm.site_factor == entry->site_factor;
   }
   if (is_followed) passes_ignored_ = *is_followed ? 0 : passes_ignored_ + 1;
+  if (is_followed) next_chance_ = now + kPauseBetweenChances;
   const bool is_ignored = context_.active() && context_.configuration.has_site_factor_plugin &&
                           passes_ignored_ >= kPassesToDoubtPlugin;
   context_.troubles["plugin"] =
@@ -162,10 +167,9 @@ bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wan
 void Steering::update(TrackedJob& job, const slurm::Levers& wanted, core::Instant now) {
   // The plugin moves the factors of the whole queue with no call at all.
   const bool plugin_sets_factor = context_.active() && context_.configuration.has_site_factor_plugin &&
-                                  passes_ignored_ < kPassesToDoubtPlugin;
+                                  (passes_ignored_ < kPassesToDoubtPlugin || now >= next_chance_);
   slurm::Levers without_factor = wanted;
   if (plugin_sets_factor || wanted.promotion) without_factor.site_factor = job.slurm.mark.site_factor;
-  job.factor_was_sent = false;
   if ((!job.awaits_update() && !slurm::change_for(job.slurm, without_factor)) ||
       job.slurm.request.from_scrontab || !context_.calls.try_spend(2))
     return;

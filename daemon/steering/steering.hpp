@@ -21,7 +21,7 @@ class Steering {
   void withdraw();
 
  private:
-  void watch_plugin(const Queue& queue);
+  void watch_plugin(const Queue& queue, core::Instant now);
   /// Returns the blocked jobs whose guards could not be set.
   std::vector<core::JobId> set_guards(std::span<const scheduling::Guard> guards,
                                       const scheduling::NodeMap& nodes);
@@ -36,6 +36,8 @@ class Steering {
   core::Snapshot snapshot_;
   /// In so many passes in a row, the site_factor plugin had not applied the snapshot before.
   int passes_ignored_ = 0;
+  /// From then on a plugin that is in doubt is left to set a factor, which shows whether it is back.
+  core::Instant next_chance_;
 };
 
 }  // namespace skelcast::daemon
