@@ -101,6 +101,30 @@ TEST_CASE_METHOD(Site, "a job that Slurm cannot run where it was sent is widened
   CHECK(slurm.at(id).excluded_nodes.empty());
 }
 
+TEST_CASE_METHOD(Site, "a job's exclusions name no node outside its own partition") {
+  std::erase(slurm.cluster.partitions[0].nodes, "n1");
+  CHECK(slurm.at(held()).excluded_nodes == "n[2-3]");
+}
+
+TEST_CASE_METHOD(Site, "a waiting job is moved only a few times, however often its best class changes") {
+  const core::JobId id = held();
+  std::uint32_t moves = 0;
+  slurm.on_change = [&](const core::SlurmJob& job, const slurm::JobChange& change) {
+    moves += job.id == id && change.excluded_nodes ? 1 : 0;
+  };
+  for (int round = 0; round < 5; ++round) {
+    for (const char* others : {"n[1-3]", "n[4-6]"}) {
+      core::JobRequest request = request_of(kBo, 3, 11h);
+      request.excluded_nodes = others;
+      const core::JobId in_the_way = slurm.sbatch(request, "long");
+      run_for(1min);
+      slurm.cancel(in_the_way);
+    }
+  }
+  CHECK(moves > 0);
+  CHECK(moves <= scheduling::kMaxMoves);
+}
+
 TEST_CASE_METHOD(Site, "undo needs no mark") {
   core::JobRequest request = request_of(kAnn);
   request.excluded_nodes = "n6";
@@ -156,6 +180,41 @@ TEST_CASE_METHOD(Site, "a guard ends with the daemon") {
   daemon.reset();
   run_for(20s);
   CHECK(slurm.cluster.reservations.empty());
+}
+
+TEST_CASE_METHOD(Site, "a guard gives way to a job of a higher tier") {
+  slurm.cluster.partitions[1].priority_tier = 5;
+  REQUIRE(slurm.at(open_a_gap()).state == core::JobState::running);
+  REQUIRE(slurm.cluster.reservations.size() == 1);
+  core::JobRequest urgent = request_of(kBo, 2);
+  urgent.partitions = "other";
+  slurm.sbatch(urgent, "long");
+  step();
+  CHECK(slurm.cluster.reservations.empty());
+}
+
+TEST_CASE_METHOD(Site,
+                 "after a restart with two guards, only the job that outlasts its own gap is at fault") {
+  const auto promote = [&](core::UserId user, const std::string& others, std::chrono::seconds gap) {
+    core::JobRequest request = request_of(user);
+    request.excluded_nodes = others;
+    const core::JobId id = slurm.sbatch(request, "long");
+    slurm.schedule();
+    request.user = core::UserId{1003};
+    request.nodes = 3;
+    const core::JobId blocked = slurm.sbatch(request, "long");
+    core::SlurmJob& job = slurm.at(id);
+    job.mark.promotion = {blocked, slurm.now() + gap, slurm.now()};
+    job.admin_comment = core::with_mark("", job.mark);
+    slurm.reserve({core::guard_name(blocked), {job.nodes}, slurm.now() + gap, slurm.now() + gap + 10s});
+  };
+  promote(kBo, "n[4-6]", 2h);
+  promote(kAnn, "n[1-3]", 5min);
+  restart();
+  run_for(6min);
+  const auto broken = daemon::load_broken_promotions(cache);
+  REQUIRE(broken.size() == 1);
+  CHECK(broken[0].user == kAnn);
 }
 
 TEST_CASE_METHOD(Site, "after a restart, an overrun is still its own user's") {

@@ -59,4 +59,12 @@ TEST_CASE("a job that may be shut out of one of its partitions is left for Slurm
   CHECK_FALSE(nodes.fit(job).certain);
 }
 
+TEST_CASE("a job's share of the machine is that of its GPUs, where that is the larger") {
+  TwoClasses cluster;
+  cluster.state.nodes[3].gres = cluster.state.nodes[4].gres = {{"gpu", 4}};
+  const NodeMap nodes{cluster.state, cluster.classes};
+  CHECK(nodes.fit({.partitions = "all", .gres = {{"gpu", 1}}}).machine_share == Approx(1.0 / 8));
+  CHECK(nodes.fit({.partitions = "all", .gres = {{"gpu", 4}}}).machine_share == Approx(4.0 / 8));
+}
+
 }  // namespace skelcast::scheduling

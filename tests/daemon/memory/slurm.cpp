@@ -72,7 +72,10 @@ core::JobId MemorySlurm::sbatch(const core::JobRequest& request, const std::stri
   core::JobMark mark{.role = request.opted_out ? core::JobRole::opted_out : core::JobRole::other};
   if (may.watch) {
     const core::Digest key = core::digest_of(script).with(core::raw(request.user)).with(request.processors);
-    mark = {.role = core::JobRole::user, .submit_key = key, .salt = last_id_};
+    mark = {.role = core::JobRole::user,
+            .submit_key = key,
+            .salt = last_id_,
+            .limit_is_default = request.limit_is_default};
     if (may.place && settings().mode == core::Mode::active &&
         std::ranges::binary_search(snapshot.worth_placing, key))
       job.begin = mark.deferred_until = now() + core::kDeferral;
