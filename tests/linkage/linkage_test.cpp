@@ -100,4 +100,14 @@ TEST_CASE("each shared object exports only its entry points") {
   }
 }
 
+TEST_CASE("the daemon, which is root, holds no code that interprets a script") {
+  const auto interpreting_code_in = [](const std::string& binary) {
+    // The linker leaves the names of some functions that it has dropped, but not as text.
+    return lines_of("nm --demangle " + word_for(binary) +
+                    " | awk '$2 ~ /^[tTW]$/ && $3 ~ /^skelcast::recognition::shell::/ { print $3 }'");
+  };
+  REQUIRE_FALSE(interpreting_code_in("bin/skelcast-worker").empty());
+  CHECK(interpreting_code_in("bin/skelcastd") == Names{});
+}
+
 }  // namespace skelcast::test::linkage
