@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "core/files.hpp"
+#include "core/job/secret.hpp"
 #include "tests/plugins/scripted_daemon.hpp"
 
 namespace skelcast::test::job_submit {
@@ -127,6 +128,21 @@ TEST_CASE("the probes' QOS is refused to users, even without a daemon") {
   CHECK_THAT(cluster.run("scontrol update job " + text(job) + " QOS=free").err,
              Catch::Contains("Invalid qos"));
   CHECK(cluster.run("sbatch --hold --qos free --wrap true", "root").status == 0);
+}
+
+TEST_CASE("a job's mark does not confirm a guess at its variables") {
+  if (!can_run_clusters()) return;
+  const ScriptedDaemon daemon;
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish({.secret = {11, 12}});
+  const auto mark_of = [&](std::string_view user) {
+    return cluster.mark(cluster.submit("--hold --export=PIN=1234", "echo $PIN", user));
+  };
+  const core::JobMark owners = mark_of(kUser);
+  const core::JobMark guess = mark_of(kOtherUser);
+  REQUIRE(owners.role == core::JobRole::user);
+  CHECK(owners.context != guess.context);
+  CHECK(core::toggle_mask(owners, {11, 12}).context == core::toggle_mask(guess, {11, 12}).context);
 }
 
 }  // namespace skelcast::test::job_submit

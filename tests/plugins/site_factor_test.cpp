@@ -104,7 +104,7 @@ TEST_CASE(
   CHECK(cluster.wait_for_end(job).at("JobState") == "COMPLETED");
 }
 
-TEST_CASE("slurmctld stops while the snapshot's disk hangs") {
+TEST_CASE("slurmctld drops job_submit, and stops, while the snapshot's disk hangs") {
   if (!has_plugin()) return;
   if (run("command -v bindfs").status != 0) return cannot_run("needs bindfs");
   const ScriptedDaemon daemon;
@@ -127,6 +127,9 @@ TEST_CASE("slurmctld stops while the snapshot's disk hangs") {
                 .empty();
   };
   REQUIRE(is_running());
+
+  output_of("sed -i /^JobSubmitPlugins=/d " + shell_word(cluster.path("conf").string()));
+  cluster.ask("timeout 60 scontrol reconfigure && timeout 60 sbatch --hold --wrap true", "root");
 
   cluster.ask("timeout 20 scontrol shutdown slurmctld", "root");
   wait_until(
