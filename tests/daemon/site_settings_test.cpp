@@ -114,10 +114,7 @@ TEST_CASE_METHOD(Site,
 
   run_for(2min);
   held();
-  for (int pass = 0; pass < 3; ++pass) {
-    daemon->pass();
-    slurm.follow_snapshot();
-  }
+  step();
   CHECK(daemon->health().trouble.empty());
 }
 

@@ -28,8 +28,10 @@ void MemorySite::restart() {
 
 void MemorySite::step() {
   // A worker's answer brings the next pass forward.
-  for (int pass = 0; pass < 2 && daemon; ++pass) daemon->pass();
-  slurm.follow_snapshot();
+  for (int pass = 0; pass < 2; ++pass) {
+    if (daemon) daemon->pass();
+    slurm.follow_snapshot();
+  }
   slurm.schedule();
   slurm.advance(std::chrono::ceil<std::chrono::seconds>(slurm.settings().interval));
 }
