@@ -107,7 +107,9 @@ TEST_CASE("the daemon, which is root, holds no code that interprets a script") {
                     " | awk '$2 ~ /^[tTW]$/ && $3 ~ /^skelcast::recognition::shell::/ { print $3 }'");
   };
   REQUIRE_FALSE(interpreting_code_in("bin/skelcast-worker").empty());
-  CHECK(interpreting_code_in("bin/skelcastd") == Names{});
+  const Names in_daemon = interpreting_code_in("bin/skelcastd");
+  CAPTURE(in_daemon);
+  CHECK(in_daemon.empty());
 }
 
 }  // namespace skelcast::test::linkage
