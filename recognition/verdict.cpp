@@ -33,8 +33,8 @@ std::string_view why_left_alone(core::JobRequest request) {
   request.array = false;
   if (request.script == core::ScriptLimit::open_ended || request.script == core::ScriptLimit::resumes)
     request.script = core::ScriptLimit::none;
-  const core::Verdict place = core::eligibility(request, {}).place;
-  return place ? is_never_signalled(request).objection : place.objection;
+  const core::Verdict promote = core::eligibility(request, {}).promote;
+  return promote ? is_never_signalled(request).objection : promote.objection;
 }
 
 }  // namespace skelcast::recognition

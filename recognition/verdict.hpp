@@ -11,14 +11,14 @@ namespace skelcast::recognition {
 enum class Action : std::uint8_t {
   predict,
   observe,             ///< It is recorded, and ranked by its limit.
-  observe_no_preload,  ///< It is never traced, so only its history predicts it.
+  observe_no_preload,  ///< It is watched from outside, and its MPI is never traced.
   none,
 };
 
 [[nodiscard]] Action action_for(const core::JobRequest& request);
 [[nodiscard]] std::string_view to_string(Action action);
 
-/// What about the script keeps Skelcast from choosing the job's nodes. Empty when nothing does.
+/// What about the script keeps Skelcast from placing or promoting the job. Empty when nothing does.
 [[nodiscard]] std::string_view why_left_alone(core::JobRequest request);
 
 }  // namespace skelcast::recognition

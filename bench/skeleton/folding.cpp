@@ -10,6 +10,7 @@
 
 #include "bench/skeleton/parts.hpp"
 #include "skeleton/folding/fold.hpp"
+#include "tests/support/unfold.hpp"
 
 namespace skelcast::bench {
 namespace {

@@ -77,7 +77,8 @@ Eligibility eligibility(const JobRequest& job, const Settings& settings) {
        {!job.gres.empty() || job.has_layout_demands || !job.reservation.empty(),
         "only Slurm can tell which nodes meet its demands for GRES, a layout or a reservation"}});
   may.place = unless(narrow, {{!settings.placement, "the site has turned placement off"}});
-  may.promote = unless(narrow, {{!settings.promotion, "the site has turned promotion off"}});
+  may.promote = unless(
+      narrow, {{!settings.promotion, "the site has turned promotion off"}, {job.container, kContainer}});
   return may;
 }
 

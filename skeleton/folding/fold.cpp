@@ -144,10 +144,4 @@ std::vector<std::uint32_t> lines_of_events(std::span<const Line> lines) {
   return events;
 }
 
-std::vector<Symbol> unfold(std::span<const Line> lines) {
-  std::vector<Symbol> text = lines_of_events(lines);
-  for (Symbol& event : text) event = lines[event].value;
-  return text;
-}
-
 }  // namespace skelcast::skeleton::folding

@@ -1,4 +1,4 @@
-// Folds a sequence of events into nested loops, and unfolds it again without loss.
+// Folds a sequence of events into nested loops, without loss.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,5 @@ struct Line {
 /// For each event of the original sequence, the line that stands for it. This is what ties sizes and times,
 /// which are kept apart, to the structure.
 [[nodiscard]] std::vector<std::uint32_t> lines_of_events(std::span<const Line> lines);
-
-[[nodiscard]] std::vector<Symbol> unfold(std::span<const Line> lines);
 
 }  // namespace skelcast::skeleton::folding

@@ -16,7 +16,6 @@ extern "C" {
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <climits>
 #include <cstdint>
 #include <cstdlib>
@@ -126,7 +125,7 @@ bool is_in_sample(spank_t spank) {
   };
   const unsigned long position = (number("SLURM_ARRAY_TASK_ID") - number("SLURM_ARRAY_TASK_MIN")) /
                                  std::max(number("SLURM_ARRAY_TASK_STEP"), 1UL);
-  return position == 0 || std::has_single_bit(position);
+  return (position & (position - 1)) == 0;
 }
 
 void ask_for_watch(spank_t spank, CourierRequest& request) {

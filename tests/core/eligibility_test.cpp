@@ -16,13 +16,20 @@ TEST_CASE("a job is in scope only when its user, its account and all of its part
   CHECK_FALSE(eligibility({.account = "y"}, parse_settings("skelcast_accounts=x").settings).watch);
 }
 
-TEST_CASE("arrays, containers and wrappers are ranked by their history, and not narrowed") {
-  const JobRequest request = GENERATE(JobRequest{.array = true}, JobRequest{.container = true},
-                                      JobRequest{.script = ScriptLimit::opaque}, JobRequest{.batch = false});
+TEST_CASE("arrays and wrappers are ranked by their history, and not narrowed") {
+  const JobRequest request = GENERATE(JobRequest{.array = true}, JobRequest{.script = ScriptLimit::opaque},
+                                      JobRequest{.batch = false});
   const Eligibility may = eligibility(request, {});
   CHECK(may.prioritise);
   CHECK_FALSE(may.place);
   CHECK_FALSE(may.promote);
+}
+
+TEST_CASE("a container is watched from outside and placed, and nothing enters it") {
+  const Eligibility may = eligibility({.container = true}, {});
+  CHECK(may.measure);
+  CHECK(may.place);
+  CHECK_FALSE(may.trace);
 }
 
 TEST_CASE("no lever is allowed without what it rests on") {
@@ -37,7 +44,7 @@ TEST_CASE("no lever is allowed without what it rests on") {
                              .opted_out = sometimes(),
                              .unseen = sometimes()};
     const Eligibility may = eligibility(request, {.mode = sometimes() ? Mode::off : Mode::active});
-    RC_ASSERT(may.watch || !(may.trace || may.predict));
+    RC_ASSERT(may.watch || !(may.measure || may.trace || may.predict));
     RC_ASSERT(may.predict || !may.prioritise);
     RC_ASSERT(may.prioritise || !(may.place || may.promote));
     RC_ASSERT(!(request.has_time_min || request.prefers_features) || !may.prioritise);

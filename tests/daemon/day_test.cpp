@@ -137,7 +137,9 @@ class Day {
     const Submitted& by_hand = slurm_.submitted.at(job.id);
     const bool promotes = core::find_mark(change.admin_comment).promotion && !job.mark.promotion;
     const bool narrows = change.excluded_nodes && *change.excluded_nodes != by_hand.excluded_nodes;
-    if (promotes || narrows || change.begins_now) CHECK(kinds.at(job.id) == Kind::plain);
+    const Kind kind = kinds.at(job.id);
+    if (promotes) CHECK(kind == Kind::plain);
+    if (narrows || change.begins_now) CHECK((kind == Kind::plain || kind == Kind::container));
     if (by_hand.site_factor != 0)
       CHECK(change.site_factor.value_or(by_hand.site_factor) == by_hand.site_factor);
     if (change.excluded_nodes) {

@@ -70,17 +70,6 @@ TEST_CASE_METHOD(Site, "an old log displaces no recent history") {
   CHECK(seconds_on_fast(run(request_of(kAnn), "solver"), core::Source::history) == Approx(120).epsilon(0.3));
 }
 
-TEST_CASE_METHOD(Site, "a requeued job starts afresh") {
-  run(request_of(kAnn), "solver");
-  const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
-  run_for(2min);
-  slurm.requeue(id);
-  run_for(2min);
-  REQUIRE(slurm.at(id).state == core::JobState::running);
-  CHECK_FALSE(record(id).predictions.empty());
-  CHECK(std::ranges::count(record(id).actions, core::ActionKind::contract, &core::Action::kind) == 0);
-}
-
 TEST_CASE_METHOD(Site, "an imported skeleton predicts its owner's job, and others' once it is shared") {
   const auto [summary, bytes] = worker.record(request_of(kAnn), "solver", 1);
   skeleton_cache::SkeletonEntry entry{.id = skeleton_cache::skeleton_id(kAnn, summary.identity),

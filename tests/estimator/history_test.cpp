@@ -65,9 +65,12 @@ TEST_CASE("a job without a limit is predicted from its user's runs, and not from
   Estimator estimator;
   core::JobFeatures job = logged_job(GENERATE(0.0, 3 * 86400.0));
   job.limit_is_default = job.time_limit.count() > 0;
+  const bool had_limits = GENERATE(false, true);
   for (const double seconds : {3, 7, 5}) {
     job.name = job.name.with("another");
-    teach(estimator, job, {seconds});
+    core::JobFeatures earlier = logged_job(60);
+    earlier.name = job.name;
+    teach(estimator, had_limits ? earlier : job, {seconds});
   }
   job.name = job.name.with("another");
   CHECK(answer_in(estimator.estimate(job)).runtime.median.count() < 30);

@@ -6,6 +6,7 @@
 
 #include "skeleton/folding/fold.hpp"
 #include "skeleton/folding/repeats.hpp"
+#include "tests/support/unfold.hpp"
 
 namespace skelcast::skeleton::folding {
 namespace {
