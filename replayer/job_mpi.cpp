@@ -11,6 +11,7 @@
 
 #include "core/files.hpp"
 #include "core/installation.hpp"
+#include "core/mpich/programs.hpp"
 #include "replayer/trust.hpp"
 
 namespace skelcast::replayer {
@@ -86,6 +87,9 @@ void put_in_front(const char* variable, const std::string& entry) {
     throw std::runtime_error(fmt::format(
         "the job's MPI, {}, cannot be used: {}; see --trust-user and --system-mpi", job.library, *doubt));
   }
+  if (job.abi == trace::MpiAbi::mpich && !core::mpich::is_mpich_library(job.library.c_str()))
+    throw std::runtime_error(
+        fmt::format("the job's MPI, {}, is no library of MPICH's ABI; see --system-mpi", job.library));
   // The loader would go on without a guard that it cannot load.
   const fs::path guard = core::installed_library("libskelcast-guard.so");
   if (!trace::is_plain_path(guard.native()) || ::dlopen(guard.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr)

@@ -41,8 +41,8 @@ inline constexpr std::size_t kMaxLibraryDirectories = 64;
 /// Absolute, and free of all that the dynamic loader would split at or expand.
 [[nodiscard]] bool is_plain_path(std::string_view path);
 
-/// A plain path whose file name is one that a library of this ABI could have. A replay loads it, so it must
-/// not be able to name just any library.
+/// A plain path whose file name is one that a library of this ABI could have. For MPICH's that is any name,
+/// so whoever loads it must look at its symbols first.
 [[nodiscard]] bool names_mpi_library(std::string_view path, MpiAbi abi);
 
 /// Whether every part is what the fields above promise.

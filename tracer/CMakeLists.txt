@@ -1,5 +1,5 @@
-if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  message(FATAL_ERROR "The tracer is written for x86-64; see docs/tracer.md")
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+  message(FATAL_ERROR "The tracer is written for x86-64 and aarch64; see docs/tracer.md")
 endif()
 
 # skelcast_way_in(NAME SOURCE...): a library that needs no other, not even a version of libc, and so always loads.
@@ -11,39 +11,61 @@ function(skelcast_way_in name)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
 endfunction()
 
-# Open MPI looks at every file in a directory of components, so the hook has one to itself.
-skelcast_way_in(mca_hook_skelcast hook/component.cpp hook/users_components.cpp)
-set_target_properties(mca_hook_skelcast PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${SKELCAST_LIB_DIR}/openmpi)
-install(TARGETS mca_hook_skelcast LIBRARY DESTINATION lib/skelcast/openmpi)
-skelcast_way_in(skelcast-preload preload/preload.cpp)
-
 # All of the tracer that is free of MPI. Whoever links it supplies core and the trace's encoder.
 file(GLOB recorder_sources CONFIGURE_DEPENDS binding/*.cpp recorder/*.cpp spool/*.cpp)
 add_library(tracer_recorder STATIC ${recorder_sources})
 target_link_libraries(tracer_recorder PUBLIC skelcast_defaults PRIVATE fmt::fmt-header-only)
 target_include_directories(tracer_recorder SYSTEM PRIVATE ${papi_INCLUDE_DIRS})
 
-# It brings no shared library into a program that Open MPI has not brought already: a system libstdc++ or
-# libzstd, once loaded, would stand in for the newer one that a Python environment loads later.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
-file(GLOB wrapper_sources CONFIGURE_DEPENDS wrappers/*.cpp)
-set(borrowed_sources core/digest.cpp core/files.cpp trace/encoder.cpp trace/fingerprint.cpp trace/mpi_setup.cpp
-                     trace/trace.cpp)
-list(TRANSFORM borrowed_sources PREPEND ${PROJECT_SOURCE_DIR}/)
-add_library(skelcast-tracer-openmpi MODULE ${wrapper_sources} ${borrowed_sources})
-target_link_libraries(skelcast-tracer-openmpi PRIVATE tracer_recorder fmt::fmt-header-only PkgConfig::openmpi
-                                                      ${ZSTD_ARCHIVE})
-# GCC would copy a poll's one or two requests with `rep movs`, which doubles what the poll costs.
-target_compile_options(skelcast-tracer-openmpi PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
-target_link_options(skelcast-tracer-openmpi PRIVATE -static-libstdc++ LINKER:--no-undefined LINKER:-z,now
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free
-                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/wrappers/exports.map)
-add_dependencies(skelcast-tracer-openmpi trace_schemas mca_hook_skelcast)
+add_library(tracer_borrowed OBJECT ../core/digest.cpp ../core/files.cpp ../trace/encoder.cpp ../trace/fingerprint.cpp
+                                   ../trace/mpi_setup.cpp ../trace/trace.cpp)
+target_link_libraries(tracer_borrowed PRIVATE skelcast_defaults fmt::fmt-header-only)
+set_target_properties(tracer_borrowed PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_dependencies(tracer_borrowed trace_schemas)
 
-set_target_properties(skelcast-preload skelcast-tracer-openmpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY
-                                                                          ${SKELCAST_LIB_DIR})
-install(TARGETS skelcast-preload skelcast-tracer-openmpi LIBRARY DESTINATION lib/skelcast)
+# skelcast_tracer(ABI USES...). It brings no shared library into a program that MPI has not brought already: a
+# system libstdc++ or libzstd, once loaded, would stand in for the newer one that a Python environment loads later.
+function(skelcast_tracer abi)
+  set(name skelcast-tracer-${abi})
+  file(GLOB wrapper_sources CONFIGURE_DEPENDS wrappers/*.cpp wrappers/${abi}/*.cpp)
+  add_library(${name} MODULE ${wrapper_sources})
+  target_link_libraries(${name} PRIVATE tracer_borrowed tracer_recorder fmt::fmt-header-only ${ARGN} ${ZSTD_ARCHIVE})
+  # GCC would copy a poll's one or two requests with `rep movs`, which doubles what the poll costs.
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+  target_link_options(${name} PRIVATE -static-libstdc++ LINKER:-z,now
+                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/wrappers/exports.map)
+endfunction()
+
+skelcast_way_in(skelcast-preload preload/preload.cpp)
+set(libraries skelcast-preload)
+
+if(SKELCAST_OPEN_MPI)
+  # Open MPI looks at every file in a directory of components, so the hook has one to itself.
+  skelcast_way_in(mca_hook_skelcast hook/component.cpp hook/users_components.cpp)
+  set_target_properties(mca_hook_skelcast PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${SKELCAST_LIB_DIR}/openmpi)
+  install(TARGETS mca_hook_skelcast LIBRARY DESTINATION lib/skelcast/openmpi)
+  skelcast_tracer(openmpi PkgConfig::openmpi)
+  target_link_options(skelcast-tracer-openmpi PRIVATE LINKER:--no-undefined)
+  add_dependencies(skelcast-tracer-openmpi mca_hook_skelcast)
+  list(APPEND libraries skelcast-tracer-openmpi)
+endif()
+
+if(SKELCAST_MPICH)
+  # It names no MPI library, since each of this ABI has another soname.
+  skelcast_tracer(mpich mpich_headers)
+  skelcast_way_in(skelcast-mpich preload/mpich.cpp)
+  add_library(skelcast-hydra MODULE preload/hydra.cpp)
+  target_link_libraries(skelcast-hydra PRIVATE mpich_programs)
+  target_compile_options(skelcast-hydra PRIVATE -fno-exceptions)
+  target_link_options(skelcast-hydra PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/hydra.map)
+  list(APPEND libraries skelcast-tracer-mpich skelcast-mpich skelcast-hydra)
+endif()
+
+set_target_properties(${libraries} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${SKELCAST_LIB_DIR})
+install(TARGETS ${libraries} LIBRARY DESTINATION lib/skelcast)
 
 skelcast_add_all_subdirectories()
 
-add_custom_target(tracer DEPENDS skelcast-preload skelcast-tracer-openmpi skelcast-courier)
+add_custom_target(tracer DEPENDS ${libraries} skelcast-courier)

@@ -14,6 +14,16 @@
 namespace skelcast::tracer {
 namespace {
 
+#if defined(__aarch64__)
+constexpr Elf64_Xword kCallSlot = R_AARCH64_JUMP_SLOT;
+constexpr Elf64_Xword kAddressSlot = R_AARCH64_GLOB_DAT;
+constexpr Elf64_Xword kPointer = R_AARCH64_ABS64;
+#else
+constexpr Elf64_Xword kCallSlot = R_X86_64_JUMP_SLOT;
+constexpr Elf64_Xword kAddressSlot = R_X86_64_GLOB_DAT;
+constexpr Elf64_Xword kPointer = R_X86_64_64;
+#endif
+
 LoadedObject object_of(void* handle) {
   link_map* map = nullptr;
   if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0)
@@ -116,13 +126,13 @@ void Rebinding::rebind_symbols(Patcher& patcher) const {
 
 void Rebinding::rebind_slots(const LoadedObject& object, Patcher& patcher) const {
   for (const Elf64_Rela& relocation : object.call_relocations()) {
-    if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_JUMP_SLOT)
+    if (ELF64_R_TYPE(relocation.r_info) == kCallSlot)
       rebind_word(object, object.base() + relocation.r_offset, patcher);
   }
   if (reach_ == Reach::calls) return;
   for (const Elf64_Rela& relocation : object.data_relocations()) {
     const auto type = ELF64_R_TYPE(relocation.r_info);
-    if (type == R_X86_64_GLOB_DAT || type == R_X86_64_64)
+    if (type == kAddressSlot || type == kPointer)
       rebind_word(object, object.base() + relocation.r_offset, patcher);
   }
 }

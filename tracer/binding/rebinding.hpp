@@ -20,7 +20,7 @@ enum class Reach : std::uint8_t {
 
 class Rebinding {
  public:
-  /// Throws when no library of this name is loaded.
+  /// Throws when no library of this soname or path is loaded.
   Rebinding(std::string_view soname, Reach reach);
 
   [[nodiscard]] const LoadedObject& library() const { return library_; }

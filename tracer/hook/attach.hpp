@@ -1,4 +1,4 @@
-// The one function by which the hook hands a process over to the tracer library.
+// The one function by which a process is handed over to each tracer library.
 #pragma once
 
 #include <ctime>
@@ -15,6 +15,9 @@ struct Handover {
 
 }  // namespace skelcast::tracer
 
-/// False when the tracer stays out. It has then changed nothing, and may be unloaded.
+/// For Open MPI. False when the tracer stays out. It has then changed nothing, and may be unloaded.
 extern "C" [[gnu::visibility("default")]] bool skelcast_tracer_attach(
     const skelcast::tracer::Handover* handover) noexcept;
+
+/// For MPICH's ABI, before the program starts: tracing begins when MPI_Init returns. False as above.
+extern "C" [[gnu::visibility("default")]] bool skelcast_tracer_await_init() noexcept;

@@ -1,5 +1,5 @@
-// libskelcast-preload.so, for tracing by hand. It interposes nothing: it only points Open MPI at the hook, by
-// adding one variable to the environment.
+// libskelcast-preload.so, for tracing by hand. It interposes nothing: it points Open MPI at the hook, by
+// adding one variable to the environment, and brings the tracer into a program that has MPICH's ABI.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "core/trace_variables.hpp"
-#include "tracer/hook/own_directory.hpp"
+#include "tracer/preload/awaiting.hpp"
 
 namespace skelcast::tracer::preload {
 namespace {
@@ -33,14 +33,20 @@ void add_to_environment(char* entry) {
   environ = static_cast<char**>(room);
 }
 
-[[gnu::constructor]] void point_open_mpi_at_hook() {
+void point_open_mpi_at_hook() {
   PathText directory;
-  if (!is_set(core::kDirectoryVariable) || is_set(core::kComponentPathVariable)) return;
+  if (is_set(core::kComponentPathVariable)) return;
   if (!find_own_directory(directory)) return;
   std::snprintf(assignment.data(), assignment.size(), "%s=%s%s/%s%s", core::kComponentPathVariable,
                 core::kComponentPathStart, directory.data(), core::kHookDirectoryName,
                 core::kComponentPathEnd);
   add_to_environment(assignment.data());
+}
+
+[[gnu::constructor]] void enter_process() {
+  if (!is_set(core::kDirectoryVariable)) return;
+  point_open_mpi_at_hook();
+  await_mpich_init();
 }
 
 }  // namespace

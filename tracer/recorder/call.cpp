@@ -36,9 +36,13 @@ void Call::post_receive(const Communicators::Shared& communicator, const Envelop
 }
 
 void Call::post_exchange(const Communicators::Shared& communicator, const Envelope& sent,
-                         const Envelope& wanted, Handle request) {
+                         const Envelope& wanted, bool has_status, Handle request) {
   Record record = record_on(*communicator, Operation::receive);
-  post(record, {}, request, {.communicator = communicator, .envelope = wanted, .shares_request = true});
+  post(record, {}, request,
+       {.communicator = communicator,
+        .envelope = wanted,
+        .shares_request = true,
+        .envelope_is_final = !has_status});
   send(*communicator, sent, false, request);
 }
 
@@ -69,7 +73,9 @@ void Call::complete(Handle request, const Envelope& matched) {
 
 void Call::add_completion(const Pending& pending, const Envelope& matched) {
   const bool receiving = pending.record.operation == Operation::receive;
-  Record record = receiving ? message(*pending.communicator, Operation::receive, matched) : pending.record;
+  const Envelope& received =
+      pending.envelope_is_final || pending.envelope.peer == kNobody ? pending.envelope : matched;
+  Record record = receiving ? message(*pending.communicator, Operation::receive, received) : pending.record;
   if (record.operation == Operation::none) return;
   record.request = pending.record.request;
   record.posted = pending.record.posted;

@@ -59,7 +59,7 @@ class Call {
   void post_receive(const Communicators::Shared& communicator, const Envelope& wanted, Handle request);
   /// A send and a receive that one request stands for.
   void post_exchange(const Communicators::Shared& communicator, const Envelope& sent, const Envelope& wanted,
-                     Handle request);
+                     bool has_status, Handle request);
   void probe(Communicator& communicator, const Envelope& matched);
   void collective(Communicator& communicator, const Collective& collective, Handle request);
   void file(const FileOperation& file, Handle request);

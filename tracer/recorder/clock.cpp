@@ -35,7 +35,7 @@ Clock::Clock()
       first_{read_both()} {
   // Enough for a rate good to 0.1%. Every later synchronisation improves it.
   constexpr std::chrono::microseconds kCalibration{50};
-  while (synchronise() - first_.time < kCalibration) _mm_pause();
+  while (synchronise() - first_.time < kCalibration) continue;
 }
 
 Time Clock::synchronise() {

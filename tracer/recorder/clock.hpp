@@ -1,15 +1,13 @@
 // The recorder's time. Calls are stamped in ticks, which are cheap, and converted afterwards.
 #pragma once
 
-#include <x86intrin.h>
-
 #include <ctime>
 
 #include "tracer/recorder/types.hpp"
 
 namespace skelcast::tracer {
 
-/// Cycles of the time-stamp counter where the kernel trusts it, and otherwise nanoseconds.
+/// Cycles of the time-stamp counter of x86 where the kernel trusts it, and otherwise nanoseconds.
 using Ticks = std::int64_t;
 
 [[nodiscard]] inline Duration to_duration(const timespec& time) {
@@ -25,7 +23,10 @@ class Clock {
 
   /// Safe on any thread. The other members need the recorder's lock.
   [[nodiscard]] Ticks ticks() const {
-    return use_cycles_ ? static_cast<Ticks>(__rdtsc()) : read_posix_clock(CLOCK_MONOTONIC).count();
+#if defined(__x86_64__)
+    if (use_cycles_) return static_cast<Ticks>(__builtin_ia32_rdtsc());
+#endif
+    return read_posix_clock(CLOCK_MONOTONIC).count();
   }
 
   /// Good for ticks near the last synchronisation.

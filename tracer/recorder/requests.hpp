@@ -1,6 +1,7 @@
 // Operations that have been posted or prepared and have not finished, by the handle that MPI gave them.
 #pragma once
 
+#include <climits>
 #include <map>
 #include <optional>
 
@@ -15,11 +16,15 @@ struct Envelope {
   std::uint64_t bytes = 0;
 };
 
+/// The peer of a receive that was posted to take no message. MPICH 4.0 gives it a status that names rank 0.
+inline constexpr int kNobody = INT_MIN;
+
 struct Pending {
   Record record;
   Communicators::Shared communicator;  ///< Null unless the rest must be worked out later.
   Envelope envelope;
-  bool shares_request = false;  ///< The next with this handle is the other half of the same exchange.
+  bool shares_request = false;     ///< The next with this handle is the other half of the same exchange.
+  bool envelope_is_final = false;  ///< It stands for the status, which will say nothing.
 };
 
 class Requests {

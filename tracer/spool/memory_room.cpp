@@ -21,7 +21,9 @@ std::uint64_t number_from(const char* variable) {
 }
 
 std::uint64_t ranks_on_node(int ranks) {
-  if (const std::uint64_t told = number_from("OMPI_COMM_WORLD_LOCAL_SIZE")) return told;
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}) {
+    if (const std::uint64_t told = number_from(name)) return told;
+  }
   const std::uint64_t nodes = std::max<std::uint64_t>(number_from("SLURM_STEP_NUM_NODES"), 1);
   return (ranks + nodes - 1) / nodes;
 }

@@ -43,11 +43,14 @@ std::vector<std::string> library_path_in_use() {
 
 }  // namespace
 
-trace::MpiSetup describe_mpi(std::string_view library) {
-  trace::MpiSetup setup{.library_path = library_path_in_use()};
+trace::MpiSetup describe_mpi(std::string_view library, trace::MpiAbi abi) {
+  trace::MpiSetup setup{.library_path = library_path_in_use(), .abi = abi};
   // The file's own name stays a link, so that the path outlasts an update of the package.
-  if (const std::string directory = plain_real_path(directory_of(library)); !directory.empty())
-    setup.library.append(directory).append("/").append(trace::kOpenMpiLibraryName);
+  const std::string directory = plain_real_path(directory_of(library));
+  std::string file = directory + "/";
+  file +=
+      abi == trace::MpiAbi::open_mpi ? trace::kOpenMpiLibraryName : library.substr(library.rfind('/') + 1);
+  if (!directory.empty() && trace::names_mpi_library(file, abi)) setup.library = file;
 
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;

@@ -8,6 +8,6 @@
 namespace skelcast::tracer {
 
 /// `library` is the path by which the loader found it. Call after MPI_Init, which loads the transports.
-[[nodiscard]] trace::MpiSetup describe_mpi(std::string_view library);
+[[nodiscard]] trace::MpiSetup describe_mpi(std::string_view library, trace::MpiAbi abi);
 
 }  // namespace skelcast::tracer

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -11,6 +12,12 @@
 #include "tracer/recorder/types.hpp"
 
 namespace skelcast::tracer {
+
+/// Empty when it is not set.
+[[nodiscard]] inline std::string_view variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value == nullptr ? "" : value;
+}
 
 /// The first page of one of the kernel's files, or nothing.
 [[nodiscard]] std::string read_if_offered(const std::string& path);

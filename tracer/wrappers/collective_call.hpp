@@ -18,27 +18,45 @@ void record_collective(Call& call, MPI_Comm comm, const MPI_Request* request, De
   }
 }
 
-/// The sizes on one side of a collective, whichever of the plain, v and w forms gave them.
-class BlockSizes {
+/// The counts of a v or w form, plain or large.
+class Counts {
  public:
-  BlockSizes(int count, MPI_Datatype type) : count_{count}, type_{type} {}
-  BlockSizes(const int* counts, MPI_Datatype type) : counts_{counts}, type_{type} {}
-  BlockSizes(const int* counts, const MPI_Datatype* types) : counts_{counts}, types_{types} {}
+  Counts() = default;
+  Counts(const int* counts) : plain_{counts} {}
+  Counts(const MPI_Count* counts) : large_{counts} {}
 
-  [[nodiscard]] std::uint64_t operator[](std::size_t block) const {
-    return bytes_of(counts_ == nullptr ? count_ : counts_[block], types_ == nullptr ? type_ : types_[block]);
+  [[nodiscard]] bool given() const { return plain_ != nullptr || large_ != nullptr; }
+  [[nodiscard]] MPI_Count operator[](std::size_t block) const {
+    return plain_ != nullptr ? plain_[block] : large_[block];
   }
 
  private:
-  int count_ = 0;
-  const int* counts_ = nullptr;
-  MPI_Datatype type_ = nullptr;
+  const int* plain_ = nullptr;
+  const MPI_Count* large_ = nullptr;
+};
+
+/// The sizes on one side of a collective, whichever of the plain, v and w forms gave them.
+class BlockSizes {
+ public:
+  BlockSizes(MPI_Count count, MPI_Datatype type) : count_{count}, type_{type} {}
+  BlockSizes(Counts counts, MPI_Datatype type) : counts_{counts}, type_{type} {}
+  BlockSizes(Counts counts, const MPI_Datatype* types) : counts_{counts}, types_{types} {}
+
+  [[nodiscard]] std::uint64_t operator[](std::size_t block) const {
+    return bytes_of(counts_.given() ? counts_[block] : count_, types_ == nullptr ? type_ : types_[block]);
+  }
+
+ private:
+  MPI_Count count_ = 0;
+  Counts counts_;
+  MPI_Datatype type_{};
   const MPI_Datatype* types_ = nullptr;
 };
 
-/// Wraps a collective and its non-blocking form, which `describe` has the signature of.
+/// Wraps a collective and its non-blocking form, which `describe` has the signature of, for counts of both
+/// sizes.
 #define SKELCAST_WRAP_BOTH(interposer, blocking, non_blocking, describe) \
-  SKELCAST_WRAP(interposer, blocking, Blocking<describe>);               \
-  SKELCAST_WRAP(interposer, non_blocking, After<describe>)
+  SKELCAST_WRAP_SIZED(interposer, blocking, Blocking<describe>);         \
+  SKELCAST_WRAP_SIZED(interposer, non_blocking, After<describe>)
 
 }  // namespace skelcast::tracer

@@ -8,20 +8,20 @@ namespace skelcast::tracer {
 namespace {
 
 using Buffer = const void*;
-using Displacements = const int*;
+using Displacements = const void*;
 
 void describe_barrier(Call& call, MPI_Comm comm, const MPI_Request* request) {
   record_collective(call, comm, request, [](const Communicator&) { return Collective{Operation::barrier}; });
 }
 
-void describe_bcast(Call& call, Buffer, int count, MPI_Datatype type, int root, MPI_Comm comm,
+void describe_bcast(Call& call, Buffer, MPI_Count count, MPI_Datatype type, int root, MPI_Comm comm,
                     const MPI_Request* request) {
   record_collective(call, comm, request, [&](const Communicator&) {
     return Collective{Operation::broadcast, bytes_of(count, type), root};
   });
 }
 
-void describe_reduce(Call& call, Buffer, Buffer, int count, MPI_Datatype type, MPI_Op, int root,
+void describe_reduce(Call& call, Buffer, Buffer, MPI_Count count, MPI_Datatype type, MPI_Op, int root,
                      MPI_Comm comm, const MPI_Request* request) {
   record_collective(call, comm, request, [&](const Communicator&) {
     return Collective{Operation::reduce, bytes_of(count, type), root};
@@ -29,14 +29,14 @@ void describe_reduce(Call& call, Buffer, Buffer, int count, MPI_Datatype type, M
 }
 
 template <Operation Kind>
-void describe_rootless_reduction(Call& call, Buffer, Buffer, int count, MPI_Datatype type, MPI_Op,
+void describe_rootless_reduction(Call& call, Buffer, Buffer, MPI_Count count, MPI_Datatype type, MPI_Op,
                                  MPI_Comm comm, const MPI_Request* request) {
   record_collective(call, comm, request, [&](const Communicator&) {
     return Collective{Kind, bytes_of(count, type)};
   });
 }
 
-void describe_reduce_scatter(Call& call, Buffer, Buffer, const int* counts, MPI_Datatype type, MPI_Op,
+void describe_reduce_scatter(Call& call, Buffer, Buffer, Counts counts, MPI_Datatype type, MPI_Op,
                              MPI_Comm comm, const MPI_Request* request) {
   record_collective(call, comm, request, [&](const Communicator& members) {
     return Collective{.operation = Operation::reduce_scatter,
@@ -54,41 +54,42 @@ void record_own_block(Call& call, MPI_Comm comm, const MPI_Request* request, Col
   });
 }
 
-void describe_gather(Call& call, Buffer from, int count, MPI_Datatype type, Buffer, int each,
+void describe_gather(Call& call, Buffer from, MPI_Count count, MPI_Datatype type, Buffer, MPI_Count each,
                      MPI_Datatype each_type, int root, MPI_Comm comm, const MPI_Request* request) {
   record_own_block(call, comm, request, {.operation = Operation::gather, .root = root}, from, {count, type},
                    {each, each_type});
 }
 
-void describe_gatherv(Call& call, Buffer from, int count, MPI_Datatype type, Buffer, const int* each,
+void describe_gatherv(Call& call, Buffer from, MPI_Count count, MPI_Datatype type, Buffer, Counts each,
                       Displacements, MPI_Datatype each_type, int root, MPI_Comm comm,
                       const MPI_Request* request) {
   record_own_block(call, comm, request, {.operation = Operation::gather, .root = root, .varying = true}, from,
                    {count, type}, {each, each_type});
 }
 
-void describe_scatter(Call& call, Buffer, int each, MPI_Datatype each_type, Buffer into, int count,
-                      MPI_Datatype type, int root, MPI_Comm comm, const MPI_Request* request) {
+void describe_scatter(Call& call, Buffer, MPI_Count each, MPI_Datatype each_type, Buffer into,
+                      MPI_Count count, MPI_Datatype type, int root, MPI_Comm comm,
+                      const MPI_Request* request) {
   record_own_block(call, comm, request, {.operation = Operation::scatter, .root = root}, into, {count, type},
                    {each, each_type});
 }
 
-void describe_scatterv(Call& call, Buffer, const int* each, Displacements, MPI_Datatype each_type,
-                       Buffer into, int count, MPI_Datatype type, int root, MPI_Comm comm,
+void describe_scatterv(Call& call, Buffer, Counts each, Displacements, MPI_Datatype each_type, Buffer into,
+                       MPI_Count count, MPI_Datatype type, int root, MPI_Comm comm,
                        const MPI_Request* request) {
   record_own_block(call, comm, request, {.operation = Operation::scatter, .root = root, .varying = true},
                    into, {count, type}, {each, each_type});
 }
 
 template <Operation Kind>
-void describe_all_to_all(Call& call, Buffer, int /*count*/, MPI_Datatype /*type*/, Buffer, int each,
-                         MPI_Datatype each_type, MPI_Comm comm, const MPI_Request* request) {
+void describe_all_to_all(Call& call, Buffer, MPI_Count /*count*/, MPI_Datatype /*type*/, Buffer,
+                         MPI_Count each, MPI_Datatype each_type, MPI_Comm comm, const MPI_Request* request) {
   record_collective(call, comm, request, [&](const Communicator&) {
     return Collective{Kind, bytes_of(each, each_type)};
   });
 }
 
-void describe_allgatherv(Call& call, Buffer from, int count, MPI_Datatype type, Buffer, const int* each,
+void describe_allgatherv(Call& call, Buffer from, MPI_Count count, MPI_Datatype type, Buffer, Counts each,
                          Displacements, MPI_Datatype each_type, MPI_Comm comm, const MPI_Request* request) {
   record_own_block(call, comm, request, {.operation = Operation::allgather, .varying = true}, from,
                    {count, type}, {each, each_type});
@@ -96,9 +97,9 @@ void describe_allgatherv(Call& call, Buffer from, int count, MPI_Datatype type, 
 
 /// `Types` is one datatype for MPI_Alltoallv, and an array of them for MPI_Alltoallw.
 template <class Types>
-void describe_varying_alltoall(Call& call, Buffer from, const int* send_counts, Displacements,
-                               Types send_types, Buffer, const int* receive_counts, Displacements,
-                               Types receive_types, MPI_Comm comm, const MPI_Request* request) {
+void describe_varying_alltoall(Call& call, Buffer from, Counts send_counts, Displacements, Types send_types,
+                               Buffer, Counts receive_counts, Displacements, Types receive_types,
+                               MPI_Comm comm, const MPI_Request* request) {
   const BlockSizes received{receive_counts, receive_types};
   const BlockSizes sent = from == MPI_IN_PLACE ? received : BlockSizes{send_counts, send_types};
   std::vector<trace::Share> shares;
@@ -118,11 +119,13 @@ void describe_varying_alltoall(Call& call, Buffer from, const int* send_counts, 
 }  // namespace
 
 void wrap_collectives(Interposer& interposer) {
-  SKELCAST_WRAP_BOTH(interposer, Barrier, Ibarrier, describe_barrier);
+  SKELCAST_WRAP(interposer, Barrier, Blocking<describe_barrier>);
+  SKELCAST_WRAP(interposer, Ibarrier, After<describe_barrier>);
   SKELCAST_WRAP_BOTH(interposer, Bcast, Ibcast, describe_bcast);
   SKELCAST_WRAP_BOTH(interposer, Reduce, Ireduce, describe_reduce);
-  SKELCAST_WRAP(interposer, Allreduce, Hot<Blocking<describe_rootless_reduction<Operation::allreduce>>>);
-  SKELCAST_WRAP(interposer, Iallreduce, After<describe_rootless_reduction<Operation::allreduce>>);
+  SKELCAST_WRAP_SIZED(interposer, Allreduce,
+                      Hot<Blocking<describe_rootless_reduction<Operation::allreduce>>>);
+  SKELCAST_WRAP_SIZED(interposer, Iallreduce, After<describe_rootless_reduction<Operation::allreduce>>);
   SKELCAST_WRAP_BOTH(interposer, Scan, Iscan, describe_rootless_reduction<Operation::scan>);
   SKELCAST_WRAP_BOTH(interposer, Exscan, Iexscan, describe_rootless_reduction<Operation::scan>);
   SKELCAST_WRAP_BOTH(interposer, Reduce_scatter_block, Ireduce_scatter_block,

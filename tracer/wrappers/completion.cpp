@@ -70,13 +70,13 @@ class Statuses {
  public:
   Statuses(int count, MPI_Status* given)
       : own_{given == MPI_STATUSES_IGNORE ? count : 0},
-        used_{given == MPI_STATUSES_IGNORE ? own_.data() : given} {}
+        used_{given == MPI_STATUSES_IGNORE && own_.data() != nullptr ? own_.data() : given} {}
 
   [[nodiscard]] MPI_Status* get() const { return used_; }
 
   /// `indices` is null when all the requests completed.
   void complete(Call& call, const Awaited& awaited, int count, const int* indices) const {
-    if (used_ == nullptr) return;
+    if (used_ == MPI_STATUSES_IGNORE) return;
     for (int place = 0; place < count; ++place) {
       awaited.complete(call, indices == nullptr ? place : indices[place], used_[place]);
     }
@@ -199,12 +199,14 @@ struct CompleteSome {
   }
 };
 
-/// It leaves the request for a later wait, so even when it succeeds it is only a poll.
+/// The later wait finds nothing left to record. Its status is empty in MPICH, if the request is persistent.
 struct GetStatus {
-  static int run(FunctionCount& function, auto next, auto... arguments) {
-    const auto invoke = [&] { return next(arguments...); };
-    const auto found = [] { return false; };
-    return polled(function, invoke, found, [](Call& /*call*/) {});
+  static int run(FunctionCount& function, auto next, MPI_Request request, int* flag, MPI_Status* given) {
+    const Status status{given};
+    const auto invoke = [&] { return next(request, flag, status.get()); };
+    const auto found = [&] { return *flag != 0 && request != MPI_REQUEST_NULL; };
+    return polled(function, invoke, found,
+                  [&](Call& call) { call.complete(handle_of(request), matched_by(*status.get())); });
   }
 };
 
@@ -213,7 +215,7 @@ void describe_cancel(Call& call, const MPI_Request* request) { call.cancel(handl
 void describe_request_free(Call& call, Handle request) { call.free_request(request); }
 
 /// It waits for buffered sends that are already recorded. Being traced keeps its time from counting as work.
-void describe_buffer_detach(Call& /*call*/, const void* /*buffer*/, const int* /*size*/) {}
+void describe_buffer_detach(Call& /*call*/, const void* /*buffer*/, const void* /*size*/) {}
 
 }  // namespace
 
@@ -229,7 +231,7 @@ void wrap_completion(Interposer& interposer) {
   SKELCAST_WRAP(interposer, Request_get_status, GetStatus);
   SKELCAST_WRAP(interposer, Cancel, After<describe_cancel>);
   SKELCAST_WRAP(interposer, Request_free, Releasing<describe_request_free>);
-  SKELCAST_WRAP(interposer, Buffer_detach, After<describe_buffer_detach>);
+  SKELCAST_WRAP_SIZED(interposer, Buffer_detach, After<describe_buffer_detach>);
 }
 
 }  // namespace skelcast::tracer

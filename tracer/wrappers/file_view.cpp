@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tracer/wrappers/hooks.hpp"
+#include "tracer/wrappers/recipe.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -27,44 +28,6 @@ Span span_of(MPI_Datatype type) {
   return {bytes_of(1, type), static_cast<std::uint64_t>(first_byte), static_cast<std::uint64_t>(true_extent),
           static_cast<std::uint64_t>(extent)};
 }
-
-/// The arguments that a derived type was made with, laid out as MPI_Type_get_contents gives them.
-class Recipe {
- public:
-  explicit Recipe(MPI_Datatype type) {
-    int integer_count = 0;
-    int address_count = 0;
-    int type_count = 0;
-    PMPI_Type_get_envelope(type, &integer_count, &address_count, &type_count, &combiner);
-    if (combiner == MPI_COMBINER_NAMED) return;
-    integers.resize(integer_count);
-    std::vector<MPI_Aint> addresses(address_count);
-    parts.resize(type_count);
-    PMPI_Type_get_contents(type, integer_count, address_count, type_count, integers.data(), addresses.data(),
-                           parts.data());
-  }
-  Recipe(const Recipe&) = delete;
-  Recipe& operator=(const Recipe&) = delete;
-
-  ~Recipe() {
-    for (MPI_Datatype& part : parts) {
-      if (!is_predefined(part)) PMPI_Type_free(&part);
-    }
-  }
-
-  int combiner = MPI_COMBINER_NAMED;
-  std::vector<int> integers;
-  std::vector<MPI_Datatype> parts;
-
- private:
-  static bool is_predefined(MPI_Datatype type) {
-    int unused = 0;
-    int kind = 0;
-    PMPI_Type_get_envelope(type, &unused, &unused, &unused, &kind);
-    return kind == MPI_COMBINER_NAMED || kind == MPI_COMBINER_F90_REAL || kind == MPI_COMBINER_F90_COMPLEX ||
-           kind == MPI_COMBINER_F90_INTEGER;
-  }
-};
 
 /// Elements in a row of a part of an array: rows join up for as long as the part is as wide as the array.
 std::uint64_t row_length(std::span<const int> whole, std::span<const int> part, int order) {

@@ -4,16 +4,10 @@
 // Programs pass garbage elsewhere, and asking MPI about garbage aborts the job.
 #pragma once
 
-#include <mpi.h>
-
+#include "tracer/wrappers/abi.hpp"
 #include "tracer/wrappers/interposer.hpp"
 
 namespace skelcast::tracer {
-
-template <class Object>
-[[nodiscard]] Handle handle_of(Object* object) {
-  return Handle{reinterpret_cast<std::uintptr_t>(object)};
-}
 
 /// Handle::none for the null that a blocking call is described with.
 [[nodiscard]] inline Handle new_request(const MPI_Request* request) {
@@ -21,7 +15,7 @@ template <class Object>
 }
 
 [[nodiscard]] inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
-  if (count <= 0 || type == nullptr || type == MPI_DATATYPE_NULL) return 0;
+  if (count <= 0 || type == MPI_Datatype{} || type == MPI_DATATYPE_NULL) return 0;
   // Asking MPI costs a tenth of a traced call.
   if (type == MPI_DOUBLE) return static_cast<std::uint64_t>(count) * sizeof(double);
   if (type == MPI_INT) return static_cast<std::uint64_t>(count) * sizeof(int);
@@ -31,10 +25,9 @@ template <class Object>
   return static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0));
 }
 
-/// Reads Open MPI's own fields, which are part of its ABI: MPI_Get_count is slower and stops at 2 GiB.
 [[nodiscard]] inline Envelope matched_by(const MPI_Status& status) {
-  if (status._cancelled != 0) return {};
-  return {status.MPI_SOURCE, status.MPI_TAG, status._ucount};
+  if (was_cancelled(status)) return {};
+  return {status.MPI_SOURCE, status.MPI_TAG, bytes_in(status)};
 }
 
 /// The program's status, or one of ours where it wants none.
@@ -46,7 +39,7 @@ class Status {
 
   [[nodiscard]] MPI_Status* get() const { return used_; }
   /// Only a request can be cancelled, and some transports' probes leave that field unset.
-  [[nodiscard]] Envelope matched() const { return {used_->MPI_SOURCE, used_->MPI_TAG, used_->_ucount}; }
+  [[nodiscard]] Envelope matched() const { return {used_->MPI_SOURCE, used_->MPI_TAG, bytes_in(*used_)}; }
 
  private:
   MPI_Status own_;
@@ -132,5 +125,23 @@ struct Releasing {
         function, [&] { return next(object); }, [&](Call& call) { Describe(call, handle); });
   }
 };
+
+/// For a function that mpi.h may not declare. All of MPI's arguments are integers or pointers, each passed as
+/// one word, and a function ignores those beyond its own.
+using Word = std::uintptr_t;
+using AnyCall = int(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+
+/// Wraps a function and its form for large counts, MPI_name_c. Without a declaration that is only counted.
+#if MPI_VERSION >= 4
+#define SKELCAST_WRAP_SIZED(interposer, name, ...) \
+  SKELCAST_WRAP(interposer, name, __VA_ARGS__);    \
+  SKELCAST_WRAP(interposer, name##_c, __VA_ARGS__)
+#elif defined(OPEN_MPI)
+#define SKELCAST_WRAP_SIZED SKELCAST_WRAP
+#else
+#define SKELCAST_WRAP_SIZED(interposer, name, ...) \
+  SKELCAST_WRAP(interposer, name, __VA_ARGS__);    \
+  (interposer).wrap_mpi<"PMPI_" #name "_c", Unmodelled, AnyCall>()
+#endif
 
 }  // namespace skelcast::tracer

@@ -1,9 +1,10 @@
-// Starts tracing when the hook hands over, and ends it at MPI_Finalize or MPI_Abort. Neither communicates, so
+// Starts tracing when MPI_Init has ended, and ends it at MPI_Finalize or MPI_Abort. Neither communicates, so
 // a launch in which only some ranks are traced runs like any other.
+#include "tracer/wrappers/lifecycle.hpp"
+
 #include <gnu/lib-names.h>
 #include <pthread.h>
 
-#include "tracer/hook/attach.hpp"
 #include "tracer/spool/flusher.hpp"
 #include "tracer/spool/footprint.hpp"
 #include "tracer/spool/mpi_in_use.hpp"
@@ -57,23 +58,6 @@ void wrap_everything(Interposer& interposer) {
   wrap_streams(interposer);
 }
 
-/// It must be the library that is starting and the one that the tracer's own calls reach, and of a version
-/// whose every call is known.
-bool is_known_mpi(const Rebinding& mpi, const Handover& handover) {
-  if (!mpi.library().holds(reinterpret_cast<Address>(handover.caller))) return false;
-  if (std::ranges::any_of(
-          std::array{"PMPI_Comm_rank", "PMPI_Comm_group", "PMPI_Type_size_x", "PMPI_Get_library_version"},
-          [&mpi](const char* symbol) { return mpi.is_interposed(symbol); })) {
-    return false;
-  }
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
-  int length = 0;
-  PMPI_Get_library_version(version.data(), &length);
-  return std::ranges::any_of(
-      std::array{"Open MPI v3.", "Open MPI v4.", "Open MPI v5."},
-      [&version](const char* known) { return std::string_view{version.data()}.starts_with(known); });
-}
-
 trace::Header header_at_init(const Handover& handover) {
   trace::Header header;
   PMPI_Comm_rank(MPI_COMM_WORLD, &header.rank);
@@ -108,13 +92,19 @@ void open_session(const Options& options, trace::Header& header) {
   session->threads_may_race = thread_level == MPI_THREAD_MULTIPLE;
 }
 
-void start_tracing(const Handover& handover) {
-  Rebinding mpi{trace::kOpenMpiLibraryName, Reach::calls_and_pointers};
-  if (!is_known_mpi(mpi, handover)) return;
+}  // namespace
+
+bool answers_tracer(const Rebinding& mpi) {
+  return std::ranges::none_of(
+      std::array{"PMPI_Comm_rank", "PMPI_Comm_group", "PMPI_Type_size_x", "PMPI_Get_library_version"},
+      [&mpi](const char* symbol) { return mpi.is_interposed(symbol); });
+}
+
+void start_tracing(Rebinding& mpi, const Handover& handover) {
   trace::Header header = header_at_init(handover);
   const std::optional<Options> options = read_options(header.ranks);
   if (!options) return;
-  if (header.rank == 0) header.mpi = describe_mpi(mpi.library().path());
+  if (header.rank == 0) header.mpi = describe_mpi(mpi.library().path(), kAbi);
   open_session(*options, header);
 
   // A child has no flusher, and may have been forked while another thread held the lock.
@@ -130,12 +120,4 @@ void start_tracing(const Handover& handover) {
   flusher = new Flusher{std::move(sources), tracing, [] { thread_state = ThreadState::in_wrapper; }};
 }
 
-}  // namespace
 }  // namespace skelcast::tracer
-
-bool skelcast_tracer_attach(const skelcast::tracer::Handover* handover) noexcept {
-  using namespace skelcast::tracer;
-  const InWrapper inside{ThreadState::in_program};
-  if (session == nullptr) or_give_up([handover] { start_tracing(*handover); });
-  return session != nullptr;
-}

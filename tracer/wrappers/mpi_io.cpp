@@ -94,7 +94,7 @@ void describe_seek_shared(Call& call, MPI_File handle, MPI_Offset offset, int wh
 template <Operation Direction, Interface How>
 struct FileTransfer {
   static int run(FunctionCount& function, auto next, MPI_File handle, MPI_Offset offset, auto* buffer,
-                 int count, MPI_Datatype type, auto... last) {
+                 auto count, MPI_Datatype type, auto... last) {
     const auto invoke = [&] { return next(handle, offset, buffer, count, type, last...); };
     return timed(function, invoke, [&](Call& call) {
       if (const MpiFile* file = find_mpi_file(call, handle_of(handle))) {
@@ -104,7 +104,7 @@ struct FileTransfer {
     });
   }
 
-  static int run(FunctionCount& function, auto next, MPI_File handle, auto* buffer, int count,
+  static int run(FunctionCount& function, auto next, MPI_File handle, auto* buffer, auto count,
                  MPI_Datatype type, auto... last) {
     const auto invoke = [&] { return next(handle, buffer, count, type, last...); };
     return timed(function, invoke, [&](Call& call) {
@@ -139,40 +139,40 @@ using CollectiveRead = FileTransfer<Operation::file_read, Interface::mpi_collect
 using CollectiveWrite = FileTransfer<Operation::file_write, Interface::mpi_collective>;
 
 void wrap_file_reads(Interposer& interposer) {
-  SKELCAST_WRAP(interposer, File_read, IndependentRead);
-  SKELCAST_WRAP(interposer, File_read_at, IndependentRead);
-  SKELCAST_WRAP(interposer, File_read_shared, IndependentRead);
-  SKELCAST_WRAP(interposer, File_iread, IndependentRead);
-  SKELCAST_WRAP(interposer, File_iread_at, IndependentRead);
-  SKELCAST_WRAP(interposer, File_iread_shared, IndependentRead);
-  SKELCAST_WRAP(interposer, File_read_all, CollectiveRead);
-  SKELCAST_WRAP(interposer, File_read_at_all, CollectiveRead);
-  SKELCAST_WRAP(interposer, File_read_ordered, CollectiveRead);
-  SKELCAST_WRAP(interposer, File_iread_all, CollectiveRead);
-  SKELCAST_WRAP(interposer, File_iread_at_all, CollectiveRead);
-  SKELCAST_WRAP(interposer, File_read_all_begin, CollectiveRead);
-  SKELCAST_WRAP(interposer, File_read_at_all_begin, CollectiveRead);
-  SKELCAST_WRAP(interposer, File_read_ordered_begin, CollectiveRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read, IndependentRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read_at, IndependentRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read_shared, IndependentRead);
+  SKELCAST_WRAP_SIZED(interposer, File_iread, IndependentRead);
+  SKELCAST_WRAP_SIZED(interposer, File_iread_at, IndependentRead);
+  SKELCAST_WRAP_SIZED(interposer, File_iread_shared, IndependentRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read_all, CollectiveRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read_at_all, CollectiveRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read_ordered, CollectiveRead);
+  SKELCAST_WRAP_SIZED(interposer, File_iread_all, CollectiveRead);
+  SKELCAST_WRAP_SIZED(interposer, File_iread_at_all, CollectiveRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read_all_begin, CollectiveRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read_at_all_begin, CollectiveRead);
+  SKELCAST_WRAP_SIZED(interposer, File_read_ordered_begin, CollectiveRead);
   SKELCAST_WRAP(interposer, File_read_all_end, After<describe_split_end>);
   SKELCAST_WRAP(interposer, File_read_at_all_end, After<describe_split_end>);
   SKELCAST_WRAP(interposer, File_read_ordered_end, After<describe_split_end>);
 }
 
 void wrap_file_writes(Interposer& interposer) {
-  SKELCAST_WRAP(interposer, File_write, IndependentWrite);
-  SKELCAST_WRAP(interposer, File_write_at, IndependentWrite);
-  SKELCAST_WRAP(interposer, File_write_shared, IndependentWrite);
-  SKELCAST_WRAP(interposer, File_iwrite, IndependentWrite);
-  SKELCAST_WRAP(interposer, File_iwrite_at, IndependentWrite);
-  SKELCAST_WRAP(interposer, File_iwrite_shared, IndependentWrite);
-  SKELCAST_WRAP(interposer, File_write_all, CollectiveWrite);
-  SKELCAST_WRAP(interposer, File_write_at_all, CollectiveWrite);
-  SKELCAST_WRAP(interposer, File_write_ordered, CollectiveWrite);
-  SKELCAST_WRAP(interposer, File_iwrite_all, CollectiveWrite);
-  SKELCAST_WRAP(interposer, File_iwrite_at_all, CollectiveWrite);
-  SKELCAST_WRAP(interposer, File_write_all_begin, CollectiveWrite);
-  SKELCAST_WRAP(interposer, File_write_at_all_begin, CollectiveWrite);
-  SKELCAST_WRAP(interposer, File_write_ordered_begin, CollectiveWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write, IndependentWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write_at, IndependentWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write_shared, IndependentWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_iwrite, IndependentWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_iwrite_at, IndependentWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_iwrite_shared, IndependentWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write_all, CollectiveWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write_at_all, CollectiveWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write_ordered, CollectiveWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_iwrite_all, CollectiveWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_iwrite_at_all, CollectiveWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write_all_begin, CollectiveWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write_at_all_begin, CollectiveWrite);
+  SKELCAST_WRAP_SIZED(interposer, File_write_ordered_begin, CollectiveWrite);
   SKELCAST_WRAP(interposer, File_write_all_end, After<describe_split_end>);
   SKELCAST_WRAP(interposer, File_write_at_all_end, After<describe_split_end>);
   SKELCAST_WRAP(interposer, File_write_ordered_end, After<describe_split_end>);

@@ -76,22 +76,22 @@ void record_exchange(Call& call, MPI_Comm comm, const MPI_Request* request, cons
   });
 }
 
-void describe_even_exchange(Call& call, const void* /*from*/, int count, MPI_Datatype type,
-                            const void* /*into*/, int each, MPI_Datatype each_type, MPI_Comm comm,
+void describe_even_exchange(Call& call, const void* /*from*/, MPI_Count count, MPI_Datatype type,
+                            const void* /*into*/, MPI_Count each, MPI_Datatype each_type, MPI_Comm comm,
                             const MPI_Request* request) {
   record_exchange(call, comm, request, {count, type}, {each, each_type});
 }
 
-void describe_neighbour_allgatherv(Call& call, const void* /*from*/, int count, MPI_Datatype type,
-                                   const void* /*into*/, const int* each, const int* /*displacements*/,
+void describe_neighbour_allgatherv(Call& call, const void* /*from*/, MPI_Count count, MPI_Datatype type,
+                                   const void* /*into*/, Counts each, const void* /*displacements*/,
                                    MPI_Datatype each_type, MPI_Comm comm, const MPI_Request* request) {
   record_exchange(call, comm, request, {count, type}, {each, each_type});
 }
 
 template <class Types>
-void describe_uneven_exchange(Call& call, const void* /*from*/, const int* send_counts,
+void describe_uneven_exchange(Call& call, const void* /*from*/, Counts send_counts,
                               const void* /*displacements*/, Types send_types, const void* /*into*/,
-                              const int* receive_counts, const void* /*displacements*/, Types receive_types,
+                              Counts receive_counts, const void* /*displacements*/, Types receive_types,
                               MPI_Comm comm, const MPI_Request* request) {
   record_exchange(call, comm, request, {send_counts, send_types}, {receive_counts, receive_types});
 }

@@ -4,26 +4,32 @@
 namespace skelcast::tracer {
 namespace {
 
+int peer_of(int rank) { return rank == MPI_PROC_NULL ? kNobody : rank; }
+
+Envelope received_from(int source, const Status& status) {
+  return source == MPI_PROC_NULL ? Envelope{} : status.matched();
+}
+
 template <bool Synchronous>
-void describe_send(Call& call, const void* /*buffer*/, int count, MPI_Datatype type, int destination, int tag,
-                   MPI_Comm comm, const MPI_Request* request) {
+void describe_send(Call& call, const void* /*buffer*/, MPI_Count count, MPI_Datatype type, int destination,
+                   int tag, MPI_Comm comm, const MPI_Request* request) {
   if (const auto& communicator = call.communicator(handle_of(comm))) {
     call.send(*communicator, {destination, tag, bytes_of(count, type)}, Synchronous, new_request(request));
   }
 }
 
-void describe_irecv(Call& call, const void* /*buffer*/, int /*count*/, MPI_Datatype /*type*/, int source,
-                    int tag, MPI_Comm comm, const MPI_Request* request) {
+void describe_irecv(Call& call, const void* /*buffer*/, MPI_Count /*count*/, MPI_Datatype /*type*/,
+                    int source, int tag, MPI_Comm comm, const MPI_Request* request) {
   if (const auto& communicator = call.communicator(handle_of(comm))) {
-    call.post_receive(communicator, {source, tag}, new_request(request));
+    call.post_receive(communicator, {peer_of(source), tag}, new_request(request));
   }
 }
 
 template <Operation Direction, bool Synchronous = false>
-void describe_persistent(Call& call, const void* /*buffer*/, int count, MPI_Datatype type, int peer, int tag,
-                         MPI_Comm comm, const MPI_Request* request) {
+void describe_persistent(Call& call, const void* /*buffer*/, MPI_Count count, MPI_Datatype type, int peer,
+                         int tag, MPI_Comm comm, const MPI_Request* request) {
   if (const auto& communicator = call.communicator(handle_of(comm))) {
-    call.prepare(new_request(request), Direction, communicator, {peer, tag, bytes_of(count, type)},
+    call.prepare(new_request(request), Direction, communicator, {peer_of(peer), tag, bytes_of(count, type)},
                  Synchronous);
   }
 }
@@ -35,13 +41,13 @@ void describe_startall(Call& call, int count, const MPI_Request* requests) {
 }
 
 struct Recv {
-  static int run(FunctionCount& function, auto next, void* buffer, int count, MPI_Datatype type, int source,
+  static int run(FunctionCount& function, auto next, void* buffer, auto count, MPI_Datatype type, int source,
                  int tag, MPI_Comm comm, MPI_Status* given) {
     const Status status{given};
     const auto invoke = [&] { return next(buffer, count, type, source, tag, comm, status.get()); };
     return timed(function, invoke, [&](Call& call) {
       if (const auto& communicator = call.communicator(handle_of(comm)))
-        call.receive(*communicator, status.matched());
+        call.receive(*communicator, received_from(source, status));
     });
   }
 };
@@ -63,8 +69,8 @@ void describe_exchange(Call& call, MPI_Comm comm, const Envelope& sent, const En
 }
 
 struct Sendrecv {
-  static int run(FunctionCount& function, auto next, const void* from, int count, MPI_Datatype type,
-                 int destination, int tag, void* into, int room, MPI_Datatype room_type, int source,
+  static int run(FunctionCount& function, auto next, const void* from, auto count, MPI_Datatype type,
+                 int destination, int tag, void* into, auto room, MPI_Datatype room_type, int source,
                  int wanted_tag, MPI_Comm comm, MPI_Status* given) {
     const Status status{given};
     const auto invoke = [&] {
@@ -72,43 +78,53 @@ struct Sendrecv {
                   status.get());
     };
     return timed(function, invoke, [&](Call& call) {
-      describe_exchange(call, comm, {destination, tag, bytes_of(count, type)}, status.matched());
+      describe_exchange(call, comm, {destination, tag, bytes_of(count, type)}, received_from(source, status));
     });
   }
 };
 
 struct SendrecvReplace {
-  static int run(FunctionCount& function, auto next, void* buffer, int count, MPI_Datatype type,
+  static int run(FunctionCount& function, auto next, void* buffer, auto count, MPI_Datatype type,
                  int destination, int tag, int source, int wanted_tag, MPI_Comm comm, MPI_Status* given) {
     const Status status{given};
     const auto invoke = [&] {
       return next(buffer, count, type, destination, tag, source, wanted_tag, comm, status.get());
     };
     return timed(function, invoke, [&](Call& call) {
-      describe_exchange(call, comm, {destination, tag, bytes_of(count, type)}, status.matched());
+      describe_exchange(call, comm, {destination, tag, bytes_of(count, type)}, received_from(source, status));
     });
   }
 };
 
-void describe_isendrecv_replace(Call& call, const void* /*buffer*/, int count, MPI_Datatype type,
-                                int destination, int tag, int source, int wanted_tag, MPI_Comm comm,
-                                const MPI_Request* request) {
-  if (const auto& communicator = call.communicator(handle_of(comm))) {
-    call.post_exchange(communicator, {destination, tag, bytes_of(count, type)}, {source, wanted_tag},
-                       new_request(request));
+void describe_isendrecv(Call& call, const void* /*from*/, MPI_Count count, MPI_Datatype type, int destination,
+                        int tag, const void* /*into*/, MPI_Count room, MPI_Datatype room_type, int source,
+                        int wanted_tag, MPI_Comm comm, const MPI_Request* request) {
+  const auto& communicator = call.communicator(handle_of(comm));
+  if (!communicator) return;
+  const Envelope sent{destination, tag, bytes_of(count, type)};
+  if (!kExchangeHasStatus && (source == MPI_ANY_SOURCE || wanted_tag == MPI_ANY_TAG)) {
+    call.send(*communicator, sent, false, new_request(request));
+    call.unmodelled();
+    return;
   }
+  // Without a status the room stands for the size. A skeleton takes the sender's.
+  call.post_exchange(communicator, sent, {peer_of(source), wanted_tag, bytes_of(room, room_type)},
+                     kExchangeHasStatus, new_request(request));
 }
 
-void describe_isendrecv(Call& call, const void* from, int count, MPI_Datatype type, int destination, int tag,
-                        const void* /*into*/, int /*room*/, MPI_Datatype /*room_type*/, int source,
-                        int wanted_tag, MPI_Comm comm, const MPI_Request* request) {
-  describe_isendrecv_replace(call, from, count, type, destination, tag, source, wanted_tag, comm, request);
+void describe_isendrecv_replace(Call& call, const void* buffer, MPI_Count count, MPI_Datatype type,
+                                int destination, int tag, int source, int wanted_tag, MPI_Comm comm,
+                                const MPI_Request* request) {
+  describe_isendrecv(call, buffer, count, type, destination, tag, buffer, count, type, source, wanted_tag,
+                     comm, request);
 }
 
 // These are MPI-4's, and mpi.h may be older than the job's library.
-using Isendrecv = int(const void*, int, MPI_Datatype, int, int, void*, int, MPI_Datatype, int, int, MPI_Comm,
-                      MPI_Request*);
-using IsendrecvReplace = int(void*, int, MPI_Datatype, int, int, int, int, MPI_Comm, MPI_Request*);
+template <class Count>
+using Isendrecv = int(const void*, Count, MPI_Datatype, int, int, void*, Count, MPI_Datatype, int, int,
+                      MPI_Comm, MPI_Request*);
+template <class Count>
+using IsendrecvReplace = int(void*, Count, MPI_Datatype, int, int, int, int, MPI_Comm, MPI_Request*);
 
 /// `message` is null but for the probes that match, whose receive names no communicator.
 void describe_probe(Call& call, MPI_Comm comm, const Status& status, const MPI_Message* message) {
@@ -155,7 +171,7 @@ struct Iprobe {
 
 struct MatchedReceive {
   template <class StatusOrRequest>
-  static int run(FunctionCount& function, auto next, void* buffer, int count, MPI_Datatype type,
+  static int run(FunctionCount& function, auto next, void* buffer, auto count, MPI_Datatype type,
                  MPI_Message* message, StatusOrRequest* last) {
     const Handle handle = message == nullptr ? Handle::none : handle_of(*message);
     const auto invoke = [&] { return next(buffer, count, type, message, last); };
@@ -174,26 +190,29 @@ struct MatchedReceive {
 }  // namespace
 
 void wrap_point_to_point(Interposer& interposer) {
-  SKELCAST_WRAP(interposer, Send, Hot<Blocking<describe_send<false>>>);
-  SKELCAST_WRAP(interposer, Bsend, Blocking<describe_send<false>>);
-  SKELCAST_WRAP(interposer, Rsend, Blocking<describe_send<false>>);
-  SKELCAST_WRAP(interposer, Ssend, Blocking<describe_send<true>>);
-  SKELCAST_WRAP(interposer, Isend, After<describe_send<false>>);
-  SKELCAST_WRAP(interposer, Ibsend, After<describe_send<false>>);
-  SKELCAST_WRAP(interposer, Irsend, After<describe_send<false>>);
-  SKELCAST_WRAP(interposer, Issend, After<describe_send<true>>);
-  SKELCAST_WRAP(interposer, Recv, Hot<Recv>);
-  SKELCAST_WRAP(interposer, Irecv, After<describe_irecv>);
-  SKELCAST_WRAP(interposer, Sendrecv, Sendrecv);
-  SKELCAST_WRAP(interposer, Sendrecv_replace, SendrecvReplace);
-  interposer.wrap_mpi<"PMPI_Isendrecv", After<describe_isendrecv>, Isendrecv>();
-  interposer.wrap_mpi<"PMPI_Isendrecv_replace", After<describe_isendrecv_replace>, IsendrecvReplace>();
+  SKELCAST_WRAP_SIZED(interposer, Send, Hot<Blocking<describe_send<false>>>);
+  SKELCAST_WRAP_SIZED(interposer, Bsend, Blocking<describe_send<false>>);
+  SKELCAST_WRAP_SIZED(interposer, Rsend, Blocking<describe_send<false>>);
+  SKELCAST_WRAP_SIZED(interposer, Ssend, Blocking<describe_send<true>>);
+  SKELCAST_WRAP_SIZED(interposer, Isend, After<describe_send<false>>);
+  SKELCAST_WRAP_SIZED(interposer, Ibsend, After<describe_send<false>>);
+  SKELCAST_WRAP_SIZED(interposer, Irsend, After<describe_send<false>>);
+  SKELCAST_WRAP_SIZED(interposer, Issend, After<describe_send<true>>);
+  SKELCAST_WRAP_SIZED(interposer, Recv, Hot<Recv>);
+  SKELCAST_WRAP_SIZED(interposer, Irecv, After<describe_irecv>);
+  SKELCAST_WRAP_SIZED(interposer, Sendrecv, Sendrecv);
+  SKELCAST_WRAP_SIZED(interposer, Sendrecv_replace, SendrecvReplace);
+  interposer.wrap_mpi<"PMPI_Isendrecv", After<describe_isendrecv>, Isendrecv<int>>();
+  interposer.wrap_mpi<"PMPI_Isendrecv_c", After<describe_isendrecv>, Isendrecv<MPI_Count>>();
+  interposer.wrap_mpi<"PMPI_Isendrecv_replace", After<describe_isendrecv_replace>, IsendrecvReplace<int>>();
+  interposer
+      .wrap_mpi<"PMPI_Isendrecv_replace_c", After<describe_isendrecv_replace>, IsendrecvReplace<MPI_Count>>();
 
-  SKELCAST_WRAP(interposer, Send_init, After<describe_persistent<Operation::send>>);
-  SKELCAST_WRAP(interposer, Bsend_init, After<describe_persistent<Operation::send>>);
-  SKELCAST_WRAP(interposer, Rsend_init, After<describe_persistent<Operation::send>>);
-  SKELCAST_WRAP(interposer, Ssend_init, After<describe_persistent<Operation::send, true>>);
-  SKELCAST_WRAP(interposer, Recv_init, After<describe_persistent<Operation::receive>>);
+  SKELCAST_WRAP_SIZED(interposer, Send_init, After<describe_persistent<Operation::send>>);
+  SKELCAST_WRAP_SIZED(interposer, Bsend_init, After<describe_persistent<Operation::send>>);
+  SKELCAST_WRAP_SIZED(interposer, Rsend_init, After<describe_persistent<Operation::send>>);
+  SKELCAST_WRAP_SIZED(interposer, Ssend_init, After<describe_persistent<Operation::send, true>>);
+  SKELCAST_WRAP_SIZED(interposer, Recv_init, After<describe_persistent<Operation::receive>>);
   SKELCAST_WRAP(interposer, Start, After<describe_start>);
   SKELCAST_WRAP(interposer, Startall, After<describe_startall>);
 
@@ -201,8 +220,8 @@ void wrap_point_to_point(Interposer& interposer) {
   SKELCAST_WRAP(interposer, Mprobe, Probe);
   SKELCAST_WRAP(interposer, Iprobe, Iprobe);
   SKELCAST_WRAP(interposer, Improbe, Iprobe);
-  SKELCAST_WRAP(interposer, Mrecv, MatchedReceive);
-  SKELCAST_WRAP(interposer, Imrecv, MatchedReceive);
+  SKELCAST_WRAP_SIZED(interposer, Mrecv, MatchedReceive);
+  SKELCAST_WRAP_SIZED(interposer, Imrecv, MatchedReceive);
 }
 
 }  // namespace skelcast::tracer

@@ -5,21 +5,21 @@
 namespace skelcast::tracer {
 
 void wrap_unmodelled(Interposer& interposer) {
-  SKELCAST_WRAP(interposer, Put, Unmodelled);
-  SKELCAST_WRAP(interposer, Get, Unmodelled);
-  SKELCAST_WRAP(interposer, Accumulate, Unmodelled);
-  SKELCAST_WRAP(interposer, Get_accumulate, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Put, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Get, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Accumulate, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Get_accumulate, Unmodelled);
   SKELCAST_WRAP(interposer, Fetch_and_op, Unmodelled);
   SKELCAST_WRAP(interposer, Compare_and_swap, Unmodelled);
-  SKELCAST_WRAP(interposer, Rput, Unmodelled);
-  SKELCAST_WRAP(interposer, Rget, Unmodelled);
-  SKELCAST_WRAP(interposer, Raccumulate, Unmodelled);
-  SKELCAST_WRAP(interposer, Rget_accumulate, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Rput, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Rget, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Raccumulate, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Rget_accumulate, Unmodelled);
 
-  SKELCAST_WRAP(interposer, Win_create, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Win_create, Unmodelled);
   SKELCAST_WRAP(interposer, Win_create_dynamic, Unmodelled);
-  SKELCAST_WRAP(interposer, Win_allocate, Unmodelled);
-  SKELCAST_WRAP(interposer, Win_allocate_shared, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Win_allocate, Unmodelled);
+  SKELCAST_WRAP_SIZED(interposer, Win_allocate_shared, Unmodelled);
   SKELCAST_WRAP(interposer, Win_free, Unmodelled);
   SKELCAST_WRAP(interposer, Win_set_info, Unmodelled);
 
