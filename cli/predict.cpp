@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/launching.hpp"
+#include "cli/mpich_launch.hpp"
 #include "estimator/replay/prediction.hpp"
 #include "skeleton/format.hpp"
 
@@ -50,7 +51,7 @@ int predict_skeleton(ReplayRequest request, const Output& output) {
     throw std::runtime_error(fmt::format("{} has no reference replay; make it again with `skelcast record`",
                                          request.skeleton.string()));
   }
-  if (request.launcher.empty()) request.launcher = default_launcher(skeleton.ranks);
+  if (request.launcher.empty()) request.launcher = default_launcher(skeleton.ranks, skeleton.mpi.abi);
 
   const skeleton::replay::Result probe = [&] {
     Progress progress;

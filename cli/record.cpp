@@ -11,6 +11,7 @@
 
 #include "cli/command.hpp"
 #include "cli/launching.hpp"
+#include "cli/mpich_launch.hpp"
 #include "core/files.hpp"
 #include "core/installation.hpp"
 #include "core/trace_variables.hpp"
@@ -55,8 +56,8 @@ void require_writable(const fs::path& file) {
 /// mpirun passes these to other hosts by itself, and they leave LD_PRELOAD to other tools.
 std::map<std::string, std::string> tracing_environment(const fs::path& directory) {
   const fs::path hook = core::installed_library(core::kHookDirectoryName);
-  if (!fs::is_directory(hook))
-    throw std::runtime_error(hook.string() + " is missing; install Skelcast again");
+  if (!fs::is_directory(hook.parent_path()))
+    throw std::runtime_error(hook.parent_path().string() + " is missing; install Skelcast again");
   return {{core::kComponentPathVariable, core::kComponentPathStart + hook.string() + core::kComponentPathEnd},
           {core::kDirectoryVariable, directory},
           {core::kForwardedDirectoryVariable, directory}};
@@ -82,7 +83,7 @@ std::optional<CommandLine> launcher_within(const CommandLine& launch, const trac
 CommandLine choose_launcher(const Request& request, const trace::Header& traced) {
   if (request.launcher) return *request.launcher;
   if (auto found = launcher_within(request.launch, traced.identity)) return *found;
-  CommandLine usual = default_launcher(traced.ranks);
+  CommandLine usual = default_launcher(traced.ranks, traced.mpi.abi);
   fmt::print(stderr,
              "skelcast: the launcher of {} cannot be told from the command, so the reference replay runs "
              "under `{}`; name another with --launcher\n",
@@ -116,7 +117,8 @@ skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces,
   if (launches.empty()) {
     throw std::runtime_error(
         fmt::format("`{}` left no trace, so there is no skeleton: it must call MPI_Init in an "
-                    "Open MPI 3 to 5 that can load components, and have 140 MiB a rank to spare",
+                    "Open MPI 3 to 5 that can load components, or in an MPI of MPICH's ABI that it is linked "
+                    "with, and have 140 MiB a rank to spare",
                     fmt::join(request.launch, " ")));
   }
   const fs::path traced = longest_of(launches);
@@ -166,9 +168,10 @@ int record(const Request& request, const Output& output) {
   require_writable(request.file);
   // Beside the skeleton, which on a cluster is more likely than /tmp to be shared by the nodes.
   const PrivateDirectory traces(request.file.parent_path());
-  const Launched run = launch(request.launch, {.environment = tracing_environment(traces.path()),
-                                               .output_to_stderr = output.json,
-                                               .reads_input = true});
+  auto environment = tracing_environment(traces.path());
+  environment.merge(preload_for_mpich(request.launch, request.launcher.value_or(CommandLine{})));
+  const Launched run = launch(
+      request.launch, {.environment = environment, .output_to_stderr = output.json, .reads_input = true});
   try {
     if (run.interrupted) throw std::runtime_error("the run was interrupted, so there is no skeleton");
     report(request, save_skeleton(request, traces.path(), run.wall), run.status, output);

@@ -20,7 +20,8 @@ endfunction()
 add_custom_target(plugins)
 
 # Every sbatch and srun loads this one, so it uses libc alone and adds no library to their start.
-skelcast_plugin(spank spank/courier.cpp spank/plugin.cpp)
+skelcast_plugin(spank spank/courier.cpp spank/mpich.cpp spank/plugin.cpp)
+target_link_libraries(spank_skelcast PRIVATE mpich_programs)
 add_dependencies(spank_skelcast tracer)
 target_compile_options(spank_skelcast PRIVATE -fno-exceptions)
 # Slurm opens and closes a plugin once before it loads it. It then stays mapped, in two segments and not four.

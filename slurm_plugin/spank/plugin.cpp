@@ -1,5 +1,6 @@
 // spank_skelcast: gives sbatch, salloc and srun the option --skelcast=off, and on the nodes shows Open MPI
-// the way to the tracer in a job that job_submit chose for tracing. It loads nothing into any task.
+// the way to the tracer in a job that job_submit chose for tracing. Only a task that is seen to need
+// MPICH's ABI has anything loaded into it.
 //
 // A hook that fails would fail the job or drain the node, so every hook reports success, and whatever
 // stands in the way of tracing only means that the task runs untraced.
@@ -25,6 +26,7 @@ extern "C" {
 #include "slurm_plugin/exported.hpp"
 #include "slurm_plugin/job_variables.hpp"
 #include "slurm_plugin/spank/courier.hpp"
+#include "slurm_plugin/spank/mpich.hpp"
 
 SKELCAST_EXPORTED const char plugin_name[] = "skelcast";
 SKELCAST_EXPORTED const char plugin_type[] = "spank";
@@ -79,8 +81,8 @@ BoundedText beside_plugin(std::string_view relative) {
 }
 
 bool has_tracer() {
-  return ::access(beside_plugin("openmpi/mca_hook_skelcast.so").c_str(), R_OK) == 0 &&
-         ::access(beside_plugin("libskelcast-tracer-openmpi.so").c_str(), R_OK) == 0;
+  return ::access(beside_plugin("libskelcast-tracer-openmpi.so").c_str(), R_OK) == 0 ||
+         ::access(beside_plugin("libskelcast-tracer-mpich.so").c_str(), R_OK) == 0;
 }
 
 std::optional<BoundedText> trace_directory(spank_t spank) {
@@ -181,6 +183,7 @@ SKELCAST_EXPORTED int slurm_spank_task_init(spank_t spank, int /*count*/, char**
   if (traced_step) {
     spank_setenv(spank, skelcast::core::kComponentPathVariable, traced_step->component_path.c_str(), 1);
     spank_setenv(spank, skelcast::core::kStageVariable, traced_step->courier.stage.c_str(), 1);
+    preload_if_mpich(spank, beside_plugin("").view());
   } else {
     withdraw_from_task(spank);
   }
