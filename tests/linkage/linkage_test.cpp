@@ -43,6 +43,9 @@ const std::map<std::string, Rule> kRules{
     {"lib/skelcast/libskelcast-preload.so", {"", "__asan_default_options", false}},
     {"lib/skelcast/openmpi/mca_hook_skelcast.so", {"", "mca_hook_skelcast_component", false}},
     {"lib/skelcast/libskelcast-tracer-openmpi.so", {"gcc_s|m|mpi", "skelcast_tracer_attach"}},
+    {"lib/skelcast/libskelcast-tracer-mpich.so", {"gcc_s|m", "skelcast_tracer_await_init"}},
+    {"lib/skelcast/libskelcast-mpich.so", {"", "", false}},
+    {"lib/skelcast/libskelcast-hydra.so", {"", "execvp"}},
     {"lib/skelcast/spank_skelcast.so", {"", kPluginNames + "|spank_plugin_version|slurm_spank_[a-z_]+"}},
     {"lib/skelcast/job_submit_skelcast.so", {kRuntime, kPluginNames + "|init|fini|job_submit|job_modify"}},
     {"lib/skelcast/site_factor_skelcast.so", {kRuntime, kPluginNames + "|init|fini|site_factor_p_[a-z]+"}},
@@ -97,7 +100,7 @@ TEST_CASE("each shared object exports only its entry points") {
   for (const std::string& binary : beyond(built_binaries(), "bin/.*")) {
     CAPTURE(binary);
     const Names symbols = lines_of("nm --dynamic --defined-only --format=just-symbols " + word_for(binary));
-    CHECK_FALSE(symbols.empty());
+    CHECK(symbols.empty() == kRules.at(binary).exports.empty());
     check_all_match(symbols, kRules.at(binary).exports);
   }
 }

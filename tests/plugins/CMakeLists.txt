@@ -1,1 +1,1 @@
-skelcast_test(plugins USES plugin_logic cluster_harness NEEDS plugins scenarios)
+skelcast_test(plugins USES plugin_logic cluster_harness NEEDS plugins scenarios scenarios-mpich)

@@ -145,6 +145,24 @@ TEST_CASE(
   CHECK_FALSE(std::filesystem::exists(stage));
 }
 
+TEST_CASE("an MPICH program is traced on every node, under srun and under Hydra's mpiexec") {
+  if (!can_run_clusters()) return;
+  const ScriptedDaemon daemon{kTwoNodes};
+  const Cluster& cluster = daemon.cluster();
+  daemon.publish();
+  write_reporter(cluster);
+  std::filesystem::copy(built_path("tests/tracer/programs/scenarios-mpich"), cluster.directory().path());
+
+  const core::JobId job = cluster.submit("-n2",
+                                         "srun --mpi=pmi2 ./scenarios-mpich ring\n"
+                                         "mpiexec.mpich ./scenarios-mpich ring; mpiexec.mpich ./report");
+  CHECK_THAT(output_of_job(cluster, job),
+             Catch::StartsWith("ring done\nring done\n") && !Catch::Contains(".so"));
+  wait_for_couriers(cluster);
+  CHECK(in_spool(cluster, "for launch in */*/; do ls $launch | xargs; done | uniq -c | xargs") ==
+        "2 progress rank-0.trace rank-1.trace start");
+}
+
 TEST_CASE("a job does not wait for a spool that hangs, and its traces follow when the spool recovers") {
   if (!can_run_clusters()) return;
   if (run("which bindfs && test -c /dev/fuse").status != 0) return cannot_run("bindfs or FUSE is missing");

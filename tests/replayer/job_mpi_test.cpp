@@ -114,6 +114,14 @@ TEST_CASE_METHOD(Site, "a replay refuses a library that the job's MPI needs, unl
   CHECK(started("/site/libopen-pal"));
 }
 
+TEST_CASE_METHOD(Site, "a replay refuses a library that is named as MPICH, but lacks its symbols") {
+  const trace::MpiSetup other{.library = mpi().library, .abi = trace::MpiAbi::mpich};
+  const Finished finished = replay(other);
+  CHECK(finished.status == 1);
+  CHECK_THAT(finished.err, Contains("is no library of MPICH's ABI"));
+  CHECK_FALSE(started("/site/"));
+}
+
 TEST_CASE("a path is trusted only if every directory and link on its way is") {
   const TemporaryDirectory top;
   output_of("cd " + shell_word(top.path().string()) +

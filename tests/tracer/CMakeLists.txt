@@ -1,2 +1,3 @@
 add_subdirectory(programs)
-skelcast_test(tracer USES tracer_recorder trace_files NEEDS tracer tracer-test-programs)
+skelcast_test(tracer USES tracer_recorder trace_files mpich_programs NEEDS tracer tracer-test-programs skelcast
+              skelcast-replay)

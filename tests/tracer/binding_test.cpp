@@ -1,8 +1,7 @@
-// The tracer gets into a process only through Open MPI, and sees just the calls that are bound to it.
+// The tracer gets into a process only where there is an MPI, and sees just the calls that are bound to it.
 #include <fmt/format.h>
 
 #include <catch2/catch.hpp>
-#include <cstdlib>
 
 #include "tests/tracer/traced_run.hpp"
 
@@ -69,26 +68,6 @@ TEST_CASE("a trace names the MPI library and the transport settings, and no othe
   CHECK(mpi.settings == std::map<std::string, std::string>{{"OMPI_MCA_btl", "self,tcp"},
                                                            {"OMPI_MCA_mpi_yield_when_idle", "1"},
                                                            {"UCX_TLS", "tcp"}});
-}
-
-TEST_CASE("under Open MPI 5 an exchange by one request is modelled, and other calls of MPI-4 are counted") {
-  const char* prefix = std::getenv("SKELCAST_TEST_CONDA");
-  if (prefix == nullptr) return skip("SKELCAST_TEST_CONDA names no environment with Open MPI 5");
-  const Workspace workspace;
-  const std::string source = shell_word(source_path("tests/tracer/programs/mpi4_calls.c").string());
-  const std::string conda = shell_word(prefix);
-  REQUIRE(workspace
-              .untraced(fmt::format("cc {0} -I{1}/include -L{1}/lib -Wl,-rpath,{1}/lib -lmpi", source, conda))
-              .status == 0);
-  const std::string command =
-      conda + "/bin/mpirun --allow-run-as-root --oversubscribe --mca btl self,sm -np 2 ./a.out";
-  CHECK(workspace.require_unchanged(command).out == "gathered 0 1\n");
-
-  const trace::Trace whole = workspace.only_launch();
-  check_that_ranks_agree(whole);
-  CHECK(whole.ranks[0].totals.activity.sent_bytes == 5 * (12 + 8));
-  CHECK(whole.ranks[0].totals.unmodelled_calls.contains("MPI_Gatherv_init"));
-  CHECK(unplaced_functions_of(std::string{prefix} + "/lib/libmpi.so.40").empty());
 }
 
 }  // namespace skelcast::test

@@ -1,4 +1,6 @@
 // Every kind of MPI and file call, from every language, comes out as the right events.
+#include <fmt/format.h>
+
 #include <catch2/catch.hpp>
 #include <map>
 
@@ -34,14 +36,17 @@ void check_ring(const trace::Trace& ring) {
 }  // namespace
 
 TEST_CASE("a C program is traced without recompiling") {
-  check_ring(Workspace{}.trace_of(scenario("ring", 3)));
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  check_ring(Workspace{mpi}.trace_of(mpi.scenario("ring", 3)));
 }
 
 TEST_CASE("each Fortran binding gives the same trace as C") {
-  const std::string program = std::string{"ring-"} + GENERATE("MPIF_H", "USE_MPI", "USE_MPI_F08");
-  if (run("test -x " + test_program(program)).status != 0)
-    return cannot_run("no Fortran compiler for Open MPI");
-  check_ring(Workspace{}.trace_of(mpirun(2) + " " + test_program(program)));
+  const Mpi mpi = GENERATE(Mpi{}, kMpich);
+  const std::string binding = GENERATE("MPIF_H", "USE_MPI", "USE_MPI_F08");
+  const std::string program = test_program(fmt::format("ring-{}-{}", name_of(mpi.abi), binding));
+  CAPTURE(program);
+  if (run("test -x " + program).status != 0) return cannot_run("no Fortran compiler for this MPI");
+  check_ring(Workspace{mpi}.trace_of(mpi.launcher(2) + " " + program));
 }
 
 TEST_CASE("an mpi4py script is traced, and is known by its own name and contents") {
@@ -59,7 +64,8 @@ TEST_CASE("an mpi4py script is traced, and is known by its own name and contents
 }
 
 TEST_CASE("every way to send, receive, probe and complete is matched across ranks") {
-  const trace::Trace whole = Workspace{}.trace_of(scenario("messages"));
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const trace::Trace whole = Workspace{mpi}.trace_of(mpi.scenario("messages"));
   check_that_ranks_agree(whole);
 
   const trace::RankTrace& rank = whole.ranks[0];
@@ -75,7 +81,8 @@ TEST_CASE("every way to send, receive, probe and complete is matched across rank
 }
 
 TEST_CASE("failed polls are counted into the phase around them, and make no events") {
-  const trace::RankTrace rank = Workspace{}.trace_of(scenario("polls", 1)).ranks[0];
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const trace::RankTrace rank = Workspace{mpi}.trace_of(mpi.scenario("polls", 1)).ranks[0];
   CHECK(rank.totals.calls.at("MPI_Iprobe") == 100);
   CHECK(rank.totals.failed_polls == 100);
   const trace::Event& first = rank.events.front();
@@ -86,7 +93,8 @@ TEST_CASE("failed polls are counted into the phase around them, and make no even
 }
 
 TEST_CASE("collectives have their sizes, whatever is passed where MPI does not look") {
-  const trace::Trace whole = Workspace{}.trace_of(scenario("collectives", 4));
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const trace::Trace whole = Workspace{mpi}.trace_of(mpi.scenario("collectives", 4));
   check_that_ranks_agree(whole);
 
   for (const trace::RankTrace& rank : whole.ranks) {
@@ -114,8 +122,49 @@ TEST_CASE("collectives have their sizes, whatever is passed where MPI does not l
   }
 }
 
+TEST_CASE("an exchange by one request is modelled, and other calls of MPI-4 are counted") {
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  if (mpi.abi == trace::MpiAbi::open_mpi && mpi.prefix.empty()) return;  // Open MPI 4 has none.
+  const Workspace workspace{mpi};
+  REQUIRE(workspace.untraced(mpi.compile("mpi4_calls.c", "a.out")).status == 0);
+  CHECK(workspace.require_unchanged(mpi.launcher(2) + " ./a.out").out == "gathered 0 1\n");
+
+  const trace::Trace whole = workspace.only_launch();
+  check_that_ranks_agree(whole);
+  CHECK(whole.ranks[0].totals.activity.sent_bytes == 5 * (12 + 8));
+  CHECK(whole.ranks[0].totals.unmodelled_calls.contains("MPI_Gatherv_init"));
+}
+
+TEST_CASE("calls with large counts are modelled like their plain forms") {
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  if (mpi.abi == trace::MpiAbi::open_mpi) return;  // It has none.
+  const Workspace workspace{mpi};
+  REQUIRE(workspace.untraced(mpi.compile("large_counts.c", "a.out")).status == 0);
+  // Some libraries themselves abort on a file view whose type has large counts.
+  std::string command = mpi.launcher(2) + " ./a.out";
+  if (workspace.untraced(command + " large-type").status == 0) command += " large-type";
+  CHECK(workspace.require_unchanged(command).status == 0);
+
+  const trace::Trace whole = workspace.only_launch();
+  check_that_ranks_agree(whole);
+  const trace::RankTrace& rank = whole.ranks[1];
+  for (const char* call : {"MPI_Irecv_c", "MPI_Send_c", "MPI_Sendrecv_c", "MPI_Allreduce_c",
+                           "MPI_Ialltoallv_c", "MPI_Gatherv_c", "MPI_File_write_all_c"}) {
+    CAPTURE(call);
+    CHECK(rank.totals.calls.at(call) == 1);
+  }
+  CHECK(sizes_of(events_of(rank, Operation::receive)) == Numbers{12, 20});
+  CHECK(sizes_of(events_of(rank, Operation::allreduce)) == Numbers{28});
+  CHECK(sizes_of(events_of(rank, Operation::gather)) == Numbers{8});
+  CHECK(events_of(rank, Operation::alltoall).at(0).shares == std::vector<trace::Share>{{0, 4, 8}, {1, 8, 8}});
+  const trace::FileAccess tile = events_of(rank, Operation::file_write).at(0).file;
+  CHECK(Numbers{tile.offset, tile.block_bytes, tile.stride_bytes} == Numbers{32, 32, 64});
+  CHECK(rank.totals.unmodelled_calls == Counts{{"MPI_Bcast_init_c", 1}});
+}
+
 TEST_CASE("all members name a communicator alike, however it was made") {
-  const trace::Trace whole = Workspace{}.trace_of(scenario("communicators", 4));
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const trace::Trace whole = Workspace{mpi}.trace_of(mpi.scenario("communicators", 4));
   check_that_ranks_agree(whole);
 
   const trace::RankTrace& rank = whole.ranks[0];
@@ -129,13 +178,15 @@ TEST_CASE("all members name a communicator alike, however it was made") {
 }
 
 TEST_CASE("one-sided calls are counted as unmodelled") {
-  const trace::Trace whole = Workspace{}.trace_of(scenario("one_sided"));
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const trace::Trace whole = Workspace{mpi}.trace_of(mpi.scenario("one_sided"));
   CHECK(whole.ranks[0].totals.unmodelled_calls ==
         Counts{{"MPI_Put", 1}, {"MPI_Win_allocate", 1}, {"MPI_Win_fence", 2}, {"MPI_Win_free", 1}});
 }
 
 TEST_CASE("MPI-IO has its offsets and strides, and the library's own file calls are left out") {
-  const trace::Trace whole = Workspace{}.trace_of(scenario("mpi_files"));
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const trace::Trace whole = Workspace{mpi}.trace_of(mpi.scenario("mpi_files"));
   check_that_ranks_agree(whole);
 
   const trace::RankTrace& rank = whole.ranks[1];
@@ -155,7 +206,8 @@ TEST_CASE("MPI-IO has its offsets and strides, and the library's own file calls 
 
 TEST_CASE(
     "reads, writes and syncs of files are recorded, through descriptors and streams, but not of pipes") {
-  const trace::RankTrace rank = Workspace{}.trace_of(scenario("posix_files", 1)).ranks[0];
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const trace::RankTrace rank = Workspace{mpi}.trace_of(mpi.scenario("posix_files", 1)).ranks[0];
   const std::vector<trace::Event> writes = events_of(rank, Operation::file_write);
   REQUIRE(writes.size() > 2);
   CHECK(writes[0].bytes == 1000);

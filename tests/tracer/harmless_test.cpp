@@ -17,15 +17,6 @@ TEST_CASE("a process that uses no MPI runs unchanged and leaves nothing") {
   CHECK_FALSE(exists(workspace.directory / "traces"));
 }
 
-TEST_CASE("an MPICH program runs unchanged and untraced") {
-  if (run("test -x " + test_program("scenarios-mpich")).status != 0)
-    return cannot_run("MPICH is not installed");
-  const Workspace workspace;
-  const std::string command = "mpiexec.mpich -n 2 " + test_program("scenarios-mpich") + " messages";
-  CHECK(workspace.require_unchanged(command).out == "messages done\n");
-  CHECK_FALSE(exists(workspace.directory / "traces"));
-}
-
 TEST_CASE("an AddressSanitizer build starts, and is traced") {
   const Workspace workspace;
   // Open MPI itself leaks. Without address randomisation, because older runtimes fail at random with it.
@@ -36,8 +27,9 @@ TEST_CASE("an AddressSanitizer build starts, and is traced") {
 }
 
 TEST_CASE("children of fork and system run unchanged, and stay out of their parent's trace") {
-  const Workspace workspace;
-  CHECK(workspace.require_unchanged(scenario("children", 1)).out == "from a shell\nchildren done\n");
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const Workspace workspace{mpi};
+  CHECK(workspace.require_unchanged(mpi.scenario("children", 1)).out == "from a shell\nchildren done\n");
   const trace::Trace whole = workspace.only_launch();
   check_that_ranks_agree(whole);
   CHECK(whole.ranks[0].totals.calls.at("MPI_Send") == 20);
@@ -63,20 +55,23 @@ TEST_CASE("threads may be in MPI at once, and every call is counted") {
 }
 
 TEST_CASE("a thread can be cancelled inside a traced call") {
-  CHECK(Workspace{}.require_unchanged(scenario("cancellation", 1)).out == "cancellation done\n");
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  CHECK(Workspace{mpi}.require_unchanged(mpi.scenario("cancellation", 1)).out == "cancellation done\n");
 }
 
 TEST_CASE("calls that fail return their errors, and later calls are still traced") {
-  const Workspace workspace;
-  CHECK(workspace.require_unchanged(scenario("errors")).out == "errors done\n");
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const Workspace workspace{mpi};
+  CHECK(workspace.require_unchanged(mpi.scenario("errors")).out == "errors done\n");
   const trace::RankTrace rank = workspace.only_launch().ranks[0];
   CHECK(rank.totals.unmodelled_calls.at("MPI_Send") == 2);
   CHECK(events_of(rank, trace::Operation::receive).size() == 10);
 }
 
 TEST_CASE("a job keeps its own exit status") {
-  const Workspace workspace;
-  CHECK(workspace.traced(scenario("ring", 1), "SCENARIO_STATUS=42").status == 42);
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const Workspace workspace{mpi};
+  CHECK(workspace.traced(mpi.scenario("ring", 1), "SCENARIO_STATUS=42").status == 42);
   CHECK_FALSE(workspace.only_launch().ranks[0].header.flags.partial);
 }
 
@@ -133,8 +128,9 @@ TEST_CASE("a full spool is no concern of the job's") {
 }
 
 TEST_CASE("more events or requests than there is room for are no concern of the job's") {
-  const Workspace workspace;
-  CHECK(workspace.require_unchanged(scenario("many_requests", 1), "SKELCAST_TRACE_EVENTS=1").status == 0);
+  SKELCAST_FOR_EVERY_MPI(mpi);
+  const Workspace workspace{mpi};
+  CHECK(workspace.require_unchanged(mpi.scenario("many_requests", 1), "SKELCAST_TRACE_EVENTS=1").status == 0);
   const trace::RankTrace rank = workspace.only_launch().ranks[0];
   CHECK(rank.header.flags.tables_overflowed);
   CHECK(rank.totals.calls.at("MPI_Irecv") == 20'000);

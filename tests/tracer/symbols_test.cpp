@@ -16,8 +16,9 @@ std::set<std::string> words_printed_by(const std::string& command) {
   return {std::istream_iterator<std::string>{output}, {}};
 }
 
-std::string tracer_library() {
-  return shell_word(built_path("lib/skelcast/libskelcast-tracer-openmpi.so").string());
+std::string tracer_library(trace::MpiAbi abi) {
+  return shell_word(
+      built_path("lib/skelcast/libskelcast-tracer-" + std::string{name_of(abi)} + ".so").string());
 }
 
 std::set<std::string> exported_by(const std::string& library) {
@@ -32,7 +33,7 @@ std::set<std::string> needed_by(const std::string& library) {
 /// Functions that involve no other process. A new one fails the test until it is placed.
 bool is_local(const std::string& name) {
   static const std::regex local{
-      "PMPI_("
+      "PMPIX?_("
       "(T|Type|Group|Info|Op|Status|Error|Errhandler|Add_error|Attr|Keyval|Grequest)_.*|(Pack|Unpack).*|"
       ".*_(c2f|f2c|errhandler|keyval|attr|get_name|set_name)|"
       "Get_(address|count|elements|elements_x|library_version|processor_name|version)|"
@@ -42,31 +43,30 @@ bool is_local(const std::string& name) {
       "File_(delete|get_.*)|Register_datarep|Win_(attach|detach|get_group|get_info|shared_query)|"
       "Alloc_mem|Free_mem|Buffer_attach|Open_port|Close_port|Reduce_local|Test_cancelled|"
       "Session_(get|set)_.*|Address|Init|Init_thread|Initialized|Finalized|Is_thread_main|Query_thread|"
-      "Pcontrol|Wtick|Wtime)"};
+      "Pcontrol|Wtick|Wtime|(Abi|Aint|Async|Remove_error|Delete_error)_.*|.*_(fromint|toint|attach_buffer|"
+      "errhandler_x)|"
+      "Get_hw_resource_info|Query_.*_support|Request_is_complete|(Start|Stop)_progress_thread|Stream_(create|"
+      "free|progress)|"
+      "Comm_(ack_failed|failure_.*|get_failed|get_stream|is_revoked|test_threadcomm)|Win_(get|set)_notify.*)("
+      "_c)?"};
   return std::regex_match(name, local);
 }
 
 }  // namespace
 
-std::vector<std::string> unplaced_functions_of(const std::string& library) {
+TEST_CASE("every function of the MPI library that communicates is modelled or counted") {
+  SKELCAST_FOR_EVERY_MPI(mpi);
   // A wrapper's name is compiled in as a template argument only when the wrapper is installed.
   const std::set<std::string> wrapped =
-      words_printed_by("readelf -p .rodata " + tracer_library() + " | grep -aoE 'PMPI_[A-Za-z_]+'");
-  const std::regex function{"PMPI_[A-Z][a-z].*"};
-  std::vector<std::string> unplaced;
-  const std::set<std::string> exported = exported_by(shell_word(library));
+      words_printed_by("readelf -p .rodata " + tracer_library(mpi.abi) + " | grep -aoE 'PMPIX?_[A-Za-z_]+'");
+  const std::regex function{"PMPIX?_[A-Z][a-z].*"};
+  const std::set<std::string> exported = exported_by(shell_word(mpi.library()));
   REQUIRE(exported.contains("PMPI_Send"));
+  std::vector<std::string> unplaced;
   for (const std::string& name : exported) {
     if (std::regex_match(name, function) && !is_local(name) && !wrapped.contains(name))
       unplaced.push_back(name);
   }
-  return unplaced;
-}
-
-TEST_CASE("every function of the MPI library that communicates is modelled or counted") {
-  const std::string library =
-      output_of("ldd " + tracer_library() + " | awk '/libmpi.so/ { printf \"%s\", $3 }'");
-  const std::vector<std::string> unplaced = unplaced_functions_of(library);
   CAPTURE(unplaced);
   CHECK(unplaced.empty());
 }
@@ -74,15 +74,18 @@ TEST_CASE("every function of the MPI library that communicates is modelled or co
 TEST_CASE("the ways in need no library, and the tracer only MPI and the unwinder") {
   CHECK(needed_by(shell_word(preload_path())).empty());
   CHECK(needed_by(shell_word(built_path("lib/skelcast/openmpi/mca_hook_skelcast.so").string())).empty());
-  CHECK(needed_by(tracer_library()) == std::set<std::string>{"libc.so.6", "libgcc_s.so.1", "libmpi.so.40"});
-  CHECK(exported_by(tracer_library()) == std::set<std::string>{"skelcast_tracer_attach"});
+  CHECK(needed_by(tracer_library(trace::MpiAbi::open_mpi)) ==
+        std::set<std::string>{"libc.so.6", "libgcc_s.so.1", "libmpi.so.40"});
+  CHECK(needed_by(tracer_library(trace::MpiAbi::mpich)) ==
+        std::set<std::string>{"libc.so.6", "libgcc_s.so.1"});
 }
 
 TEST_CASE("the tracer calls nothing that hands it memory from the program's heap") {
   const std::regex allocating{
       "(malloc|calloc|realloc|free|aligned_alloc|posix_memalign|getcwd|strn?dup|v?asprintf|getline|getdelim|"
       "(fd)?opendir)@.*"};
-  for (const std::string& name : words_printed_by("nm -D -u --format=just-symbols " + tracer_library())) {
+  const std::string library = tracer_library(GENERATE(trace::MpiAbi::open_mpi, trace::MpiAbi::mpich));
+  for (const std::string& name : words_printed_by("nm -D -u --format=just-symbols " + library)) {
     CAPTURE(name);
     CHECK_FALSE(std::regex_match(name, allocating));
   }

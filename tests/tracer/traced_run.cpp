@@ -79,15 +79,16 @@ std::string test_program(std::string_view name) {
   return shell_word((built_path("tests/tracer/programs") / name).string());
 }
 
-std::string scenario(std::string_view name, int ranks) {
-  return mpirun(ranks) + " " + test_program("scenarios") + " " + std::string{name};
-}
+std::string scenario(std::string_view name, int ranks) { return Mpi{}.scenario(name, ranks); }
 
 Finished Workspace::untraced(const std::string& command) const {
   return run("cd " + shell_word(directory.path().string()) + " && " + command);
 }
 
 Finished Workspace::traced(const std::string& command, const std::string& variables) const {
+  if (mpi.abi == trace::MpiAbi::mpich)
+    return untraced("export " + by_hand() + " SKELCAST_TRACE_DIR=$PWD/traces " + variables + " && " +
+                    command);
   const std::string hook = shell_word(built_path("lib/skelcast/openmpi").string());
   return untraced("export OMPI_MCA_opal_mca_base_component_path=SYSTEM_DEFAULT:" + hook +
                   ":USER_DEFAULT SKELCAST_TRACE_DIR=$PWD/traces " + variables + " && " + command);

@@ -7,6 +7,7 @@
 
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/tracer/mpis.hpp"
 #include "trace/reader.hpp"
 
 namespace skelcast::test {
@@ -15,10 +16,6 @@ namespace skelcast::test {
 
 /// The variable that turns tracing on as the docs have a user do it, for Workspace::traced().
 [[nodiscard]] std::string by_hand();
-
-/// The functions of an MPI library that involve other processes, and that the tracer neither models nor
-/// counts.
-[[nodiscard]] std::vector<std::string> unplaced_functions_of(const std::string& library);
 
 /// A file built from tests/tracer/programs, as a shell word.
 [[nodiscard]] std::string test_program(std::string_view name);
@@ -42,6 +39,7 @@ class Workspace {
   [[nodiscard]] std::vector<std::filesystem::path> launches() const;
   [[nodiscard]] trace::Trace only_launch() const;
 
+  Mpi mpi;  ///< Decides the way in.
   TemporaryDirectory directory;
 };
 

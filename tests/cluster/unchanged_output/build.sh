@@ -5,7 +5,7 @@ here=$(dirname "$(readlink -f "$0")")
 sources=$here/../../tracer/programs
 built=$1 conda=${2:-}
 
-cp "$built"/{scenarios,scenarios-asan,scenarios-no-plt,scenarios-mpich,ring-USE_MPI_F08,looks_for_mpi} .
+cp "$built"/{scenarios,scenarios-asan,scenarios-no-plt,scenarios-mpich,ring-{openmpi,mpich}-USE_MPI_F08,looks_for_mpi} .
 cp "$built"/lib{other_tool,serial_library}.so "$sources"/{ring,beside_stubs}.py "$here/kinds.sh" .
 
 gcc "$here/plain.c" -o plain

@@ -18,6 +18,7 @@ without_prefix=(unshare -cm --keep-caps bash -c 'mount -t tmpfs hidden "$0" && e
 srun=(srun -N2 -n2 --nodelist "n1,n2")
 mpirun=(mpirun.openmpi --allow-run-as-root --bind-to none)
 on_one_node=("${mpirun[@]}" -np 2 --host n1:2)
+hydra=(mpiexec.mpich -hosts "n2,n1")
 alone=("${mpirun[@]}" -np 1 --host n1)
 
 # Without MPI. Older sanitizers fail at random under address randomisation.
@@ -33,10 +34,15 @@ kind step srun -N1 -n1 -w n2 plain
 kind hidden-prefix "${without_prefix[@]}" plain
 kind node-without-tracer srun -N1 -n1 -w n3 plain
 kind mpirun-to-node-without-tracer "${mpirun[@]}" -np 1 --host n3 plain
+kind hydra-32 "${hydra[@]}" -n 1 plain-32
+kind hydra-preload "${hydra[@]}" -n 1 sh -c 'env | grep -c ^LD_PRELOAD; true'
+kind hydra-hidden-prefix "${hydra[@]}" -n 1 "${without_prefix[@]}" plain
 kind ompi-info ompi_info
 
 # With an MPI, but not traced.
 kind mpich mpiexec.mpich -launcher fork -hosts n1 -n 2 scenarios-mpich messages
+kind mpich-node-without-tracer srun --mpi=pmi2 -N1 -n1 -w n3 scenarios-mpich ring
+kind mpich-hidden-prefix srun --mpi=pmi2 -N1 -n1 -w n2 "${without_prefix[@]}" scenarios-mpich ring
 kind mpi-hidden-prefix "${without_prefix[@]}" "${alone[@]}" scenarios ring
 kind mpi-node-without-tracer srun -N1 -n1 -w n3 scenarios ring
 kind mpi-tight-memory env SLURM_MEM_PER_NODE=100 SCENARIO_MIB=80 "${alone[@]}" scenarios fills_memory
@@ -44,7 +50,11 @@ kind mpi-tight-memory env SLURM_MEM_PER_NODE=100 SCENARIO_MIB=80 "${alone[@]}" s
 # Each of these makes one launch that is traced.
 kind traced-srun "${srun[@]}" scenarios messages
 kind traced-mpirun "${mpirun[@]}" -np 2 --host n1,n2 scenarios collectives
-kind traced-fortran "${srun[@]}" ring-USE_MPI_F08
+kind traced-fortran "${srun[@]}" ring-openmpi-USE_MPI_F08
+kind traced-mpich-srun "${srun[@]}" --mpi=pmi2 scenarios-mpich messages
+kind traced-mpich-fortran "${srun[@]}" --mpi=pmi2 ring-mpich-USE_MPI_F08
+kind traced-mpich-hydra "${hydra[@]}" -n 2 scenarios-mpich messages
+kind traced-mpich-children "${hydra[@]}" -n 1 scenarios-mpich children
 kind traced-mpi4py "${srun[@]}" /usr/bin/python3 "$programs/ring.py"
 kind traced-stubs "${on_one_node[@]}" /usr/bin/python3 "$programs/beside_stubs.py" "$programs/libserial_library.so"
 kind traced-no-plt "${on_one_node[@]}" scenarios-no-plt ring

@@ -28,28 +28,29 @@ string(REGEX MATCH "^[0-9]+\\.[0-9]+" papi_abi ${papi_VERSION})
 set_target_properties(fake_papi PROPERTIES OUTPUT_NAME papi SUFFIX .so.${papi_abi} LIBRARY_OUTPUT_DIRECTORY
                                                                                    ${CMAKE_CURRENT_BINARY_DIR}/fake)
 
+add_executable(scenarios-mpich ${scenario_sources})
+target_link_libraries(scenarios-mpich PRIVATE PkgConfig::mpich OpenMP::OpenMP_C)
+target_include_directories(scenarios-mpich SYSTEM PRIVATE ${papi_INCLUDE_DIRS})
+# GCC takes MPICH's MPI_STATUSES_IGNORE, the address 1, for an array that is too short.
+target_compile_options(scenarios-mpich PRIVATE -w)
+set_target_properties(scenarios-mpich PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 # These are built by an MPI's own compiler wrapper, where there is one. Their tests are skipped otherwise.
-find_program(OPEN_MPI_FORTRAN mpifort.openmpi)
-find_program(MPICH_C mpicc.mpich)
 set(wrapped_programs)
-if(OPEN_MPI_FORTRAN)
+foreach(abi openmpi mpich)
+  find_program(${abi}_FORTRAN mpifort.${abi})
+  if(NOT ${abi}_FORTRAN)
+    continue()
+  endif()
   foreach(binding MPIF_H USE_MPI USE_MPI_F08)
     add_custom_command(
-      OUTPUT ring-${binding}
-      COMMAND ${OPEN_MPI_FORTRAN} -D${binding} ${CMAKE_CURRENT_SOURCE_DIR}/ring.F90 -o ring-${binding}
+      OUTPUT ring-${abi}-${binding}
+      COMMAND ${${abi}_FORTRAN} -D${binding} ${CMAKE_CURRENT_SOURCE_DIR}/ring.F90 -o ring-${abi}-${binding}
       DEPENDS ring.F90)
-    list(APPEND wrapped_programs ring-${binding})
+    list(APPEND wrapped_programs ring-${abi}-${binding})
   endforeach()
-endif()
-if(MPICH_C)
-  list(TRANSFORM scenario_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-  add_custom_command(
-    OUTPUT scenarios-mpich
-    COMMAND ${MPICH_C} -w -fopenmp ${scenario_sources} -o scenarios-mpich
-    DEPENDS ${scenario_sources})
-  list(APPEND wrapped_programs scenarios-mpich)
-endif()
+endforeach()
 
 add_custom_target(tracer-test-programs DEPENDS ${wrapped_programs})
-add_dependencies(tracer-test-programs scenarios scenarios-asan scenarios-no-plt looks_for_mpi other_tool other_node
-                 serial_library fake_papi fake_pmu)
+add_dependencies(tracer-test-programs scenarios scenarios-asan scenarios-no-plt scenarios-mpich looks_for_mpi other_tool
+                 other_node serial_library fake_papi fake_pmu)

@@ -1,4 +1,4 @@
-// Calls that MPI-4 added. It needs Open MPI 5, so the test that uses it also compiles it.
+// Calls that MPI-4 added. Open MPI 4 lacks them, so the test that uses it also compiles it.
 #include <mpi.h>
 #include <stdio.h>
 
@@ -9,8 +9,15 @@ int main(int argc, char** argv) {
   MPI_Request request;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+#ifdef OPEN_MPI
+  const int source = MPI_ANY_SOURCE;
+  const int room = 8;
+#else  // Its status cannot be relied on to tell what arrived.
+  const int source = 1 - rank;
+  const int room = 3;
+#endif
   for (int step = 0; step < 5; ++step) {
-    MPI_Isendrecv(sent, 3, MPI_INT, 1 - rank, 7, received, 8, MPI_INT, MPI_ANY_SOURCE, 7, MPI_COMM_WORLD,
+    MPI_Isendrecv(sent, 3, MPI_INT, 1 - rank, 7, received, room, MPI_INT, source, 7, MPI_COMM_WORLD,
                   &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Isendrecv_replace(sent, 2, MPI_INT, 1 - rank, 8, 1 - rank, 8, MPI_COMM_WORLD, &request);
