@@ -12,6 +12,7 @@
 
 #include "cli/command.hpp"
 #include "cli/launching.hpp"
+#include "cli/mpich_launch.hpp"
 #include "cli/watching.hpp"
 #include "core/files.hpp"
 #include "core/installation.hpp"
@@ -60,8 +61,8 @@ void require_writable(const fs::path& file) {
 /// mpirun passes these to other hosts by itself, and they leave LD_PRELOAD to other tools.
 std::map<std::string, std::string> tracing_environment(const fs::path& directory) {
   const fs::path hook = core::installed_library(core::kHookDirectoryName);
-  if (!fs::is_directory(hook))
-    throw std::runtime_error(hook.string() + " is missing; install Skelcast again");
+  if (!fs::is_directory(hook.parent_path()))
+    throw std::runtime_error(hook.parent_path().string() + " is missing; install Skelcast again");
   return {{core::kComponentPathVariable, core::kComponentPathStart + hook.string() + core::kComponentPathEnd},
           {core::kDirectoryVariable, directory},
           {core::kForwardedDirectoryVariable, directory}};
@@ -87,7 +88,7 @@ std::optional<CommandLine> launcher_within(const CommandLine& launch, const trac
 CommandLine choose_launcher(const Request& request, const trace::Header& traced) {
   if (request.launcher) return *request.launcher;
   if (auto found = launcher_within(request.launch, traced.identity)) return *found;
-  CommandLine usual = default_launcher(traced.ranks);
+  CommandLine usual = default_launcher(traced.ranks, traced.mpi.abi);
   fmt::print(stderr,
              "skelcast: the launcher of {} cannot be told from the command, so the reference replay runs "
              "under `{}`; name another with --launcher\n",
@@ -147,9 +148,9 @@ skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces,
     skeleton = skeleton::build_outside(watches, {}).value();
     if (skeleton.identity.threads > 1 && watched.watch.programs.front().loaded_mpi) {
       throw std::runtime_error(
-          fmt::format("`{}` loaded an MPI and left no trace, so there is no skeleton: the tracer must know "
-                      "that MPI and be let "
-                      "in, and have 140 MiB a rank to spare",
+          fmt::format("`{}` loaded an MPI and left no trace, so there is no skeleton: it must call MPI_Init "
+                      "in an Open MPI 3 to 5 that can load components, or in an MPI of MPICH's ABI that it "
+                      "is linked with, and have 140 MiB a rank to spare",
                       fmt::join(request.launch, " ")));
     }
     identify_command(request.launch, skeleton.identity);
@@ -206,10 +207,10 @@ int record(const Request& request, const Output& output) {
   require_writable(request.file);
   // Beside the skeleton, which on a cluster is more likely than /tmp to be shared by the nodes.
   const PrivateDirectory traces(request.file.parent_path());
-  const WatchedLaunch watched =
-      launch_watched(request.launch, {.environment = tracing_environment(traces.path()),
-                                      .output_to_stderr = output.json,
-                                      .reads_input = true});
+  auto environment = tracing_environment(traces.path());
+  environment.merge(preload_for_mpich(request.launch, request.launcher.value_or(CommandLine{})));
+  const WatchedLaunch watched = launch_watched(
+      request.launch, {.environment = environment, .output_to_stderr = output.json, .reads_input = true});
   const Launched& run = watched.run;
   try {
     if (run.interrupted) throw std::runtime_error("the run was interrupted, so there is no skeleton");
