@@ -72,10 +72,10 @@ void Estimator::forget(core::UserId user) {
 }
 
 Estimate Estimator::estimate(const core::JobFeatures& job, std::optional<core::NodeClassId> node_class,
-                             std::span<const core::Prediction> evidence) const {
+                             std::span<const core::Prediction> evidence, const ClassRatios* ratios) const {
   const auto entry = users_->by_id.find(job.user);
-  if (entry == users_->by_id.end()) return UserEstimator{}.estimate(job, node_class, evidence);
-  return entry->second->estimator.estimate(job, node_class, evidence);
+  if (entry == users_->by_id.end()) return UserEstimator{}.estimate(job, node_class, evidence, ratios);
+  return entry->second->estimator.estimate(job, node_class, evidence, ratios);
 }
 
 std::size_t Estimator::remembered_runs() const { return users_->runs; }

@@ -13,6 +13,7 @@
 
 #include "core/job/outcome.hpp"
 #include "core/prediction.hpp"
+#include "estimator/class_ratios.hpp"
 
 namespace skelcast::estimator {
 
@@ -54,10 +55,12 @@ class Estimator {
   void forget(core::UserId user);
 
   /// `evidence` is what probes and models predict for the whole job. Entries for a class other than
-  /// `node_class` are skipped, so one list serves every class.
+  /// `node_class` are skipped, so one list serves every class. `ratios` carry history from one class to
+  /// another.
   [[nodiscard]] Estimate estimate(const core::JobFeatures& job,
                                   std::optional<core::NodeClassId> node_class = std::nullopt,
-                                  std::span<const core::Prediction> evidence = {}) const;
+                                  std::span<const core::Prediction> evidence = {},
+                                  const ClassRatios* ratios = nullptr) const;
 
   [[nodiscard]] std::size_t remembered_runs() const;
 

@@ -6,6 +6,7 @@
 
 #include "estimator/combination.hpp"
 #include "estimator/history/log_time.hpp"
+#include "estimator/history/siblings.hpp"
 
 namespace skelcast::estimator {
 namespace {
@@ -24,7 +25,8 @@ bool speaks_for(const core::Prediction& prediction, std::optional<core::NodeClas
 /// Real runs on a class outweigh its probe. One of the work itself must miss by more than two runs differ.
 bool overrules(const history::OwnPrediction& own, const core::Prediction& probe) {
   const auto [shorter, longer] = std::minmax(own.prediction.runtime.median, probe.runtime.median);
-  return own.by_real_ratio || (own.direct && longer > 1.15 * shorter + core::Seconds{2});
+  return own.ratio == history::RatioSource::real_runs ||
+         (own.direct && longer > 1.15 * shorter + core::Seconds{2});
 }
 
 /// Slurm rounds a job's start and its end to seconds, so equal runs are reported a second apart.
@@ -44,7 +46,6 @@ core::Prediction with_rounding(core::Prediction prediction) {
 void UserEstimator::observe(const core::Outcome& outcome) {
   score_predictions(outcome);
   if (outcome.features.work.program_key().known()) own_runs_.add(outcome);
-  scaled_runs_.invalidate(outcome.features.work.series);
   similar_jobs_.add(outcome);
 }
 
@@ -55,7 +56,8 @@ void UserEstimator::score_predictions(const core::Outcome& outcome) {
       probe_record_.learn(prediction.runtime, outcome);
     } else if (prediction.source == core::Source::model) {
       model_record_.learn(prediction.runtime, outcome);
-    } else if (own_runs_.predict(outcome.features, outcome.node_class)) {
+    } else if (own_runs_.predict(outcome.features,
+                                 {own_runs_.runs(), outcome.features, outcome.node_class, nullptr})) {
       own_runs_record_.learn(prediction.runtime, outcome);
     } else {
       similar_jobs_record_.learn(prediction.runtime, outcome);
@@ -70,7 +72,8 @@ void UserEstimator::score_predictions(const core::Outcome& outcome) {
 }
 
 Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<core::NodeClassId> node_class,
-                                 std::span<const core::Prediction> evidence) const {
+                                 std::span<const core::Prediction> evidence,
+                                 const ClassRatios* ratios) const {
   Estimate result;
   std::vector<core::Prediction>& sources = result.sources;
   bool probed = false;
@@ -86,16 +89,28 @@ Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<cor
   // Indirect history is still reported, and scored, where better evidence keeps it out of the answer.
   std::size_t counted = sources.size();
   std::size_t overruled = 0;
-  std::optional<history::OwnPrediction> own = own_runs_.predict(job, node_class);
-  if (!own) own = scaled_runs_.predict(own_runs_.runs(), job, node_class);
+  const history::ClassChange change{own_runs_.runs(), job, node_class, ratios};
+  std::optional<history::OwnPrediction> own = own_runs_.predict(job, change);
+  const bool has_run = own.has_value();
+  if (!own) own = scaled_runs_.predict(own_runs_.runs(), job, change);
+  const bool is_guess = !own;
+  if (!own) own = history::predict_from_siblings(own_runs_.runs(), job, change);
+  history::RatioSource ratio = own ? own->ratio : history::RatioSource::same_class;
   if (own) {
-    if (probed && overrules(*own, sources.front())) overruled = counted;
+    if (probed && has_run && overrules(*own, sources.front())) overruled = counted;
     const bool scaled = own->prediction.source == core::Source::model;
-    sources.push_back(
-        calibrated(std::move(own->prediction), scaled ? model_record_ : own_runs_record_, node_class));
-    if (own->direct || !probed || overruled > 0) ++counted;
-  } else if (auto similar = similar_jobs_.predict(job, own_runs_.has_run_program_of(job));
+    sources.push_back(calibrated(std::move(own->prediction),
+                                 scaled     ? model_record_
+                                 : is_guess ? similar_jobs_record_
+                                            : own_runs_record_,
+                                 node_class));
+    if (is_guess ? counted == 0 : own->direct || !probed || overruled > 0) ++counted;
+  } else if (auto similar = similar_jobs_.predict(job, false);
              auto* guess = std::get_if<core::Prediction>(&similar)) {
+    const history::Ratio typical = change.from_typical();
+    guess->runtime.median *= typical.value;
+    typical.qualify(*guess);
+    ratio = typical.source;
     sources.push_back(calibrated(std::move(*guess), similar_jobs_record_, node_class));
     counted = std::max<std::size_t>(counted, 1);
   } else if (sources.empty()) {
@@ -104,7 +119,8 @@ Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<cor
   }
 
   const std::span counting = std::span(sources).first(counted).subspan(overruled);
-  const core::Prediction answer = combine(counting);
+  core::Prediction answer = combine(counting);
+  if (ratio == history::RatioSource::probes && counted == sources.size()) answer.source = core::Source::probe;
   result.answer =
       with_rounding(counting.size() > 1 ? calibrated(answer, combination_record_, node_class) : answer);
   return result;

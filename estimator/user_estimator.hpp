@@ -14,7 +14,8 @@ class UserEstimator {
   void observe(const core::Outcome& outcome);
 
   [[nodiscard]] Estimate estimate(const core::JobFeatures& job, std::optional<core::NodeClassId> node_class,
-                                  std::span<const core::Prediction> evidence) const;
+                                  std::span<const core::Prediction> evidence,
+                                  const ClassRatios* ratios) const;
 
   [[nodiscard]] std::size_t remembered_runs() const { return own_runs_.runs().size() + similar_jobs_.size(); }
 

@@ -80,7 +80,8 @@ class Cache {
 
   /// One link is kept for each user, case, size and inputs.
   void put_link(const WorkLink& link);
-  [[nodiscard]] std::vector<WorkLink> links(core::UserId user, const core::Digest& work) const;
+  /// Of one case, or of all.
+  [[nodiscard]] std::vector<WorkLink> links(core::UserId user, std::optional<core::Digest> work = {}) const;
 
   /// Stores records and adds outcomes together, so that a crash cannot learn from a job twice.
   void put_jobs(std::span<const core::JobRecord> records, std::span<const core::Outcome> outcomes = {});

@@ -29,9 +29,9 @@ void Cache::put_link(const WorkLink& link) {
   store_->write([&](Tables& tables) { tables.put_dated(tables.named.links, key, key, encode(link)); });
 }
 
-std::vector<WorkLink> Cache::links(core::UserId user, const core::Digest& work) const {
+std::vector<WorkLink> Cache::links(core::UserId user, std::optional<core::Digest> work) const {
   return store_->read([&](const Tables& tables) {
-    return tables.sound_records<WorkLink>(tables.named.links, make_key(user, work));
+    return tables.sound_records<WorkLink>(tables.named.links, work ? make_key(user, *work) : make_key(user));
   });
 }
 

@@ -38,7 +38,7 @@ void print_corpus() {
       "| Program | Own check | Calls on rank 0 | Unmodelled | Events kept | Trace, KiB "
       "|\n|---|---|---|---|---|---|\n");
   for (const accuracy::Workload& workload : accuracy::all_workloads()) {
-    if (workload.kind == accuracy::Kind::long_run) continue;
+    if (workload.kind == accuracy::Kind::long_run || workload.kind == accuracy::Kind::serial) continue;
     const Launch launch{Tool::skelcast, workload.command, workload.preparation};
     const trace::RankTrace rank = launch.trace().ranks.at(0);
     fmt::print("| {} | {} | {} | {} | {} | {:.0f} |\n", workload.name,

@@ -12,11 +12,11 @@
 
 int main(int argc, char** argv) try {
   using namespace skelcast::tracer_bench;
-  constexpr std::array<std::string_view, 8> kNames{"calls", "hpcc",   "budget", "billion",
-                                                   "spool", "corpus", "counts", "sampling"};
-  constexpr std::array kTables{print_call_costs,          print_hpcc_slowdown,      print_budget,
-                               print_budget_at_a_billion, print_hung_spool,         print_corpus,
-                               print_call_counts,         print_sampled_predictions};
+  constexpr std::array<std::string_view, 9> kNames{"calls",  "hpcc",   "budget",   "billion", "spool",
+                                                   "corpus", "counts", "sampling", "watcher"};
+  constexpr std::array kTables{print_call_costs,          print_hpcc_slowdown,       print_budget,
+                               print_budget_at_a_billion, print_hung_spool,          print_corpus,
+                               print_call_counts,         print_sampled_predictions, print_watcher_costs};
 
   std::vector<std::string_view> wanted{argv + 1, argv + argc};
   if (wanted.empty()) wanted.assign(kNames.begin(), kNames.end());

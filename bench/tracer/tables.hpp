@@ -8,6 +8,7 @@ void print_hpcc_slowdown();
 void print_budget();
 void print_budget_at_a_billion();
 void print_hung_spool();
+void print_watcher_costs();
 void print_corpus();
 void print_call_counts();
 void print_sampled_predictions();

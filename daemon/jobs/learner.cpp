@@ -46,7 +46,9 @@ void Learner::take_outcome(const core::Outcome& outcome) {
 
 bool Learner::predict(TrackedJob& job, const scheduling::NodeMap& nodes) {
   if (!predictor_.refresh(job, nodes)) return false;
-  if (job.may.predict) prober_.want(predictor_.skeletons_of(job).launches, job);
+  if (!job.may.predict) return true;
+  const JobSkeletons skeletons = predictor_.skeletons_of(job);
+  if (predictor_.needs_probes(job, skeletons, nodes)) prober_.want(skeletons.launches, job);
   return true;
 }
 

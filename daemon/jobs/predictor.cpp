@@ -40,7 +40,7 @@ std::string_view first_objection(const core::Eligibility& may) {
 
 void Predictor::observe(const core::Outcome& outcome) {
   estimator_.observe(outcome);
-  evidence_changed(outcome.features.user);
+  ++revisions_[outcome.features.user];
 }
 
 void Predictor::forget(core::UserId user) {
@@ -51,6 +51,7 @@ void Predictor::forget(core::UserId user) {
 void Predictor::evidence_changed(std::optional<core::UserId> user) {
   ++(user ? revisions_[*user] : shared_revision_);
   if (!user) by_command_.reset();
+  probed_cases_.changed(user);
 }
 
 JobSkeletons Predictor::linked_skeletons(const TrackedJob& job) const {
@@ -156,16 +157,47 @@ std::vector<core::Prediction> Predictor::evidence_on(const JobSkeletons& skeleto
   return {};
 }
 
+std::optional<estimator::ClassRatios> Predictor::ratios_of(const TrackedJob& job,
+                                                           const scheduling::NodeMap& nodes) const {
+  if (!job.slurm.request.gres.empty()) return std::nullopt;
+  const auto oldest =
+      nodes.state().now - std::chrono::ceil<std::chrono::seconds>(context_.settings().probe_max_age);
+  return estimator::ratios_for(job.record.features, probed_cases_.of(job.record, nodes, oldest));
+}
+
+bool Predictor::needs_probes(const TrackedJob& job, const JobSkeletons& skeletons,
+                             const scheduling::NodeMap& nodes) const {
+  core::Seconds traced{0};
+  core::Seconds communication{0};
+  for (const Launch& launch : skeletons.launches) {
+    if (launch.skeleton.summary.has_reference) return true;
+    traced += launch.skeleton.summary.traced;
+    communication += launch.skeleton.summary.parts.communication;
+  }
+  const std::optional<estimator::ClassRatios> ratios =
+      traced.count() > 0 ? ratios_of(job, nodes) : std::nullopt;
+  const auto& classes = nodes.fit(job.slurm.request).classes;
+  // Twice or half the share of messages would show on another link, however small it is here.
+  const auto is_like = [](double share, double other) {
+    return share < 2 * other + 0.02 && other < 2 * share + 0.02;
+  };
+  return !ratios || !ratios->are_settled || classes.empty() ||
+         ratios->nearest.times.size() < classes.size() ||
+         !is_like(communication / traced, ratios->nearest.communication_share);
+}
+
 estimator::Forecast Predictor::forecast(const TrackedJob& job, const scheduling::NodeMap& nodes) const {
   estimator::Forecast forecast;
   if (!job.may.predict) return forecast;
   const JobSkeletons skeletons = skeletons_of(job);
+  const std::optional<estimator::ClassRatios> ratios = ratios_of(job, nodes);
   const scheduling::Fit& fit = nodes.fit(job.slurm.request);
   for (const scheduling::MappedClass& mapped : nodes.classes()) {
     const core::NodeClassId id = mapped.description.id;
     if (fit.on(id) != nullptr && !cannot_run(skeletons, mapped.description))
       forecast.add(
-          estimator_.estimate(job.record.features, id, evidence_on(skeletons, mapped.description, nodes)),
+          estimator_.estimate(job.record.features, id, evidence_on(skeletons, mapped.description, nodes),
+                              ratios ? &*ratios : nullptr),
           id);
   }
   if (fit.classes.empty()) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daemon/context.hpp"
+#include "daemon/jobs/probed_cases.hpp"
 #include "daemon/jobs/tracked_job.hpp"
 #include "scheduling/node_map.hpp"
 
@@ -27,7 +28,7 @@ struct JobSkeletons {
 
 class Predictor {
  public:
-  explicit Predictor(Context& context) : context_(context) {}
+  explicit Predictor(Context& context) : context_(context), probed_cases_(context.cache) {}
 
   void observe(const core::Outcome& outcome);
   void forget(core::UserId user);
@@ -44,6 +45,10 @@ class Predictor {
   /// Those that an earlier run of the same work left, or else imported or shared ones of the same commands.
   [[nodiscard]] JobSkeletons skeletons_of(const TrackedJob& job) const;
 
+  /// False for a skeleton that has never been probed, where its program's cases agree and it looks like them.
+  [[nodiscard]] bool needs_probes(const TrackedJob& job, const JobSkeletons& skeletons,
+                                  const scheduling::NodeMap& nodes) const;
+
   /// What a launch takes on a class by one source, if a result for the class as it is now exists.
   [[nodiscard]] std::optional<core::RuntimeDistribution> launch_time(const Launch& launch,
                                                                      const core::NodeClass& node_class,
@@ -53,6 +58,8 @@ class Predictor {
   [[nodiscard]] JobSkeletons linked_skeletons(const TrackedJob& job) const;
   /// Such a class gets no prediction, so no job is ever narrowed to it.
   [[nodiscard]] bool cannot_run(const JobSkeletons& skeletons, const core::NodeClass& node_class) const;
+  [[nodiscard]] std::optional<estimator::ClassRatios> ratios_of(const TrackedJob& job,
+                                                                const scheduling::NodeMap& nodes) const;
   [[nodiscard]] core::Digest state_of_evidence(const TrackedJob& job, const scheduling::NodeMap& nodes) const;
   [[nodiscard]] estimator::Forecast forecast(const TrackedJob& job, const scheduling::NodeMap& nodes) const;
   [[nodiscard]] std::vector<core::Prediction> evidence_on(const JobSkeletons& skeletons,
@@ -61,6 +68,7 @@ class Predictor {
 
   Context& context_;
   estimator::Estimator estimator_;
+  ProbedCases probed_cases_;
   std::uint64_t shared_revision_ = 0;
   mutable std::unordered_map<core::UserId, std::uint64_t> revisions_;
   /// By command: the skeletons that no job of their owner's left, and those that are shared.

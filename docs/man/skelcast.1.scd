@@ -2,7 +2,7 @@ skelcast(1)
 
 # NAME
 
-skelcast - predict the runtimes of MPI jobs from short skeletons, for Slurm
+skelcast - predict the runtimes of jobs from short skeletons, for Slurm
 
 # SYNOPSIS
 
@@ -10,7 +10,7 @@ skelcast - predict the runtimes of MPI jobs from short skeletons, for Slurm
 
 # DESCRIPTION
 
-Skelcast traces an MPI job once and keeps a skeleton of it: a short sample of its computation,
+Skelcast watches a job once and keeps a skeleton of it: a short sample of its computation,
 communication and I/O. Replaying the skeleton on a class of nodes predicts the job's runtime
 there. On a cluster, *skelcastd*(8) does this for jobs submitted with plain *sbatch*(1), and
 uses the predictions for priority, placement and backfill. It never changes a time limit.
@@ -33,7 +33,7 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 # COMMANDS THAT NEED NO SLURM
 
 *skelcast record* *-o* _file_ [*--launcher* _command_] -- _launch_...
-	Run an MPI launch traced, pass on its output and exit status, and write its skeleton to the file
+	Run a program, with or without MPI, pass on its output and exit status, and write its skeleton to the file
 	given by *--output*. The launcher starts the reference replay; by default it is the part of
 	_launch_ before the program.
 
@@ -43,7 +43,7 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 
 *skelcast predict* _file_ [_option_...] [-- _launcher_...]
 	Replay a skeleton, and predict the wall time of its launch under that launcher, with a 90%
-	interval. *--budget* is the seconds to spend, and *--deadline* those after which the replay is
+	interval. Without MPI it replays here, or under any prefix. *--budget* is the seconds to spend, and *--deadline* those after which the replay is
 	cut off. Replayed I/O goes to the folder *--scratch*, and takes at most *--scratch-mib*. The replay
 	runs under the MPI that was recorded, if only you, root or a *--trust-user* could have written it.
 	*--system-mpi* uses the one that Skelcast was built with.

@@ -4,10 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/range/adaptor/reversed.hpp>
 #include <cmath>
-#include <unordered_map>
 
 #include "estimator/history/repeats.hpp"
 
@@ -21,7 +19,6 @@ constexpr std::size_t kEnoughOfOneSubmission = 3;
 
 // What each step of the fallback adds to the spread.
 constexpr double kSigmaOtherSubmission = 0.05;
-constexpr double kSigmaOtherWork = 0.1;
 
 bool same_work_and_size(const core::JobFeatures& one, const core::JobFeatures& other) {
   if (core::likeness(one.work, other.work) < core::Likeness::same_case || !one.has_size_of(other))
@@ -43,34 +40,9 @@ bool narrow_to(RunList& runs, std::size_t fewest, Test test) {
   return true;
 }
 
-/// How many times as long the job's program takes on `to`, by all of its work that has completed on both
-/// classes.
-std::optional<double> real_ratio(std::span<const OwnRun> runs, const core::JobFeatures& job,
-                                 std::optional<core::NodeClassId> from, core::NodeClassId to) {
-  struct Times {
-    core::Seconds sum{0};
-    int count = 0;
-  };
-  std::unordered_map<core::Digest, std::array<Times, 2>> by_work;
-  for (const OwnRun& run : runs) {
-    const core::JobFeatures& past = run.features;
-    if (!from || (run.node_class != from && run.node_class != to) || run.ending != core::Ending::completed ||
-        !past.work.case_key.known() || past.gres != job.gres ||
-        core::likeness(past.work, job.work) < core::Likeness::same_program)
-      continue;
-    Times& times = by_work[past.work.case_key.with(past.work.inputs).with(past.processors)]
-                          [run.node_class == to ? 1 : 0];
-    times = {times.sum + run.elapsed, times.count + 1};
-  }
-  std::array<core::Seconds, 2> totals{};
-  for (const auto& [work, times] : by_work) {
-    if (times[0].count == 0 || times[1].count == 0) continue;
-    for (const std::size_t side : {0, 1}) totals[side] += times[side].sum / times[side].count;
-  }
-  // Slurm's whole seconds would decide a shorter one.
-  constexpr core::Seconds kShortestTelling{5};
-  return std::min(totals[0], totals[1]) < kShortestTelling ? std::nullopt
-                                                           : std::optional{totals[1] / totals[0]};
+core::Digest campaign_of(const OwnRun& run) {
+  const core::Digest program = run.features.work.program_key();
+  return {program.high ^ run.features.directory.high, program.low ^ run.features.directory.low};
 }
 
 std::string describe_fit(const RepeatFit& fit, bool same_submission) {
@@ -88,10 +60,9 @@ void widen(core::Prediction& prediction, double sigma, std::string_view remark) 
   prediction.basis += remark;
 }
 
-bool OwnRuns::has_run_program_of(const core::JobFeatures& job) const {
-  return std::ranges::any_of(runs_, [&](const OwnRun& run) {
-    return core::likeness(run.features.work, job.work) >= core::Likeness::same_program;
-  });
+void OwnRuns::erase(std::vector<OwnRun>::iterator run) {
+  if (--counts_[campaign_of(*run)] == 0) counts_.erase(campaign_of(*run));
+  runs_.erase(run);
 }
 
 void OwnRuns::add(const core::Outcome& outcome) {
@@ -100,15 +71,17 @@ void OwnRuns::add(const core::Outcome& outcome) {
            same_work_and_size(run.features, outcome.features);
   };
   if (static_cast<std::size_t>(std::ranges::count_if(runs_, is_repeat)) >= kMaxRepeats) {
-    runs_.erase(std::ranges::find_if(runs_, is_repeat));
+    erase(std::ranges::find_if(runs_, is_repeat));
   } else if (runs_.size() == kMaxOwnRuns) {
-    runs_.erase(runs_.begin());
+    const std::size_t most =
+        std::ranges::max_element(counts_, {}, [](const auto& each) { return each.second; })->second;
+    erase(std::ranges::find_if(runs_, [&](const OwnRun& run) { return counts_[campaign_of(run)] == most; }));
   }
   runs_.push_back({outcome.features, outcome.node_class, outcome.elapsed, outcome.ending, outcome.parts});
+  ++counts_[campaign_of(runs_.back())];
 }
 
-std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
-                                              std::optional<core::NodeClassId> node_class) const {
+std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job, const ClassChange& change) const {
   RunList runs;
   for (const OwnRun& run : boost::adaptors::reverse(runs_)) {
     if (same_work_and_size(run.features, job)) runs.push_back(&run);
@@ -123,13 +96,14 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
   if (job.work.case_key.known())
     std::erase_if(runs, [&](const OwnRun* run) { return run->features.work.inputs != inputs; });
 
-  const bool on_class =
-      !node_class || narrow_to(runs, 1, [&](const OwnRun& run) { return run.node_class == node_class; });
-  const std::optional<core::NodeClassId> latest_class =
-      runs.empty() ? std::nullopt : runs.front()->node_class;
-  const std::optional<double> ratio =
-      on_class ? std::nullopt : real_ratio(runs_, job, latest_class, *node_class);
-  if (ratio) std::erase_if(runs, [&](const OwnRun* run) { return run->node_class != latest_class; });
+  Ratio ratio;
+  for (const RatioSource source :
+       {RatioSource::same_class, RatioSource::real_runs, RatioSource::probes, RatioSource::none}) {
+    if (!narrow_to(runs, 1, [&](const OwnRun& run) { return change.from(run.node_class).source == source; }))
+      continue;
+    ratio = change.from(runs.front()->node_class);
+    break;
+  }
   const auto is_same_submission = [&](const OwnRun& run) {
     return job.work.submission.known() && run.features.work.submission == job.work.submission;
   };
@@ -139,19 +113,19 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job,
   std::vector<Repeat> repeats;
   bool same_submission = true;
   for (const OwnRun* run : runs) {
-    repeats.push_back({run->elapsed * ratio.value_or(1), run->ending});
+    repeats.push_back({run->elapsed * change.from(run->node_class).value, run->ending});
     same_submission = same_submission && is_same_submission(*run);
   }
   const std::optional<RepeatFit> fit = fit_repeats(repeats);
   if (!fit) return std::nullopt;
 
-  core::Prediction prediction{core::Source::history, node_class, fit->runtime,
+  core::Prediction prediction{core::Source::history, change.to(), fit->runtime,
                               describe_fit(*fit, same_submission)};
   if (!same_submission) widen(prediction, kSigmaOtherSubmission, "");
   if (!inputs_checked) widen(prediction, kSigmaUncheckedInputs, ", inputs not checked");
-  if (ratio) widen(prediction, kSigmaOtherWork, ", on other nodes, scaled as the program's other runs were");
-  if (!on_class && !ratio) widen(prediction, kSigmaOtherClass, ", on other nodes");
-  return OwnPrediction{std::move(prediction), on_class && inputs_checked, ratio.has_value()};
+  ratio.qualify(prediction);
+  return OwnPrediction{std::move(prediction), ratio.source == RatioSource::same_class && inputs_checked,
+                       ratio.source};
 }
 
 }  // namespace skelcast::estimator::history

@@ -4,53 +4,46 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
-#include "core/job/outcome.hpp"
+#include "estimator/history/class_change.hpp"
 
 namespace skelcast::estimator::history {
 
-/// What it adds to the spread, when runs on one class stand in for another.
-inline constexpr double kSigmaOtherClass = 0.45;
-/// The same, when the inputs may not be those of the evidence.
+/// What it adds to the spread, when the inputs may not be those of the evidence.
 inline constexpr double kSigmaUncheckedInputs = 0.2;
-
-struct OwnRun {
-  core::JobFeatures features;
-  std::optional<core::NodeClassId> node_class;
-  core::Seconds elapsed{0};
-  core::Ending ending = core::Ending::completed;
-  std::optional<core::TimeParts> parts;
-};
 
 struct OwnPrediction {
   core::Prediction prediction;
   /// The runs were on the class that was asked about, with inputs known to be the same.
   bool direct = false;
-  /// They were on other classes, and are scaled by what the program's other work took on both.
-  bool by_real_ratio = false;
+  /// How they were carried to that class.
+  RatioSource ratio = RatioSource::same_class;
 };
 
 void widen(core::Prediction& prediction, double sigma, std::string_view remark);
 
 class OwnRuns {
  public:
-  /// Keeps the latest runs of each piece of work on each class, so frequent work cannot push out the rest.
+  /// Keeps the latest runs of each piece of work on each class, and takes room from the program and directory
+  /// that have most, so neither frequent work nor a large array pushes out the rest.
   void add(const core::Outcome& outcome);
 
   /// From runs of the same submission or else the same work, always at the same size and with the same
-  /// inputs. Runs on other classes stand in, with a wide spread, when there are none on `node_class`.
+  /// inputs. Runs on other classes stand in when there are none on that of `change`.
   [[nodiscard]] std::optional<OwnPrediction> predict(const core::JobFeatures& job,
-                                                     std::optional<core::NodeClassId> node_class) const;
-
-  /// At any size and with any inputs.
-  [[nodiscard]] bool has_run_program_of(const core::JobFeatures& job) const;
+                                                     const ClassChange& change) const;
 
   /// Oldest first.
   [[nodiscard]] std::span<const OwnRun> runs() const { return runs_; }
 
  private:
+  void erase(std::vector<OwnRun>::iterator run);
+
   std::vector<OwnRun> runs_;
+  /// By program and directory.
+  std::unordered_map<core::Digest, std::size_t> counts_;
 };
 
 }  // namespace skelcast::estimator::history

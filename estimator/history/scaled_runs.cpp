@@ -1,9 +1,8 @@
 // Turns runs into measurements for the scaling models, and caches the fits.
 #include "estimator/history/scaled_runs.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "estimator/history/log_time.hpp"
@@ -40,13 +39,11 @@ std::vector<double> coordinates_of(const core::JobFeatures& job) {
   return coordinates;
 }
 
-std::optional<scaling::Model> fit_series(std::span<const OwnRun> runs, const core::JobFeatures& job,
-                                         std::optional<core::NodeClassId> node_class) {
+std::optional<scaling::Model> fit_series(std::span<const OwnRun> runs, const core::JobFeatures& job) {
   scaling::Measurements measurements;
   for (const core::Parameter& parameter : size_of(job)) measurements.parameters.push_back(parameter.name);
   for (auto newest = runs.rbegin(); newest != runs.rend(); ++newest) {
     const OwnRun& run = *newest;
-    if (run.node_class != node_class || !measures_series_of(run, job)) continue;
     measurements.runs.push_back(
         {coordinates_of(run.features), std::max(run.elapsed.count(), kHalfSecond), run.parts});
     if (measurements.runs.size() == kMaxFittedRuns) break;
@@ -58,55 +55,65 @@ std::optional<scaling::Model> fit_series(std::span<const OwnRun> runs, const cor
   return *model;
 }
 
-core::RuntimeDistribution distribution_around(const scaling::Estimate& estimate, double extra_sigma) {
+core::RuntimeDistribution distribution_around(const scaling::Estimate& estimate) {
   constexpr double kDeviationsTo95 = 1.6448536269514722;
   const double centre = log_time(core::Seconds{estimate.predicted});
   const auto sigma_to = [&](double bound) {
     const double sigma = std::abs(log_time(core::Seconds{bound}) - centre) / kDeviationsTo95;
-    return std::hypot(std::max(sigma, kSmallestScaledSigma), extra_sigma);
+    return std::max(sigma, kSmallestScaledSigma);
   };
   return {time_of_log(centre), sigma_to(estimate.low), sigma_to(estimate.high)};
 }
 
 }  // namespace
 
-void ScaledRuns::invalidate(const core::Digest& series) {
-  std::erase_if(cache_, [&](const CachedModel& cached) { return cached.series == series; });
-}
-
 std::optional<OwnPrediction> ScaledRuns::predict(std::span<const OwnRun> runs, const core::JobFeatures& job,
-                                                 std::optional<core::NodeClassId> node_class) const {
+                                                 const ClassChange& change) const {
   if (!job.work.series.known()) return std::nullopt;
   const auto latest = std::find_if(runs.rbegin(), runs.rend(),
                                    [&](const OwnRun& run) { return measures_series_of(run, job); });
   if (latest == runs.rend()) return std::nullopt;
 
-  std::optional<scaling::Model> model = model_for(runs, job, node_class);
-  const bool on_class = model || !node_class;
-  if (!model) model = model_for(runs, job, latest->node_class);
+  // Runs on other classes count as far as their ratios are known, and as they are if no ratio is.
+  std::vector<OwnRun> carried;
+  Ratio weakest;
+  for (const bool needs_ratio : {true, false}) {
+    for (const OwnRun& run : runs) {
+      const Ratio ratio = measures_series_of(run, job) ? change.from(run.node_class) : Ratio{0};
+      if (ratio.value == 0 ||
+          (needs_ratio ? ratio.source == RatioSource::none : run.node_class != latest->node_class))
+        continue;
+      carried.emplace_back(run).elapsed *= ratio.value;
+      if (ratio.source != RatioSource::same_class) carried.back().parts.reset();
+      if (ratio.source > weakest.source) weakest = ratio;
+    }
+    if (carried.size() >= scaling::kMinPoints) break;
+    carried.clear();
+    weakest = {};
+  }
+  const std::optional<scaling::Model> model = model_for(carried, job);
   if (!model) return std::nullopt;
 
   const auto predicted = model->predict(coordinates_of(job));
   const auto* estimate = std::get_if<scaling::Estimate>(&predicted);
   if (estimate == nullptr) return std::nullopt;
-  return OwnPrediction{
-      {core::Source::model, node_class, distribution_around(*estimate, on_class ? 0 : kSigmaOtherClass),
-       fmt::format("scaled from other sizes{}: {}", on_class ? "" : " on other nodes", model->text())},
-      on_class};
+  core::Prediction prediction{core::Source::model, change.to(), distribution_around(*estimate),
+                              "scaled from other sizes: " + model->text()};
+  weakest.qualify(prediction);
+  return OwnPrediction{std::move(prediction), weakest.source == RatioSource::same_class, weakest.source};
 }
 
 std::optional<scaling::Model> ScaledRuns::model_for(std::span<const OwnRun> runs,
-                                                    const core::JobFeatures& job,
-                                                    std::optional<core::NodeClassId> node_class) const {
-  for (const CachedModel& cached : cache_) {
-    if (cached.series == job.work.series && cached.inputs == job.work.inputs.with(job.gres) &&
-        cached.node_class == node_class) {
-      return cached.model;
-    }
-  }
+                                                    const core::JobFeatures& job) const {
+  core::Digest evidence = job.work.series;
+  for (const OwnRun& run : runs)
+    evidence = evidence.with(run.features.work.case_key)
+                   .with(run.features.processors)
+                   .with(std::bit_cast<std::uint64_t>(run.elapsed.count()));
+  if (const auto cached = std::ranges::find(cache_, evidence, &CachedModel::evidence); cached != cache_.end())
+    return cached->model;
   if (cache_.size() == kMaxCachedModels) cache_.erase(cache_.begin());
-  cache_.push_back(
-      {job.work.series, job.work.inputs.with(job.gres), node_class, fit_series(runs, job, node_class)});
+  cache_.push_back({evidence, fit_series(runs, job)});
   return cache_.back().model;
 }
 

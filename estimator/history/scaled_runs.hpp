@@ -13,26 +13,21 @@ namespace skelcast::estimator::history {
 
 class ScaledRuns {
  public:
-  /// Drops the models that a new run of `series` has made stale.
-  void invalidate(const core::Digest& series);
-
   /// The first call for a series fits its model, in milliseconds. Later calls take microseconds.
   [[nodiscard]] std::optional<OwnPrediction> predict(std::span<const OwnRun> runs,
                                                      const core::JobFeatures& job,
-                                                     std::optional<core::NodeClassId> node_class) const;
+                                                     const ClassChange& change) const;
 
  private:
   struct CachedModel {
-    core::Digest series;
-    core::Digest inputs;
-    std::optional<core::NodeClassId> node_class;
+    /// Of the runs that it was fitted to.
+    core::Digest evidence;
     /// Empty when none could be validated.
     std::optional<scaling::Model> model;
   };
 
   [[nodiscard]] std::optional<scaling::Model> model_for(std::span<const OwnRun> runs,
-                                                        const core::JobFeatures& job,
-                                                        std::optional<core::NodeClassId> node_class) const;
+                                                        const core::JobFeatures& job) const;
 
   /// Oldest first.
   mutable std::vector<CachedModel> cache_;

@@ -44,8 +44,9 @@ TEST_CASE(
   for (const auto& [program, script] : scripts) {
     CAPTURE(script);
     const core::JobId first = cluster.submit("-t 30", script);
+    const JobFields ended = cluster.wait_for_end(first);
     INFO(cluster.output(first));
-    REQUIRE(cluster.wait_for_end(first).at("JobState") == "COMPLETED");
+    REQUIRE(ended.at("JobState") == "COMPLETED");
     wait_for_outcome(cluster, first);
     const json shown =
         json::parse(cluster.ask(fmt::format("skelcast cache export $(skelcast cache list --json | jq -r "

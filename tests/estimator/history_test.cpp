@@ -86,39 +86,10 @@ TEST_CASE("each class is predicted from its own runs") {
   CHECK(answer_in(estimator.estimate(recognised_job(), kSlow)).runtime.median.count() == Approx(300));
 }
 
-TEST_CASE("changed inputs and another size do not inherit a time") {
-  Estimator estimator;
-  teach(estimator, job_with_steps(100), {60, 60, 60, 60, 60, 60});
-  for (const char* program : {"a", "b", "c", "d"}) teach(estimator, recognised_job(program), {500});
-
-  core::JobFeatures edited = job_with_steps(100);
-  edited.work.inputs = core::digest_of("edited in place");
-  core::JobFeatures wider = job_with_steps(100);
-  wider.processors = 32;
-  for (const core::JobFeatures& job : {edited, wider, job_with_steps(1000)}) {
-    const Estimate estimate = estimator.estimate(job, kFast);
-    REQUIRE(estimate.prediction() == nullptr);
-    CHECK_THAT(std::get<core::Abstention>(estimate.answer).reason, Contains("scaling model"));
-  }
-}
-
-TEST_CASE("a new case of a program that has run many cases gets their wide spread") {
-  Estimator estimator;
-  core::JobFeatures job = recognised_job();
-  for (const double seconds : {400, 500, 450, 700, 520}) {
-    job.work.inputs = job.work.inputs.with("next case");
-    teach(estimator, job, {seconds});
-  }
-  job.work.inputs = job.work.inputs.with("next case");
-  const core::RuntimeDistribution runtime = answer_in(estimator.estimate(job)).runtime;
-  CHECK(runtime.median.count() == Approx(500).margin(100));
-  CHECK(runtime.high() > 2 * runtime.median);
-}
-
 TEST_CASE("another size is predicted through a scaling model once one is validated") {
   Estimator estimator;
   for (const double steps : {100, 200, 300}) teach(estimator, job_with_steps(steps), {10 + steps / 2});
-  CHECK(estimator.estimate(job_with_steps(1000), kFast).prediction() == nullptr);
+  CHECK(answer_in(estimator.estimate(job_with_steps(1000), kFast)).source == core::Source::history);
 
   for (const double steps : {400, 500}) teach(estimator, job_with_steps(steps), {10 + steps / 2});
   const core::Prediction answer = answer_in(estimator.estimate(job_with_steps(1000), kFast));
@@ -129,7 +100,7 @@ TEST_CASE("another size is predicted through a scaling model once one is validat
 
   core::JobFeatures edited = job_with_steps(1000);
   edited.work.inputs = core::digest_of("edited in place");
-  CHECK(estimator.estimate(edited, kFast).prediction() == nullptr);
+  CHECK(answer_in(estimator.estimate(edited, kFast)).source == core::Source::history);
 }
 
 TEST_CASE("runs that follow no curve validate no scaling model") {
@@ -137,7 +108,7 @@ TEST_CASE("runs that follow no curve validate no scaling model") {
   double steps = 0;
   for (const double seconds : {900, 20, 700, 35, 1500, 12})
     teach(estimator, job_with_steps(steps += 100), {seconds});
-  CHECK(estimator.estimate(job_with_steps(1000), kFast).prediction() == nullptr);
+  CHECK(answer_in(estimator.estimate(job_with_steps(1000), kFast)).source == core::Source::history);
 }
 
 TEST_CASE("a run that was cancelled or crashed early does not teach a short time") {
@@ -232,7 +203,7 @@ TEST_CASE("frequent work does not push rare work out of the history") {
 
   core::JobFeatures wider = recognised_job("rare");
   wider.processors = 64;
-  CHECK(estimator.estimate(wider).prediction() == nullptr);
+  CHECK_THAT(answer_in(estimator.estimate(wider)).basis, Contains("at other sizes"));
 }
 
 TEST_CASE("times that are not numbers are not learnt") {

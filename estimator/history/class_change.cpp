@@ -1,0 +1,64 @@
+#include "estimator/history/class_change.hpp"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "estimator/history/own_runs.hpp"
+
+namespace skelcast::estimator::history {
+
+void Ratio::qualify(core::Prediction& prediction) const {
+  constexpr std::array kRemarks{"", ", scaled to this class as the program's other runs were",
+                                ", scaled to this class by the replays of another case", ", on other nodes"};
+  widen(prediction, sigma, kRemarks.at(core::raw(source)));
+}
+
+std::optional<double> ClassChange::real_ratio(core::NodeClassId from) const {
+  struct Times {
+    core::Seconds sum{0};
+    int count = 0;
+  };
+  std::unordered_map<core::Digest, std::array<Times, 2>> by_work;
+  for (const OwnRun& run : runs_) {
+    const core::JobFeatures& past = run.features;
+    if ((run.node_class != from && run.node_class != to_) || run.ending != core::Ending::completed ||
+        !past.work.case_key.known() || past.gres != job_.gres ||
+        core::likeness(past.work, job_.work) < core::Likeness::same_program)
+      continue;
+    Times& times = by_work[past.work.case_key.with(past.work.inputs).with(past.processors)]
+                          [run.node_class == to_ ? 1 : 0];
+    times = {times.sum + run.elapsed, times.count + 1};
+  }
+  std::array<core::Seconds, 2> totals{};
+  for (const auto& [work, times] : by_work) {
+    if (times[0].count == 0 || times[1].count == 0) continue;
+    for (const std::size_t side : {0, 1}) totals[side] += times[side].sum / times[side].count;
+  }
+  // Slurm's whole seconds would decide a shorter one.
+  constexpr core::Seconds kShortestTelling{5};
+  return std::min(totals[0], totals[1]) < kShortestTelling ? std::nullopt
+                                                           : std::optional{totals[1] / totals[0]};
+}
+
+Ratio ClassChange::from(std::optional<core::NodeClassId> node_class) const {
+  constexpr double kSigmaOtherWork = 0.1;
+  if (!to_ || node_class == to_) return {};
+  if (node_class) {
+    const auto [real, is_new] = real_ratios_.try_emplace(*node_class);
+    if (is_new) real->second = real_ratio(*node_class);
+    if (real->second) return {*real->second, kSigmaOtherWork, RatioSource::real_runs};
+  }
+  const std::optional<double> replayed =
+      probed_ != nullptr ? probed_->between(node_class, *to_) : std::nullopt;
+  return replayed ? Ratio{*replayed, probed_->sigma, RatioSource::probes}
+                  : Ratio{1, kSigmaOtherClass, RatioSource::none};
+}
+
+Ratio ClassChange::from_typical() const {
+  const std::optional<double> replayed =
+      probed_ != nullptr && to_ ? probed_->from_typical(*to_) : std::nullopt;
+  return replayed ? Ratio{*replayed, probed_->sigma, RatioSource::probes} : Ratio{};
+}
+
+}  // namespace skelcast::estimator::history

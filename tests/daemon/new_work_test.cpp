@@ -1,0 +1,67 @@
+// Work that has never run, predicted from its program's other cases.
+
+#include <fmt/format.h>
+
+#include <catch2/catch.hpp>
+
+#include "tests/daemon/memory/site.hpp"
+
+namespace skelcast::test::new_work {
+
+using namespace std::chrono_literals;
+
+struct Campaign : MemorySite {
+  Campaign() {
+    slurm.scripts = {{"solver", {0s, 100s}}, {"chore", {10s}}};
+    survey();
+  }
+
+  core::JobRecord run_case(core::UserId user, double length) {
+    slurm.decks[{user, "solver"}].length = length;
+    return run(request_of(user), "solver");
+  }
+
+  [[nodiscard]] const core::Prediction& on(const core::JobRecord& job, const std::string& node) const {
+    const auto found = std::ranges::find(job.predictions, class_of(node), &core::Prediction::node_class);
+    REQUIRE(found != job.predictions.end());
+    return *found;
+  }
+};
+
+TEST_CASE_METHOD(Campaign,
+                 "the sixth case of a campaign is predicted on each class without a probe of its own") {
+  for (const double length : {1.0, 1.05, 0.95, 1.1, 0.9}) run_case(kAnn, length);
+  CHECK(probes() == 6);
+  SECTION("at once") {}
+  SECTION("after a restart") { restart(); }
+
+  const core::JobRecord sixth = run_case(kAnn, 1.02);
+  CHECK(on(sixth, "n1").runtime.median.count() == Approx(204).epsilon(0.1));
+  CHECK(on(sixth, "n4").runtime.median.count() == Approx(102).epsilon(0.1));
+  CHECK(on(sixth, "n4").source == core::Source::probe);
+  CHECK(probes() == 6);
+
+  const core::JobRecord again = run_case(kAnn, 1.02);
+  CHECK(again.ran_on == class_of("n4"));
+  CHECK(probes() == 6);
+}
+
+TEST_CASE_METHOD(Campaign, "a skeleton lends its ratios to other users only once it is shared") {
+  run_case(kAnn, 1);
+  for (int count = 0; count < 5; ++count) run(request_of(kBo), "chore");
+  const auto ratio_for_new_input = [&] {
+    slurm.decks[{kBo, "solver"}].length = 7;
+    const core::JobId id = slurm.sbatch(request_of(kBo), "solver");
+    run_for(20s);
+    const core::JobRecord job = record(id);
+    return on(job, "n1").runtime.median / on(job, "n4").runtime.median;
+  };
+  CHECK(ratio_for_new_input() == Approx(1));
+
+  skeleton_cache::SkeletonEntry entry = cache.skeletons().at(0);
+  cache.set_shared(entry.id, true);
+  daemon->skeletons_changed();
+  CHECK(ratio_for_new_input() == Approx(2).epsilon(0.05));
+}
+
+}  // namespace skelcast::test::new_work
