@@ -14,7 +14,7 @@ double sum_of_shares(const auto& parts) {
 
 double described_share(const CodeMix& mix) {
   return sum_of_shares(mix.stretches) + sum_of_shares(mix.memory_waits) + mix.branch_wait_share +
-         mix.system_share;
+         mix.code_wait_share + mix.system_share;
 }
 
 void keep_largest(auto& parts, std::size_t most) {
@@ -40,8 +40,8 @@ bool is_well_formed(const CodeMix& mix) {
   constexpr double kRounding = 1e-6;
   return mix.stretches.size() <= kMaxStretches && std::ranges::all_of(mix.stretches, is_stretch) &&
          mix.memory_waits.size() <= kMaxMemoryWaits && std::ranges::all_of(mix.memory_waits, is_wait) &&
-         mix.branch_wait_share >= 0 && mix.system_share >= 0 && described_share(mix) <= 1 + kRounding &&
-         mix.needs <= InstructionSet::avx512;
+         mix.branch_wait_share >= 0 && mix.code_wait_share >= 0 && mix.system_share >= 0 &&
+         described_share(mix) <= 1 + kRounding && mix.needs <= InstructionSet::avx512;
 }
 
 std::vector<double> shares_of_parts(const CodeMix& mix) {
@@ -49,7 +49,7 @@ std::vector<double> shares_of_parts(const CodeMix& mix) {
   if (mix.empty()) return shares;
   for (const Stretch& stretch : mix.stretches) shares.push_back(stretch.share);
   for (const MemoryWait& wait : mix.memory_waits) shares.push_back(wait.share);
-  shares.insert(shares.end(), {mix.branch_wait_share, mix.system_share});
+  shares.insert(shares.end(), {mix.branch_wait_share, mix.code_wait_share, mix.system_share});
   const double whole = described_share(mix);
   for (double& share : shares) share /= whole;
   return shares;
@@ -70,6 +70,7 @@ CodeMix blend(std::span<const WeightedMix> parts) {
     for (const Stretch& stretch : mix->stretches) whole.stretches.emplace_back(stretch).share *= share;
     for (const MemoryWait& wait : mix->memory_waits) waits[wait.working_set_bytes] += share * wait.share;
     whole.branch_wait_share += share * mix->branch_wait_share;
+    whole.code_wait_share += share * mix->code_wait_share;
     whole.system_share += share * mix->system_share;
     whole.samples += mix->samples;
     whole.needs = std::max(whole.needs, mix->needs);

@@ -100,6 +100,7 @@ struct CodeMix {
   std::vector<Stretch> stretches;
   std::vector<MemoryWait> memory_waits;
   double branch_wait_share = 0;  ///< After a branch that was guessed wrong, or for a near cache.
+  double code_wait_share = 0;    ///< For code that runs too rarely to be at hand.
   double system_share = 0;
   std::uint32_t samples = 0;
   /// The highest that was used by code which shows no sign of having a fallback.
@@ -119,8 +120,8 @@ inline constexpr std::size_t kMaxMemoryWaits = 32;
 
 [[nodiscard]] bool is_well_formed(const CodeMix& mix);
 
-/// Of the stretches, the memory waits, the wait after branches and the system's time, in that order. They add
-/// up to 1, since the unknown share is taken to be like the rest. None for an empty mix.
+/// Of the stretches, the memory waits, the waits for branches and for code, and the system's time, in that
+/// order. They add up to 1, since the unknown share is taken to be like the rest. None for an empty mix.
 [[nodiscard]] std::vector<double> shares_of_parts(const CodeMix& mix);
 
 [[nodiscard]] std::string name_of(InstructionSet set);

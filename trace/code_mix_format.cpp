@@ -22,7 +22,8 @@ flatbuffers::Offset<stored_mix::CodeMix> store_mix(flatbuffers::FlatBufferBuilde
   for (const MemoryWait& wait : mix.memory_waits)
     waits.push_back(stored_mix::CreateMemoryWait(builder, wait.share, wait.working_set_bytes));
   return stored_mix::CreateCodeMixDirect(builder, &stretches, &waits, mix.branch_wait_share, mix.system_share,
-                                         mix.samples, static_cast<std::uint8_t>(mix.needs));
+                                         mix.samples, static_cast<std::uint8_t>(mix.needs),
+                                         mix.code_wait_share);
 }
 
 CodeMix load_mix(const stored_mix::CodeMix* stored) {
@@ -32,6 +33,7 @@ CodeMix load_mix(const stored_mix::CodeMix* stored) {
   };
   require(stored->stretches()->size() <= kMaxStretches && stored->memory_waits()->size() <= kMaxMemoryWaits);
   CodeMix mix{.branch_wait_share = stored->branch_wait_share(),
+              .code_wait_share = stored->code_wait_share(),
               .system_share = stored->system_share(),
               .samples = stored->samples(),
               .needs = InstructionSet{stored->needs()}};

@@ -69,6 +69,11 @@ void Assembler::write_branch(std::string_view name, std::size_t position) {
   append(code_, request);
 }
 
+void Assembler::repeat_from(std::size_t position, std::size_t times) {
+  const std::vector once(code_.begin() + static_cast<std::ptrdiff_t>(position), code_.end());
+  for (std::size_t count = 1; count < times; ++count) code_.insert(code_.end(), once.begin(), once.end());
+}
+
 void Assembler::align(std::size_t bytes) {
   while (code_.size() % bytes != 0) write("nop");
 }

@@ -27,6 +27,8 @@ class Assembler {
              ZydisInstructionAttributes prefixes = 0);
   /// A jump or call to an earlier position.
   void write_branch(std::string_view name, std::size_t position);
+  /// Makes that many of all that was written from a position on.
+  void repeat_from(std::size_t position, std::size_t times);
   void align(std::size_t bytes);
 
   [[nodiscard]] const std::vector<std::uint8_t>& code() const { return code_; }

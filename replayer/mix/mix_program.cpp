@@ -20,14 +20,14 @@ constexpr std::size_t kFaultedPages = 16;
 std::pair<std::vector<std::uint8_t>, std::vector<std::size_t>> write_loops(const trace::CodeMix& mix,
                                                                            trace::InstructionSet available) {
 #if !defined(__x86_64__)
-  if (!mix.stretches.empty())
-    throw std::runtime_error("it was recorded on x86-64, and can be replayed only there");
+  if (!mix.empty()) throw std::runtime_error("it was recorded on x86-64, and can be replayed only there");
 #endif
   Assembler assembler;
   std::vector<std::size_t> entries;
-  entries.reserve(mix.stretches.size());
+  entries.reserve(mix.stretches.size() + 1);
   for (const trace::Stretch& stretch : mix.stretches)
     entries.push_back(write_loop(assembler, stretch, available));
+  entries.push_back(write_cold_code(assembler));
   return {assembler.code(), std::move(entries)};
 }
 
@@ -90,7 +90,7 @@ MixProgram::MixProgram(const trace::CodeMix& mix,
                        std::pair<std::vector<std::uint8_t>, std::vector<std::size_t>> written)
     : mix_(mix), code_(written.first.size()), entries_(std::move(written.second)) {
   std::ranges::copy(std::as_bytes(std::span{written.first}), code_.data());
-  if (!entries_.empty() && ::mprotect(code_.data(), code_.size(), PROT_READ | PROT_EXEC) != 0)
+  if (::mprotect(code_.data(), code_.size(), PROT_READ | PROT_EXEC) != 0)
     core::throw_errno("cannot make the replay's code executable");
 }
 
@@ -130,12 +130,15 @@ void MixPlayer::run_part(std::size_t part, std::uint64_t units) {
         std::clamp(wait.working_set_bytes, sizeof(Line), working_set_.size()) / sizeof(Line)};
     return read_scattered(units, lines, chance_);
   }
-  if (part > mix.memory_waits.size()) return fault_pages(units, faulted_);
-  chance_ = mislead_branches(units, chance_);
+  part -= mix.memory_waits.size();
+  if (part == 0) chance_ = mislead_branches(units, chance_);
+  if (part == 1 && units > 0) program_.loop_of(mix.stretches.size())(nullptr, units, nullptr);
+  if (part == 2) fault_pages(units, faulted_);
 }
 
 std::vector<double> MixPlayer::measure(core::Seconds effort) {
   constexpr int kRounds = 3;
+  constexpr std::uint64_t kTurnsToSeeColdCode = 50'000;
   const auto time_of = [&](std::size_t part, double units) {
     const auto start = thread_cpu_time();
     run_part(part, static_cast<std::uint64_t>(units));
@@ -143,10 +146,13 @@ std::vector<double> MixPlayer::measure(core::Seconds effort) {
   };
   std::vector<double> rates(shares_.size());
   for (std::size_t part = 0; part < rates.size(); ++part) {
+    // A rate that is never used need only be valid.
+    rates[part] = 1;
+    if (shares_[part] == 0) continue;
     const double wanted =
         effort.count() / (kRounds + 1) * (shares_[part] + 1.0 / static_cast<double>(rates.size())) / 2;
     // The first turns may be translated or faulted in, and say nothing.
-    run_part(part, 2);
+    run_part(part, part + 2 == rates.size() ? kTurnsToSeeColdCode : 2);
     double units = 2;
     double taken = time_of(part, units);
     while (taken < wanted / 4) taken = time_of(part, units *= 4);

@@ -1,5 +1,5 @@
-// A code mix as fixed work. Its parts are its stretches, then its memory waits, the wait after branches, and
-// the system's time. A unit of a part is the same work on every machine.
+// A code mix as fixed work. Its parts are those of `shares_of_parts`. A unit of a part is the same work on
+// every machine.
 #pragma once
 
 #include <cstddef>
@@ -24,6 +24,7 @@ class MixProgram {
   explicit MixProgram(const trace::CodeMix& mix, trace::InstructionSet available = available_instructions());
 
   [[nodiscard]] const trace::CodeMix& mix() const { return mix_; }
+  /// The one after the last stretch is the cold code.
   [[nodiscard]] Loop loop_of(std::size_t stretch) const;
 
  private:

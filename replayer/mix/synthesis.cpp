@@ -284,6 +284,34 @@ class LoopWriter {
 
 }  // namespace
 
+std::size_t write_cold_code(Assembler& assembler) {
+  constexpr std::int64_t kPlaceBits = 12;
+  constexpr std::int64_t kPlaceBytes = 64;
+  assembler.align(kPlaceBytes);
+  const std::size_t first = assembler.code().size();
+  assembler.write("dec", {kTurns});
+  assembler.write("jnz", {Operand::number(1)});
+  assembler.write("ret");
+  assembler.write("imul", {ZYDIS_REGISTER_ECX, ZYDIS_REGISTER_ECX, Operand::number(1664525)});
+  assembler.write("inc", {ZYDIS_REGISTER_ECX});
+  assembler.write("mov", {ZYDIS_REGISTER_EAX, ZYDIS_REGISTER_ECX});
+  assembler.write("shr", {ZYDIS_REGISTER_EAX, Operand::number(32 - kPlaceBits)});
+  assembler.write("imul", {kPassing, kPassing, Operand::number(kPlaceBytes)});
+  assembler.write("add", {kPassing, kMemory});
+  assembler.write("jmp", {kPassing});
+  assembler.align(kPlaceBytes);
+  assembler.repeat_from(first, 1 << kPlaceBits);
+  const std::size_t entry = assembler.code().size();
+  constexpr std::int64_t kBytesOfLea = 7;
+  assembler.write("lea", {kMemory, Operand::memory(ZYDIS_REGISTER_RIP, ZYDIS_REGISTER_NONE,
+                                                   -(kPlaceBytes << kPlaceBits) - kBytesOfLea, 8)});
+  // Each call takes another way, which no predictor has seen.
+  assembler.write("rdtsc");
+  assembler.write("mov", {ZYDIS_REGISTER_ECX, ZYDIS_REGISTER_EAX});
+  assembler.write("jmp", {kMemory});
+  return entry;
+}
+
 std::size_t write_loop(Assembler& assembler, const trace::Stretch& stretch, trace::InstructionSet available) {
   return LoopWriter{assembler, stretch, available}.write();
 }

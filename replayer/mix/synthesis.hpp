@@ -23,4 +23,7 @@ inline constexpr std::size_t kLoopMemoryBytes = 256 * 64;
 [[nodiscard]] std::size_t write_loop(Assembler& assembler, const trace::Stretch& stretch,
                                      trace::InstructionSet available);
 
+/// A `Loop` whose every turn jumps to one of many places by chance, and that uses neither of its memories.
+[[nodiscard]] std::size_t write_cold_code(Assembler& assembler);
+
 }  // namespace skelcast::replayer

@@ -29,7 +29,7 @@ Json mix_as_json(const trace::CodeMix& mix) {
   if (mix.empty()) return nullptr;
   const description::MixShares shares = description::shares_by_kind(mix);
   return {{"integer", shares.integer},  {"vector", shares.vector},
-          {"memory", shares.memory},    {"branches", mix.branch_wait_share},
+          {"memory", shares.memory},    {"branches", mix.branch_wait_share + mix.code_wait_share},
           {"system", mix.system_share}, {"unknown", mix.unknown_share()},
           {"samples", mix.samples},     {"needs", trace::name_of(mix.needs)}};
 }

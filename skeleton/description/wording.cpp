@@ -49,8 +49,8 @@ std::string mix_in_words(const trace::CodeMix& mix) {
       "{:.0f}% integer, {:.0f}% vector or floating point, {:.0f}% memory, {:.0f}% branches and near caches, "
       "{:.0f}% "
       "system, {:.0f}% unknown{}",
-      100 * shares.integer, 100 * shares.vector, 100 * shares.memory, 100 * mix.branch_wait_share,
-      100 * mix.system_share, 100 * mix.unknown_share(),
+      100 * shares.integer, 100 * shares.vector, 100 * shares.memory,
+      100 * (mix.branch_wait_share + mix.code_wait_share), 100 * mix.system_share, 100 * mix.unknown_share(),
       mix.needs == trace::InstructionSet::base ? "" : "; needs " + trace::name_of(mix.needs));
 }
 

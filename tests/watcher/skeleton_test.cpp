@@ -85,7 +85,7 @@ TEST_CASE("a CPU that lacks what the program needs gets no prediction") {
   auto skeleton = skeleton_of({watch_of({busy(10s, 1)})});
   skeleton::replay::Result result{.sample = skeleton::replay::sample_digest(skeleton),
                                   .calibration = {.speeds = {{4096, {{1, 1, 1, 1}}}},
-                                                  .mix_rates = {1e6, 1e6, 1e6, 1e6},
+                                                  .mix_rates = {1e6, 1e6, 1e6, 1e6, 1e6},
                                                   .instructions = trace::InstructionSet::avx512},
                                   .times = {{0, skeleton.windows[0].traced_duration}}};
   skeleton::replay::attach_reference(skeleton, result);

@@ -47,9 +47,9 @@ TEST_CASE("whatever its steps are, a loop stays in its memory and leaves only ze
 
 core::OrAbstention<core::ComputeChange> change_of(const trace::CodeMix& mix, double stretch_slowdown,
                                                   double other_slowdown) {
-  const skeleton::replay::Calibration reference{.mix_rates = {1e6, 1e6, 1e6}};
+  const skeleton::replay::Calibration reference{.mix_rates = {1e6, 1e6, 1e6, 1e6}};
   const skeleton::replay::Calibration target{
-      .mix_rates = {1e6 / stretch_slowdown, 1e6 / other_slowdown, 1e6 / other_slowdown}};
+      .mix_rates = {1e6 / stretch_slowdown, 1e6 / other_slowdown, 1, 1}};
   return estimator::replay::compute_change(mix, reference, target);
 }
 

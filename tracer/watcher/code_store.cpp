@@ -23,6 +23,11 @@ bool asks_for_avx(std::string_view code) {
   for (std::size_t at = code.find(kXgetbv, kNearby); at != std::string_view::npos;
        at = code.find(kXgetbv, at + 1)) {
     const std::string_view before = code.substr(at - kNearby, kNearby);
+    const auto opcode = static_cast<std::uint8_t>(code[at - 2]);
+    const bool moves_to_ecx = opcode == 0x89 && (static_cast<std::uint8_t>(code[at - 1]) & 0xc7U) == 0xc1;
+    if (moves_to_ecx) return true;
+    // The same bytes are a constant of 15 and then an addition.
+    if (opcode == 0x83 || opcode == 0xc1) continue;
     for (const std::string_view clears_ecx : {"\x31\xc9"sv, "\x33\xc9"sv, "\xb9\0\0\0\0"sv}) {
       if (before.find(clears_ecx) != std::string_view::npos) return true;
     }

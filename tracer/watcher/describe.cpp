@@ -99,6 +99,7 @@ trace::CodeMix describe(std::span<const Sample> samples, const CodeStore& code, 
   for (trace::Stretch& stretch : mix.stretches) stretch.share *= share_of_a_sample;
   for (const auto& [bytes, count] : time.memory_waits)
     mix.memory_waits.push_back({count * share_of_a_sample, bytes});
+  mix.code_wait_share = time.code_waits * share_of_a_sample;
   mix.branch_wait_share = time.short_waits * share_of_a_sample;
   std::erase_if(mix.stretches,
                 [](const trace::Stretch& each) { return each.steps.empty() || each.share <= 0; });

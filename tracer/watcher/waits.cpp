@@ -9,6 +9,12 @@ namespace {
 /// What fits here is in a near cache.
 constexpr std::uint64_t kSmallestWaitedFor = 512 << 10U;
 
+constexpr std::uint64_t kSmallestColdCode = 128 << 10U;
+
+std::uint64_t as_number(CodeAddress address) {
+  return (std::uint64_t{address.object} << 48U) + address.offset;
+}
+
 /// An address among N samples whose neighbours lie G bytes away is as rarely used as one in a set of N x G
 /// bytes that is used evenly.
 std::uint64_t working_set_around(std::uint64_t address, std::span<const std::uint64_t> sorted) {
@@ -27,9 +33,12 @@ std::uint64_t working_set_around(std::uint64_t address, std::span<const std::uin
 
 std::vector<SizedSample> with_working_sets(std::span<const Sample> samples, std::uint64_t resident_bytes) {
   std::vector<std::uint64_t> addresses;
+  std::vector<std::uint64_t> code;
   for (const Sample& sample : samples) {
     if (sample.data != 0) addresses.push_back(sample.data);
+    code.push_back(as_number(sample.code));
   }
+  std::ranges::sort(code);
   std::ranges::sort(addresses);
   std::vector<SizedSample> sized;
   sized.reserve(samples.size());
@@ -37,8 +46,9 @@ std::vector<SizedSample> with_working_sets(std::span<const Sample> samples, std:
     const std::uint64_t bytes =
         sample.data != 0 ? std::min(working_set_around(sample.data, addresses), resident_bytes) : 0;
     // Sizes go by factors of four.
-    sized.push_back(
-        {sample, bytes < kSmallestWaitedFor ? 0 : std::uint64_t{1} << (std::bit_width(bytes) & ~1U)});
+    sized.push_back({sample,
+                     bytes < kSmallestWaitedFor ? 0 : std::uint64_t{1} << (std::bit_width(bytes) & ~1U),
+                     working_set_around(as_number(sample.code), code) >= kSmallestColdCode});
   }
   return sized;
 }
@@ -46,6 +56,7 @@ std::vector<SizedSample> with_working_sets(std::span<const Sample> samples, std:
 TimeByCause split_by_cause(std::span<const SizedSample> samples) {
   double others = 0;
   double suspects = 0;
+  double cold = 0;
   double may_wait = 0;
   double accesses = 0;
   double with_address = 0;
@@ -54,6 +65,9 @@ TimeByCause split_by_cause(std::span<const SizedSample> samples) {
     if (sample.held_up_by == HeldUpBy::unknown) continue;
     ++(sample.held_up_by == HeldUpBy::other ? others : suspects);
     may_wait += sample.percent_that_may_wait / 100.0;
+    // Cold code waits to be fetched, and that too shows behind its first access.
+    cold += sample.is_cold && sample.held_up_by != HeldUpBy::other ? 1 : 0;
+    if (sample.is_cold) continue;
     accesses += sample.held_up_by == HeldUpBy::access ? 1 : 0;
     with_address += sample.data != 0 ? 1 : 0;
     if (sample.working_set_bytes > 0) ++by_size[sample.working_set_bytes];
@@ -61,7 +75,8 @@ TimeByCause split_by_cause(std::span<const SizedSample> samples) {
   // Code that flows is sampled about evenly. After a miss, or a wrong guess at a branch, the time goes to the
   // first branch or access. So what those have beyond their share of the instructions is waiting.
   const double due = std::min(suspects, others * may_wait / std::max(suspects + others - may_wait, 1.0));
-  TimeByCause time{.short_waits = suspects - due};
+  TimeByCause time{.code_waits = (suspects - due) * cold / std::max(suspects, 1.0)};
+  time.short_waits = suspects - due - time.code_waits;
   for (const SizedSample& sample : samples) {
     if (sample.held_up_by != HeldUpBy::unknown)
       time.flowing[sample.code] += sample.held_up_by == HeldUpBy::other ? 1 : due / suspects;

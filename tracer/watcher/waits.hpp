@@ -14,6 +14,8 @@ namespace skelcast::watcher {
 /// A sample, and the size of the working set that it waited for. Zero for none.
 struct SizedSample : Sample {
   std::uint64_t working_set_bytes = 0;
+  /// Its code runs too rarely to stay in the first cache.
+  bool is_cold = false;
 };
 
 /// No size is taken to be larger than `resident_bytes`.
@@ -23,6 +25,7 @@ struct SizedSample : Sample {
 /// Counted in samples.
 struct TimeByCause {
   std::map<std::uint64_t, double> memory_waits;
+  double code_waits = 0;
   double short_waits = 0;
   std::map<CodeAddress, double> flowing;
 };
