@@ -43,8 +43,10 @@ int ranks_announced() {
 }
 
 std::string name_launch(int ranks) {
-  std::string launch;
-  for (const char* name : {"PMIX_NAMESPACE", "I_MPI_HYDRA_UUID", "PALS_APID"}) launch += variable(name);
+  std::string_view launch;
+  for (const char* name : {"I_MPI_HYDRA_UUID", "PMIX_NAMESPACE", "PALS_APID"}) {
+    if (launch.empty()) launch = variable(name);
+  }
   // The job id of Open MPI's mpirun has only 16 bits, but it also makes a random key for every launch.
   core::Digest name = core::digest_of(launch)
                           .with(variable("OMPI_MCA_orte_precondition_transports"))
