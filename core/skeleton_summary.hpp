@@ -36,6 +36,8 @@ struct SkeletonSummary {
   std::vector<std::uint64_t> inputs;
   /// False for what was only watched: a job without MPI, or the part of one outside its launches.
   bool uses_mpi = true;
+  /// Only a probe or a run can then show that a class has all the instructions that it needs.
+  bool may_need_avx = false;
 
   bool operator==(const SkeletonSummary&) const = default;
 };

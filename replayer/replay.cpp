@@ -1,5 +1,7 @@
 #include "replayer/replay.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -40,6 +42,15 @@ std::size_t largest_set_for_mix(const skeleton::Skeleton& skeleton) {
   constexpr double kMebibyte = 1 << 20U;
   const double of_a_rank = std::min(64 + 16 * Seconds(skeleton.launch_time).count(), 2048.0) * kMebibyte;
   return static_cast<std::size_t>(std::max(of_a_rank / skeleton.identity.threads, 32 * kMebibyte));
+}
+
+/// A skeleton is its owner's word, so whatever it says, all threads on a host take a third of its memory at
+/// most.
+std::size_t within_memory(std::size_t bytes, const skeleton::Skeleton& skeleton, skeleton::Rank rank) {
+  const auto& hosts = skeleton.layout.host_of_rank;
+  const auto neighbours = static_cast<std::size_t>(std::ranges::count(hosts, hosts[rank]));
+  const auto memory = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  return std::min(bytes, memory / 3 / neighbours / most_threads(skeleton, rank));
 }
 
 skeleton::replay::Calibration calibrate(const World& world, Team& team, const skeleton::Skeleton& skeleton,
@@ -130,7 +141,8 @@ void replay(const World& world, const skeleton::Skeleton& skeleton, const Replay
   std::optional<MixProgram> program;
   if (!skeleton.mix.empty()) program.emplace(skeleton.mix);
   const std::vector<std::uint64_t> working_sets = working_sets_for(skeleton, reference);
-  Team team(most_threads(skeleton, rank), program ? largest_set_for_mix(skeleton) : working_sets.back(),
+  Team team(most_threads(skeleton, rank),
+            within_memory(program ? largest_set_for_mix(skeleton) : working_sets.back(), skeleton, rank),
             program ? &*program : nullptr);
   Result result{.sample = skeleton::replay::sample_digest(skeleton),
                 .calibration = calibrate(world, team, skeleton, working_sets, !reference),

@@ -148,6 +148,12 @@ struct Skeleton {
 
   bool operator==(const Skeleton&) const = default;
 
+  /// Code that was not seen may need anything. Skeletons from before there was a watcher are all of MPI.
+  [[nodiscard]] trace::InstructionSet may_need() const {
+    const bool is_unseen = mix.empty() ? !uses_mpi : mix.unknown_share() > 0.25;
+    return is_unseen ? trace::InstructionSet::avx512 : mix.may_need;
+  }
+
   /// The part of the start-up that no faster CPU shortens, where a busy rank got `cpu_share` of a core.
   [[nodiscard]] std::chrono::duration<double> idle_before_init(double cpu_share) const {
     return std::max(time_before_init - cpu_before_init / cpu_share, 0.0 * time_before_init);

@@ -6,6 +6,7 @@ core::SkeletonSummary summarise(const Skeleton& skeleton) {
   const RunIdentity& identity = skeleton.identity;
   core::SkeletonSummary summary;
   summary.program = identity.program;
+  summary.may_need_avx = skeleton.may_need() != trace::InstructionSet::base;
   summary.uses_mpi = skeleton.uses_mpi;
   summary.ranks = static_cast<std::uint32_t>(skeleton.ranks);
   summary.nodes = static_cast<std::uint32_t>(skeleton.layout.hosts.size());

@@ -58,8 +58,8 @@ struct ClassResult {
   std::string failure;
   /// Node time spent on it.
   core::Seconds cost{0};
-  /// The failure is that the class lacks instructions that the program needs.
-  bool cannot_run = false;
+  /// The class lacks instructions that the program may need.
+  bool may_not_run = false;
 
   bool operator==(const ClassResult&) const = default;
 

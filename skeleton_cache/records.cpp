@@ -63,6 +63,7 @@ void match_fields(const auto& copy, auto& value, SummaryT& table) {
   copy(value.command, table.command);
   copy(value.inputs, table.inputs);
   copy(value.uses_mpi, table.uses_mpi);
+  copy(value.may_need_avx, table.may_need_avx);
 }
 
 void match_fields(const auto& copy, auto& value, SkeletonT& table) {
@@ -89,7 +90,7 @@ void match_fields(const auto& copy, auto& value, ResultT& table) {
   copy(value.runtime, table.runtime);
   copy(value.failure, table.failure);
   copy(value.cost, table.cost);
-  copy(value.cannot_run, table.cannot_run);
+  copy(value.may_not_run, table.may_not_run);
 }
 
 void match_fields(const auto& copy, auto& value, OutsideT& table) {

@@ -8,6 +8,8 @@ namespace skelcast::plugin {
 /// The token keeps other users from guessing the job's trace directory and making it first.
 inline constexpr const char* kSpoolVariable = "SLURM_SKELCAST_SPOOL";
 inline constexpr const char* kTokenVariable = "SLURM_SKELCAST_TOKEN";
+/// The job's own, whatever `PWD` says.
+inline constexpr const char* kWorkDirectoryVariable = "SLURM_SKELCAST_DIRECTORY";
 /// Beside those, in a job that is only watched from outside.
 inline constexpr const char* kUntracedVariable = "SLURM_SKELCAST_UNTRACED";
 

@@ -41,7 +41,7 @@ bool is_well_formed(const CodeMix& mix) {
   return mix.stretches.size() <= kMaxStretches && std::ranges::all_of(mix.stretches, is_stretch) &&
          mix.memory_waits.size() <= kMaxMemoryWaits && std::ranges::all_of(mix.memory_waits, is_wait) &&
          mix.branch_wait_share >= 0 && mix.code_wait_share >= 0 && mix.system_share >= 0 &&
-         described_share(mix) <= 1 + kRounding && mix.needs <= InstructionSet::avx512;
+         described_share(mix) <= 1 + kRounding && std::max(mix.needs, mix.may_need) <= InstructionSet::avx512;
 }
 
 std::vector<double> shares_of_parts(const CodeMix& mix) {
@@ -73,6 +73,7 @@ CodeMix blend(std::span<const WeightedMix> parts) {
     whole.code_wait_share += share * mix->code_wait_share;
     whole.system_share += share * mix->system_share;
     whole.samples += mix->samples;
+    whole.may_need = std::max(whole.may_need, mix->may_need);
     whole.needs = std::max(whole.needs, mix->needs);
   }
   for (const auto& [bytes, share] : waits) whole.memory_waits.push_back({share, bytes});

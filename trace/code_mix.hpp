@@ -105,6 +105,8 @@ struct CodeMix {
   std::uint32_t samples = 0;
   /// The highest that was used by code which shows no sign of having a fallback.
   InstructionSet needs = InstructionSet::base;
+  /// The highest that was used by code which is not sure to have one.
+  InstructionSet may_need = InstructionSet::base;
 
   bool operator==(const CodeMix&) const = default;
 

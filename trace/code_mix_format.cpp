@@ -23,7 +23,7 @@ flatbuffers::Offset<stored_mix::CodeMix> store_mix(flatbuffers::FlatBufferBuilde
     waits.push_back(stored_mix::CreateMemoryWait(builder, wait.share, wait.working_set_bytes));
   return stored_mix::CreateCodeMixDirect(builder, &stretches, &waits, mix.branch_wait_share, mix.system_share,
                                          mix.samples, static_cast<std::uint8_t>(mix.needs),
-                                         mix.code_wait_share);
+                                         mix.code_wait_share, static_cast<std::uint8_t>(mix.may_need));
 }
 
 CodeMix load_mix(const stored_mix::CodeMix* stored) {
@@ -36,7 +36,8 @@ CodeMix load_mix(const stored_mix::CodeMix* stored) {
               .code_wait_share = stored->code_wait_share(),
               .system_share = stored->system_share(),
               .samples = stored->samples(),
-              .needs = InstructionSet{stored->needs()}};
+              .needs = InstructionSet{stored->needs()},
+              .may_need = InstructionSet{stored->may_need()}};
   for (const stored_mix::Stretch* source : *stored->stretches()) {
     require(source->steps()->size() <= kMaxStepsPerStretch);
     Stretch& stretch = mix.stretches.emplace_back(

@@ -50,6 +50,7 @@ wire::SkeletonT& add_summary(wire::ReplyT& reply, const skeleton::Skeleton& skel
   sent.launch = summary.launch.count();
   sent.command = to_wire(summary.command);
   sent.inputs = summary.inputs;
+  sent.may_need_avx = summary.may_need_avx;
   sent.uses_mpi = summary.uses_mpi;
   return sent;
 }
@@ -104,14 +105,17 @@ void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
       reply.remarks.emplace_back(error.what());
     }
   }
-  const std::optional<skeleton::Skeleton> outside = skeleton::build_outside(watches, spans);
   // One host's processes say little of several that work together by other means than a traced MPI.
   const bool is_all_seen = !launches.empty() || std::ranges::all_of(watches, [&](const trace::Watch& watch) {
     return watch.host == watches.front().host;
   });
-  if (outside && is_all_seen && reply.remarks.empty() &&
-      outside->traced_time >= core::Seconds{request.least_work})
-    add_skeleton(reply, *outside);
+  if (!is_all_seen || !reply.remarks.empty()) return;
+  try {
+    const std::optional<skeleton::Skeleton> outside = skeleton::build_outside(watches, spans);
+    if (outside && outside->traced_time >= core::Seconds{request.least_work}) add_skeleton(reply, *outside);
+  } catch (const std::runtime_error& error) {
+    reply.remarks.emplace_back(error.what());
+  }
 }
 
 void stage_probe(const wire::RequestT& request) {
@@ -145,7 +149,7 @@ void judge_replay(const wire::RequestT& request, wire::ReplyT& reply) {
     replay::attach_reference(skeleton, result);
     add_skeleton(reply, skeleton);
   }
-  reply.cannot_run = estimator::replay::cannot_run_on(skeleton, result);
+  reply.may_not_run = estimator::replay::may_not_run_on(skeleton, result);
   reply.runtimes.push_back(to_wire(estimator::replay::predict_launch(skeleton, result)));
 }
 

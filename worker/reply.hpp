@@ -21,7 +21,7 @@ class Reply {
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::string bytes() const { return flatbuffers::GetString(reply_->bytes()); }
   [[nodiscard]] bool input_was_edited() const { return reply_->input_was_edited(); }
-  [[nodiscard]] bool cannot_run() const { return reply_->cannot_run(); }
+  [[nodiscard]] bool may_not_run() const { return reply_->may_not_run(); }
 
  private:
   std::string buffer_;

@@ -94,7 +94,7 @@ class InstalledWorker final : public Worker {
     wire::RequestT request = request_for(wire::Task::judge, {}, skeleton);
     request.result = result;
     const Reply reply{owner, std::move(request)};
-    Replayed replayed{.runtime = reply.runtimes(1).front(), .cannot_run = reply.cannot_run()};
+    Replayed replayed{.runtime = reply.runtimes(1).front(), .may_not_run = reply.may_not_run()};
     if (auto skeletons = reply.skeletons(); !skeletons.empty())
       replayed.with_reference = std::move(skeletons.front());
     return replayed;

@@ -63,8 +63,8 @@ struct Replayed {
   core::OrAbstention<core::RuntimeDistribution> runtime;
   /// Set when this was the reference replay, which the skeleton now carries.
   std::optional<EncodedSkeleton> with_reference;
-  /// The class lacks instructions that the program needs.
-  bool cannot_run = false;
+  /// The class lacks instructions that the program may need.
+  bool may_not_run = false;
 };
 
 struct ModelTarget {

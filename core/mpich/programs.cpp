@@ -116,6 +116,8 @@ const char* preload_for(const FilePath& program, const char* library_path) {
     return nullptr;
   const std::string_view path = program.data();
   if (path.ends_with("/hydra_pmi_proxy") || path.ends_with("/hydra_bstrap_proxy")) return kProxyPreload;
+  // Listing its libraries would cost every rank of an Open MPI job a second search for them.
+  if (file.needs("ompi_")) return nullptr;
   const bool calls_mpi = file.needs("MPI_") || file.needs("mpi_") || file.needs("PMPI_");
   return calls_mpi && loads_mpich(program.data(), library_path) ? kRankPreload : nullptr;
 }

@@ -113,13 +113,17 @@ std::optional<core::RuntimeDistribution> Predictor::launch_time(const Launch& la
   return std::nullopt;
 }
 
-bool Predictor::cannot_run(const JobSkeletons& skeletons, const core::NodeClass& node_class) const {
+bool Predictor::may_not_run(const JobSkeletons& skeletons, const core::NodeClass& node_class,
+                            const std::optional<estimator::ClassRatios>& ratios) const {
+  if (std::ranges::count(skeletons.outside, node_class.id, &skeleton_cache::TimeOutside::node_class) > 0)
+    return false;
   return std::ranges::any_of(skeletons.launches, [&](const Launch& launch) {
-    return std::ranges::any_of(
-        context_.cache.results(launch.skeleton.id), [&](const skeleton_cache::ClassResult& result) {
-          return result.cannot_run &&
-                 result.is_for(node_class, core::Source::probe, launch.skeleton.summary.ranks);
-        });
+    if (!launch.skeleton.summary.may_need_avx) return false;
+    for (const skeleton_cache::ClassResult& result : context_.cache.results(launch.skeleton.id)) {
+      if (result.is_for(node_class, core::Source::probe, launch.skeleton.summary.ranks))
+        return result.may_not_run || !result.runtime;
+    }
+    return !ratios || !ratios->nearest.times.contains(node_class.id);
   });
 }
 
@@ -194,7 +198,7 @@ estimator::Forecast Predictor::forecast(const TrackedJob& job, const scheduling:
   const scheduling::Fit& fit = nodes.fit(job.slurm.request);
   for (const scheduling::MappedClass& mapped : nodes.classes()) {
     const core::NodeClassId id = mapped.description.id;
-    if (fit.on(id) != nullptr && !cannot_run(skeletons, mapped.description))
+    if (fit.on(id) != nullptr && !may_not_run(skeletons, mapped.description, ratios))
       forecast.add(
           estimator_.estimate(job.record.features, id, evidence_on(skeletons, mapped.description, nodes),
                               ratios ? &*ratios : nullptr),

@@ -56,8 +56,10 @@ class Predictor {
 
  private:
   [[nodiscard]] JobSkeletons linked_skeletons(const TrackedJob& job) const;
-  /// Such a class gets no prediction, so no job is ever narrowed to it.
-  [[nodiscard]] bool cannot_run(const JobSkeletons& skeletons, const core::NodeClass& node_class) const;
+  /// Neither a run nor a probe has shown that it has the instructions. Such a class gets no prediction, so no
+  /// job is ever narrowed to it.
+  [[nodiscard]] bool may_not_run(const JobSkeletons& skeletons, const core::NodeClass& node_class,
+                                 const std::optional<estimator::ClassRatios>& ratios) const;
   [[nodiscard]] std::optional<estimator::ClassRatios> ratios_of(const TrackedJob& job,
                                                                 const scheduling::NodeMap& nodes) const;
   [[nodiscard]] core::Digest state_of_evidence(const TrackedJob& job, const scheduling::NodeMap& nodes) const;

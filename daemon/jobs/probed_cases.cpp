@@ -27,7 +27,7 @@ std::optional<ProbedCases::Case> ProbedCases::load(const skeleton_cache::WorkLin
     if (!skeleton) return std::nullopt;
     auto& probes = loaded.probes.emplace_back(cache_.results(id));
     std::erase_if(probes, [](const skeleton_cache::ClassResult& each) {
-      return each.source != core::Source::probe || !each.runtime;
+      return each.source != core::Source::probe || !each.runtime || each.may_not_run;
     });
     if (probes.empty()) return std::nullopt;
     traced += skeleton->summary.traced;

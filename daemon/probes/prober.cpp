@@ -96,7 +96,7 @@ bool Prober::serve(const DemandKey& key, Demand& demand, const scheduling::NodeM
     return std::ranges::none_of(results, [&](const skeleton_cache::ClassResult& result) {
       return result.is_for(node_class, source, launch.ranks) &&
              nodes.state().now - result.taken <
-                 (result.runtime || result.cannot_run ? settings.probe_max_age : kRetryFailureAfter);
+                 (result.runtime || result.may_not_run ? settings.probe_max_age : kRetryFailureAfter);
     });
   };
 
@@ -218,7 +218,7 @@ void Prober::conclude(const Probe& probe, const std::string& where, core::Second
          .source = core::Source::probe,
          .ranks = cached.summary.ranks,
          .cost = cost,
-         .cannot_run = replayed.cannot_run},
+         .may_not_run = replayed.may_not_run},
         replayed.runtime);
 
   const auto* runtime = std::get_if<core::RuntimeDistribution>(&replayed.runtime);

@@ -23,10 +23,10 @@ std::optional<double> ClassChange::real_ratio(core::NodeClassId from) const {
   for (const OwnRun& run : runs_) {
     const core::JobFeatures& past = run.features;
     if ((run.node_class != from && run.node_class != to_) || run.ending != core::Ending::completed ||
-        !past.work.case_key.known() || past.gres != job_.gres ||
+        !past.work.case_key.known() || !past.work.checked || past.gres != job_.gres ||
         core::likeness(past.work, job_.work) < core::Likeness::same_program)
       continue;
-    Times& times = by_work[past.work.case_key.with(past.work.inputs).with(past.processors)]
+    Times& times = by_work[past.work.case_key.with(past.work.inputs).with(past.processors).with(past.nodes)]
                           [run.node_class == to_ ? 1 : 0];
     times = {times.sum + run.elapsed, times.count + 1};
   }

@@ -53,6 +53,12 @@ Seconds combined(std::initializer_list<Seconds> independent_errors) {
   return Seconds(std::sqrt(variance));
 }
 
+/// The program did run where it was recorded, on whatever part of a set that CPU has.
+bool lacks(const skeleton::replay::Result& target, trace::InstructionSet set,
+           const skeleton::replay::Result& reference) {
+  return target.calibration.instructions < std::min(set, reference.calibration.instructions);
+}
+
 bool is_unfinished(const skeleton::Skeleton& skeleton) {
   return std::ranges::any_of(skeleton.warnings, [](const skeleton::Warning& warning) {
     return warning.doubt == skeleton::Doubt::partial_trace;
@@ -67,11 +73,9 @@ double doubts_about(const skeleton::Skeleton& skeleton) {
 
 }  // namespace
 
-bool cannot_run_on(const skeleton::Skeleton& skeleton, const skeleton::replay::Result& target) {
+bool may_not_run_on(const skeleton::Skeleton& skeleton, const skeleton::replay::Result& target) {
   const std::optional<skeleton::replay::Result> reference = skeleton::replay::reference_of(skeleton);
-  // It did run where it was recorded, on whatever part of a level that CPU has.
-  return reference &&
-         target.calibration.instructions < std::min(skeleton.mix.needs, reference->calibration.instructions);
+  return reference && lacks(target, skeleton.may_need(), *reference);
 }
 
 core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Skeleton& skeleton,
@@ -82,7 +86,7 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
       !skeleton::replay::belongs_to(*reference, skeleton)) {
     return core::Abstention{"the replay is of another skeleton"};
   }
-  if (cannot_run_on(skeleton, target)) {
+  if (lacks(target, skeleton.mix.needs, *reference)) {
     return core::Abstention{fmt::format("the program uses {}, which this CPU lacks, and shows no fallback",
                                         trace::name_of(skeleton.mix.needs))};
   }

@@ -10,8 +10,9 @@
 
 namespace skelcast::estimator::replay {
 
-/// Whether the target lacks instructions that the program needs. There is then no prediction.
-[[nodiscard]] bool cannot_run_on(const skeleton::Skeleton& skeleton, const skeleton::replay::Result& target);
+/// Whether the target lacks instructions that the program used, and for which it is not sure to have a
+/// fallback.
+[[nodiscard]] bool may_not_run_on(const skeleton::Skeleton& skeleton, const skeleton::replay::Result& target);
 
 /// The reference itself is a valid `target`, for the machine where the trace was taken.
 /// Abstains when the skeleton has no reference, the result is another skeleton's, the replay reached too

@@ -68,6 +68,7 @@ class Gatekeeper {
     // A job without an environment is Slurm's to refuse, and adding ours would hide that.
     if (!may.measure || job.env_size == 0) return;
     if (!may.trace) set_job_variable(job, kUntracedVariable, "1");
+    set_job_variable(job, kWorkDirectoryVariable, std::string{text_of(job.work_dir)});
     set_job_variable(job, kSpoolVariable, settings->spool_dir.native());
     set_job_variable(job, kTokenVariable, core::trace_token(mark, snapshot->secret));
   }

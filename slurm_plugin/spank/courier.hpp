@@ -31,7 +31,7 @@ struct Courier {
 /// The courier is no child of this process, which therefore never waits for it. Nothing when it cannot start.
 [[nodiscard]] std::optional<Courier> start_courier(const CourierRequest& request);
 
-/// Call it before the tasks start. A courier that is late misses them, and they do not wait long for it.
+/// Call it before the tasks start. They do not wait long, and a courier that is late cannot sample them.
 void await_readiness(Courier& courier);
 
 }  // namespace skelcast::plugin

@@ -135,7 +135,7 @@ void ask_for_watch(spank_t spank, CourierRequest& request) {
   spank_get_item(spank, S_JOB_NCPUS, &cpus);
   spank_get_item(spank, S_JOB_STEPID, &step);
   request.watched_cpus = is_in_sample(spank) ? std::max<unsigned>(cpus, 1) : 0;
-  if (step == SLURM_BATCH_SCRIPT) request.directory << TaskVariable{spank, "PWD"}.value();
+  if (step == SLURM_BATCH_SCRIPT) request.directory << TaskVariable{spank, kWorkDirectoryVariable}.value();
 }
 
 void prepare_step(spank_t spank, std::span<char*> arguments) {
@@ -174,7 +174,8 @@ void withdraw_from_task(spank_t spank) {
 /// A job submitted from inside a traced job would otherwise write into that job's trace.
 void forget_enclosing_job() {
   if (std::getenv(core::kStageVariable) != nullptr) ::unsetenv(core::kComponentPathVariable);
-  for (const char* name : {kSpoolVariable, kTokenVariable, kUntracedVariable, core::kStageVariable})
+  for (const char* name :
+       {kSpoolVariable, kTokenVariable, kWorkDirectoryVariable, kUntracedVariable, core::kStageVariable})
     ::unsetenv(name);
 }
 

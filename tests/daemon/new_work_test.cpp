@@ -46,6 +46,21 @@ TEST_CASE_METHOD(Campaign,
   CHECK(probes() == 6);
 }
 
+TEST_CASE_METHOD(
+    Campaign, "a class that may lack a program's instructions has no prediction, before its probe or after") {
+  worker.slow_nodes_lack_avx = true;
+  core::JobRequest on_fast = request_of(kAnn);
+  on_fast.excluded_nodes = "n[1-3]";
+  run(on_fast, "solver");
+  const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
+  for (int pass = 0; pass < 12; ++pass) {
+    step();
+    const auto job = cache.find_job(id);
+    if (job) CHECK(std::ranges::count(job->predictions, class_of("n1"), &core::Prediction::node_class) == 0);
+  }
+  CHECK(on(record(id), "n4").runtime.median.count() == Approx(100).epsilon(0.1));
+}
+
 TEST_CASE_METHOD(Campaign, "a skeleton lends its ratios to other users only once it is shared") {
   run_case(kAnn, 1);
   for (int count = 0; count < 5; ++count) run(request_of(kBo), "chore");

@@ -88,6 +88,15 @@ TEST_CASE_METHOD(Folder,
   CHECK_THAT(shown.at("warnings").dump(), Catch::Contains("allows no sampling"));
 }
 
+TEST_CASE_METHOD(Folder, "the time of a setuid program, which cannot be sampled, counts as unknown") {
+  if (run("test $(id -u) = 0").status != 0) return cannot_run("giving a file away needs root");
+  build("", kIntegerWork);
+  const json shown = shown_after(
+      "cp work secret; chown nobody secret; chmod u+s secret; "
+      "skelcast record -o a.skel -- sh -c './work; ./secret; ./secret; ./secret'");
+  CHECK(shown.at("computing").at("unknown") > 0.5);
+}
+
 TEST_CASE_METHOD(Folder, "a program that fails gives its status, and a skeleton that says so") {
   const json shown = shown_after("{ skelcast record -o a.skel -- sh -c 'exit 5'; [ $? = 5 ]; }");
   CHECK(shown.at("program") == "sh");

@@ -48,7 +48,7 @@ class Sampled {
     for (std::size_t index = 0; index < times * starts_.size(); ++index) sample(index % starts_.size());
   }
 
-  [[nodiscard]] trace::CodeMix mix() const { return watcher::describe(samples_, code, 0, kGibibyte); }
+  [[nodiscard]] trace::CodeMix mix() const { return watcher::describe(samples_, code, 0, 1, kGibibyte); }
 
   watcher::CodeStore code;
   std::uint32_t object = code.object_of(1, {.inode = 1, .path = "/program"});
@@ -125,11 +125,21 @@ TEST_CASE_METHOD(Sampled, "time behind a load is a wait for the working set that
   for (const trace::MemoryWait& wait : described.memory_waits) waiting += wait.share;
   if (bytes < 1 << 20U) {
     CHECK(waiting == 0);
-    CHECK(described.branch_wait_share > 0.8);
+    CHECK(described.stretches.at(0).share == Approx(1));
   } else {
     CHECK(waiting > 0.8);
     CHECK(std::ranges::max(described.memory_waits, {}, &trace::MemoryWait::share).working_set_bytes == bytes);
   }
+}
+
+TEST_CASE_METHOD(Sampled, "in a loop that branches, time behind a near load is a short wait") {
+  add("cmp", {ZYDIS_REGISTER_RAX, at(ZYDIS_REGISTER_RDI)});
+  add("jz", {Operand::number(0)});
+  for (int count = 0; count < 4; ++count) add("inc", {ZYDIS_REGISTER_RBX});
+  close_loop();
+  sample_evenly(10);
+  for (int count = 0; count < 900; ++count) sample(1);
+  CHECK(mix().branch_wait_share > 0.8);
 }
 
 TEST_CASE_METHOD(Sampled, "a loop that walks through memory keeps its arithmetic and its stride") {
@@ -146,12 +156,13 @@ TEST_CASE_METHOD(Sampled, "a loop that walks through memory keeps its arithmetic
 }
 
 TEST_CASE_METHOD(Sampled, "wide vectors are needed only by code that has no fallback") {
-  const bool has_fallback = GENERATE(false, true);
-  code.object(object).has_fallback = has_fallback;
+  using enum watcher::Fallback;
+  const watcher::Fallback fallback = code.object(object).fallback = GENERATE(none, likely, sure);
   add("vaddpd", {ZYDIS_REGISTER_ZMM0, ZYDIS_REGISTER_ZMM0, ZYDIS_REGISTER_ZMM1});
   close_loop();
   sample_evenly(10);
-  CHECK(mix().needs == (has_fallback ? trace::InstructionSet::base : trace::InstructionSet::avx512));
+  CHECK((mix().needs == trace::InstructionSet::avx512) == (fallback == none));
+  CHECK((mix().may_need == trace::InstructionSet::avx512) == (fallback != sure));
 }
 
 TEST_CASE("any bytes, sampled anywhere, give a mix that is well formed") {
@@ -169,7 +180,7 @@ TEST_CASE("any bytes, sampled anywhere, give a mix that is well formed") {
       for (std::uint64_t& value : registers) value = random() >> (random() % 64);
       sample = watcher::examine(code, {object, random() % 1100}, registers);
     }
-    RC_ASSERT(trace::is_well_formed(watcher::describe(samples, code, 0.1, kGibibyte)));
+    RC_ASSERT(trace::is_well_formed(watcher::describe(samples, code, 0.1, 0.9, kGibibyte)));
   }));
 }
 

@@ -11,16 +11,16 @@ namespace skelcast::tracer::courier {
 namespace {
 
 constexpr std::size_t kMostEntries = 256;
-constexpr std::size_t kMostFiles = 1024;
-/// Debian reserves it, and gives it to nobody.
-constexpr uid_t kUnusedId = 65533;
+constexpr std::size_t kMostFiles = 4096;
+/// By convention, no user has an id from here up.
+constexpr uid_t kFirstUnusedId = 0x70000000;
 
 }  // namespace
 
 FileReads::FileReads() {
-  if (::seteuid(kUnusedId) != 0) return;
+  const bool is_another = ::seteuid(kFirstUnusedId + static_cast<uid_t>(::getpid())) == 0;
   events_ = core::FileDescriptor{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
-  if (::seteuid(0) != 0) core::throw_errno("cannot become root again");
+  if (is_another && ::seteuid(0) != 0) core::throw_errno("cannot become root again");
 }
 
 void FileReads::listen_in(const std::filesystem::path& directory) {
@@ -38,29 +38,41 @@ void FileReads::listen_in(const std::filesystem::path& directory) {
 }
 
 void FileReads::take(const std::filesystem::path& file, bool is_read) {
-  if (files_.size() == kMostFiles && !files_.contains(file)) return;
-  const auto [entry, is_new] = files_.try_emplace(file);
-  std::error_code gone;
-  if (is_new && is_read) entry->second = std::filesystem::last_write_time(file, gone);
-  if (!is_read && entry->second) entry->second = std::filesystem::file_time_type::min();
+  const std::size_t name = std::filesystem::hash_value(file);
+  if (!is_read) {
+    in_doubt_ = in_doubt_ || read_.contains(file);
+    if (written_.size() < 4 * kMostFiles) written_.insert(name);
+  } else if (!written_.contains(name) && !read_.contains(file)) {
+    std::error_code gone;
+    in_doubt_ = in_doubt_ || read_.size() == kMostFiles;
+    if (!in_doubt_) read_[file] = std::filesystem::last_write_time(file, gone);
+  }
 }
 
 void FileReads::take_events() {
   std::array<char, 16384> buffer{};
-  const ssize_t length = ::read(events_.get(), buffer.data(), buffer.size());
-  inotify_event event{};
-  for (ssize_t at = 0; at < length; at += static_cast<ssize_t>(sizeof event + event.len)) {
-    std::memcpy(&event, &buffer[at], sizeof event);
-    if (event.len > 0 && (event.mask & IN_ISDIR) == 0)
-      take(directories_[event.wd] / &buffer[at + sizeof event], (event.mask & IN_CLOSE_NOWRITE) != 0);
+  // The kernel's queue is no longer than this, and a busy job would fill it as fast as it is read.
+  constexpr int kMostReads = 64;
+  ssize_t length = 1;
+  for (int count = 0; count < kMostReads && length > 0; ++count) {
+    length = ::read(events_.get(), buffer.data(), buffer.size());
+    inotify_event event{};
+    for (ssize_t at = 0; at < length; at += static_cast<ssize_t>(sizeof event + event.len)) {
+      std::memcpy(&event, &buffer[at], sizeof event);
+      in_doubt_ = in_doubt_ || (event.mask & IN_Q_OVERFLOW) != 0;
+      if (event.len > 0 && (event.mask & IN_ISDIR) == 0)
+        take(directories_[event.wd] / &buffer[at + sizeof event], (event.mask & IN_CLOSE_NOWRITE) != 0);
+    }
   }
+  // Listening on would only cost the job time.
+  if (in_doubt_) events_ = {};
 }
 
 bool FileReads::any_was_edited() const {
-  return std::ranges::any_of(files_, [](const auto& file) {
-    std::error_code gone;
-    return file.second && std::filesystem::last_write_time(file.first, gone) != *file.second && !gone;
-  });
+  return in_doubt_ || std::ranges::any_of(read_, [](const auto& file) {
+           std::error_code gone;
+           return std::filesystem::last_write_time(file.first, gone) != file.second && !gone;
+         });
 }
 
 }  // namespace skelcast::tracer::courier

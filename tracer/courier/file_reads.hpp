@@ -4,7 +4,7 @@
 
 #include <filesystem>
 #include <map>
-#include <optional>
+#include <set>
 
 #include "core/files.hpp"
 
@@ -18,7 +18,8 @@ class FileReads {
   void listen_in(const std::filesystem::path& directory);
   void take_events();
 
-  /// By the files' times too, so that an edit on another host counts.
+  /// By the files' times too, so that an edit on another host counts. True also when there were too many to
+  /// follow.
   [[nodiscard]] bool any_was_edited() const;
 
  private:
@@ -26,8 +27,11 @@ class FileReads {
 
   core::FileDescriptor events_;
   std::map<int, std::filesystem::path> directories_;
-  /// When each file was last written before its first reading. Nothing for one that was written first.
-  std::map<std::filesystem::path, std::optional<std::filesystem::file_time_type>> files_;
+  /// When each was last written before its first reading.
+  std::map<std::filesystem::path, std::filesystem::file_time_type> read_;
+  /// Hashes of the names of those that were written first.
+  std::set<std::size_t> written_;
+  bool in_doubt_ = false;
 };
 
 }  // namespace skelcast::tracer::courier

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
+#include <optional>
+
+#include "core/file_system.hpp"
 
 namespace skelcast::watcher {
 namespace {
@@ -47,7 +49,7 @@ std::uint32_t CodeStore::object_of(pid_t process, const Mapping& mapping) {
   if (objects_.size() > kMaxObjects) return kMaxObjects;
   // Whoever compiles at run time does so for the CPU that it finds.
   objects_.push_back(in_file ? CodeObject{std::string{mapping.path}, mapping.inode}
-                             : CodeObject{.has_fallback = true});
+                             : CodeObject{.fallback = Fallback::sure});
   return object_by_inode_and_name_[key] = static_cast<std::uint32_t>(objects_.size() - 1);
 }
 
@@ -63,8 +65,10 @@ int CodeStore::open(std::uint32_t index, pid_t process) {
   const CodeObject& object = objects_[index];
   file = open_regular(fmt::format("/proc/{}/{}", process, object.path.empty() ? "mem" : "root" + object.path),
                       std::nullopt);
-  // The process has ended, and outside its container that name may be another file's.
-  if (!file) file = open_regular(object.path, object.inode);
+  // The process has ended, and outside its container that name may be another file's. On NFS, a file that is
+  // open here would keep the job from removing its directory.
+  if (!file && object.path.starts_with('/') && core::network_file_system(object.path) != "NFS")
+    file = open_regular(object.path, object.inode);
   return file.get();
 }
 
@@ -91,18 +95,20 @@ void CodeStore::add(CodeAddress start, std::span<const std::uint8_t> code) {
 
 void CodeStore::look_for_fallback(std::uint32_t index, pid_t process) {
   CodeObject& object = objects_[index];
-  if (object.has_fallback) return;
+  if (object.fallback != Fallback::not_looked_for) return;
   // The loader chooses among the C library's versions of a function.
   const std::string name = std::filesystem::path{object.path}.filename();
-  object.has_fallback = std::ranges::any_of(std::array{"libc.", "libc-", "libm.", "libm-", "libmvec."},
-                                            [&](const char* start) { return name.starts_with(start); });
+  const bool is_libc = std::ranges::any_of(std::array{"libc.", "libc-", "libm.", "libm-", "libmvec.", "ld-"},
+                                           [&](const char* start) { return name.starts_with(start); });
+  object.fallback = is_libc ? Fallback::sure : Fallback::none;
   constexpr off_t kMostScanned = 64 << 20U;
   constexpr off_t kOverlap = 32;
   std::string block(std::size_t{64} << 10U, '\0');
-  for (off_t at = 0; at < kMostScanned && !*object.has_fallback; at += std::ssize(block) - kOverlap) {
+  for (off_t at = 0; at < kMostScanned && object.fallback == Fallback::none;
+       at += std::ssize(block) - kOverlap) {
     const ssize_t count = ::pread(open(index, process), block.data(), block.size(), at);
     if (count <= 0) break;
-    object.has_fallback = asks_for_avx({block.data(), static_cast<std::size_t>(count)});
+    if (asks_for_avx({block.data(), static_cast<std::size_t>(count)})) object.fallback = Fallback::likely;
   }
 }
 

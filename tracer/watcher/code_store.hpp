@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,13 +24,21 @@ struct CodeAddress {
   [[nodiscard]] CodeAddress operator+(std::int64_t bytes) const { return {object, offset + bytes}; }
 };
 
+/// Whether code that uses AVX would also run without.
+enum class Fallback : std::uint8_t {
+  not_looked_for,
+  none,
+  /// The file asks the CPU what it has, though perhaps for another part of itself.
+  likely,
+  sure,
+};
+
 struct CodeObject {
   /// Empty for code that a process made for itself.
   std::string path;
   std::uint64_t inode = 0;
   bool is_32_bit = false;
-  /// Whether it looks at the CPU before it uses AVX. Unset until that matters.
-  std::optional<bool> has_fallback;
+  Fallback fallback = Fallback::not_looked_for;
 };
 
 class CodeStore {

@@ -9,9 +9,10 @@
 
 namespace skelcast::watcher {
 
-/// The samples stand for all of the CPU time but `system_share`. No working set is taken to be larger than
-/// `resident_bytes`.
+/// The samples stand for `sampled_share` of the CPU time that is not `system_share`. No working set is taken
+/// to be larger than `resident_bytes`.
 [[nodiscard]] trace::CodeMix describe(std::span<const Sample> samples, const CodeStore& code,
-                                      double system_share, std::uint64_t resident_bytes);
+                                      double system_share, double sampled_share,
+                                      std::uint64_t resident_bytes);
 
 }  // namespace skelcast::watcher

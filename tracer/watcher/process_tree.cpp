@@ -101,7 +101,7 @@ void add_process(Usage& usage, pid_t process, const Status& status) {
 }  // namespace
 
 ProcessTree::ProcessTree(pid_t root) : root_(root), root_stat_(open_in_proc(root, "stat")) {
-  for (const pid_t process : numbers_in("/proc")) is_member_[process] = false;
+  is_member_[::getpid()] = false;
   if (const auto status = read_status(root_stat_))
     add_ticks(before_start_, status->reaped_user, status->reaped_system);
 }

@@ -12,6 +12,7 @@ constexpr std::size_t kMostSamples = 3072;
 /// Past this many, a program's name is no longer kept.
 constexpr std::size_t kMostPrograms = 256;
 constexpr std::size_t kMostProcesses = 4096;
+constexpr std::size_t kMostRegions = 1 << 15U;
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -46,6 +47,9 @@ void Profile::mapped_code(pid_t process, const Mapping& mapping) {
   if (found == processes_.end()) return;
   auto& [name, loaded_mpi, regions] = found->second;
   loaded_mpi = loaded_mpi || is_mpi(mapping.path);
+  // Nothing tells of code that is unmapped, so a program could make the list grow for ever.
+  if (regions_ >= kMostRegions) return;
+  regions_ += regions.use_count() > 1 ? regions->size() + 1 : 1;
   if (regions.use_count() != 1)
     regions = std::make_shared<std::map<std::uint64_t, Region>>(regions ? *regions
                                                                         : std::map<std::uint64_t, Region>{});
@@ -89,8 +93,7 @@ void Profile::sampled(pid_t process, std::uint64_t address, bool is_32_bit, cons
       }
     }
   }
-  constexpr unsigned kAddressBits = 47;
-  if (sample.data != 0) sample.data ^= static_cast<std::uint64_t>(process) << kAddressBits;
+  sample.process = process;
   sample.program = program_of(found != processes_.end() ? found->second : Process{});
   samples_.push_back(sample);
   if (samples_.size() == kMostSamples) thin_out();
@@ -107,6 +110,11 @@ void Profile::thin_out() {
 
 void Profile::take_from(Sampler& sampler, std::chrono::nanoseconds now) {
   now_ = now;
+  regions_ = 0;
+  for (const auto& [id, process] : processes_)
+    regions_ +=
+        process.regions ? process.regions->size() / static_cast<std::size_t>(process.regions.use_count()) : 0;
+  period_ = sampler.period();
   sampler.drain(*this);
   code_.close_files();
 }
@@ -119,12 +127,18 @@ std::vector<trace::WatchedProgram> Profile::programs(std::chrono::nanoseconds cp
   std::ranges::sort(by_program, std::greater{}, [](const auto& samples) { return samples.size(); });
   by_program.resize(std::min(by_program.size(), trace::kMaxWatchedPrograms));
 
+  // A setuid program cannot be sampled, nor anything after sampling has stopped. The kernel's split of user
+  // and system time is itself a sample, so a small shortfall means nothing.
+  constexpr double kSlack = 1.25;
+  const double sampled_share = std::min(1.0, kSlack * static_cast<double>(samples_seen_) * period_ /
+                                                 std::max((1 - system_share) * cpu_time, 1.0 * period_));
   std::vector<trace::WatchedProgram> programs;
   for (std::vector<Sample>& samples : by_program) {
     trace::WatchedProgram& program = programs.emplace_back(programs_[samples.front().program]);
     program.cpu_time = cpu_time / std::ssize(samples_) * std::ssize(samples);
     std::erase_if(samples, [](const Sample& sample) { return sample.held_up_by == HeldUpBy::mpi; });
-    program.mix = describe(samples, code_, program.loaded_mpi ? 0 : system_share, resident_bytes);
+    program.mix =
+        describe(samples, code_, program.loaded_mpi ? 0 : system_share, sampled_share, resident_bytes);
   }
   return programs;
 }

@@ -49,6 +49,8 @@ class Profile final : public SampleListener {
   std::map<pid_t, Process> processes_;
   std::vector<trace::WatchedProgram> programs_;
   std::vector<Sample> samples_;
+  std::size_t regions_ = 0;
+  std::chrono::nanoseconds period_{1};
   std::uint64_t samples_seen_ = 0;
   std::uint64_t one_in_ = 1;
   std::chrono::nanoseconds now_{};

@@ -19,12 +19,13 @@ enum class HeldUpBy : std::uint8_t {
 
 struct Sample {
   CodeAddress code;
-  /// Of an access, where the registers still showed it. It is unlike any in another process.
+  /// Of an access, where the registers still showed it.
   std::uint64_t data = 0;
   HeldUpBy held_up_by = HeldUpBy::unknown;
   /// Of the instructions just before it, the accesses and branches.
   std::uint8_t percent_that_may_wait = 0;
   std::uint16_t program = 0;
+  pid_t process = 0;
 };
 
 [[nodiscard]] Sample examine(const CodeStore& code, CodeAddress address, const Registers& registers);

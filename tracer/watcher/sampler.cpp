@@ -109,6 +109,7 @@ Sampler::Sampler(pid_t parent, unsigned cpus) {
   const std::size_t ring_bytes =
       page * std::bit_floor(std::clamp<std::size_t>(kBytesOfAllRings / page / all_cpus, 2, 16));
   perf_event_attr attributes = clock_event(cpus, ring_bytes);
+  period_ = std::chrono::nanoseconds{attributes.sample_period};
   for (std::size_t cpu = 0; cpu < all_cpus; ++cpu) {
     core::FileDescriptor event{
         static_cast<int>(::syscall(SYS_perf_event_open, &attributes, parent, cpu, -1, PERF_FLAG_FD_CLOEXEC))};

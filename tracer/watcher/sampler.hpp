@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -55,6 +56,9 @@ class Sampler {
   /// Tells what has happened since the last call, in order of time.
   void drain(SampleListener& listener);
 
+  /// The CPU time from one sample to the next.
+  [[nodiscard]] std::chrono::nanoseconds period() const { return period_; }
+
   /// The kernel copies one event for each CPU into every new thread and process.
   [[nodiscard]] double seconds_spent_on_forks() const;
 
@@ -65,6 +69,7 @@ class Sampler {
   };
 
   std::vector<Ring> rings_;
+  std::chrono::nanoseconds period_{};
   std::uint64_t forks_ = 0;
 };
 

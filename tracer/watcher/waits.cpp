@@ -32,19 +32,21 @@ std::uint64_t working_set_around(std::uint64_t address, std::span<const std::uin
 }  // namespace
 
 std::vector<SizedSample> with_working_sets(std::span<const Sample> samples, std::uint64_t resident_bytes) {
-  std::vector<std::uint64_t> addresses;
+  std::map<pid_t, std::vector<std::uint64_t>> addresses;
   std::vector<std::uint64_t> code;
   for (const Sample& sample : samples) {
-    if (sample.data != 0) addresses.push_back(sample.data);
+    if (sample.data != 0) addresses[sample.process].push_back(sample.data);
     code.push_back(as_number(sample.code));
   }
   std::ranges::sort(code);
-  std::ranges::sort(addresses);
+  for (auto& [process, its_own] : addresses) std::ranges::sort(its_own);
   std::vector<SizedSample> sized;
   sized.reserve(samples.size());
   for (const Sample& sample : samples) {
     const std::uint64_t bytes =
-        sample.data != 0 ? std::min(working_set_around(sample.data, addresses), resident_bytes) : 0;
+        sample.data != 0
+            ? std::min(working_set_around(sample.data, addresses[sample.process]), resident_bytes)
+            : 0;
     // Sizes go by factors of four.
     sized.push_back({sample,
                      bytes < kSmallestWaitedFor ? 0 : std::uint64_t{1} << (std::bit_width(bytes) & ~1U),

@@ -37,7 +37,7 @@ std::string own_host() {
 
 }  // namespace
 
-Watcher::Watcher(pid_t parent, unsigned cpus) : processes_(parent) {
+Watcher::Watcher(pid_t parent, unsigned cpus) : cpus_(cpus), processes_(parent) {
   try {
     sampler_ = std::make_unique<Sampler>(parent, cpus);
   } catch (const std::system_error& error) {
@@ -64,7 +64,7 @@ trace::Watch Watcher::watch_until(int end, const std::function<void()>& at_each_
     constexpr double kMostShareForForks = 0.005;
     const bool parent_is_gone = (awaited.back().revents & POLLHUP) != 0;
     if (sampler_ && (parent_is_gone || sampler_->seconds_spent_on_forks() >
-                                           kMostShareForForks * core::Seconds{now + 10s}.count())) {
+                                           kMostShareForForks * cpus_ * core::Seconds{now + 10s}.count())) {
       sampler_.reset();
       awaited.resize(1);
     }

@@ -25,6 +25,7 @@ class Watcher {
   [[nodiscard]] trace::Watch watch_until(int end, const std::function<void()>& at_each_look) &&;
 
  private:
+  unsigned cpus_;
   ProcessTree processes_;
   std::unique_ptr<Sampler> sampler_;
   std::string not_sampled_;

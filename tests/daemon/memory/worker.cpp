@@ -45,7 +45,8 @@ worker::EncodedSkeleton MemoryWorker::record(const core::JobRequest& request, co
                                       .traced = launch / speed,
                                       .launch = launch / speed,
                                       .command = core::digest_of_command(script, 0),
-                                      .inputs = {digest_of_deck(deck).low}};
+                                      .inputs = {digest_of_deck(deck).low},
+                                      .may_need_avx = slow_nodes_lack_avx};
   skeletons_.push_back({request.user, summary, launch});
   return {summary, std::to_string(skeletons_.size() - 1)};
 }
@@ -83,7 +84,7 @@ worker::Replayed MemoryWorker::judge(core::UserId owner, const std::string& skel
                                      const std::string& result) {
   const Skeleton& replayed = open(owner, skeleton);
   return {core::RuntimeDistribution{replayed.launch / std::stod(result), kProbeSpread, kProbeSpread},
-          worker::EncodedSkeleton{replayed.summary, skeleton}};
+          worker::EncodedSkeleton{replayed.summary, skeleton}, slow_nodes_lack_avx && std::stod(result) < 1};
 }
 
 std::vector<core::OrAbstention<core::RuntimeDistribution>> MemoryWorker::model(

@@ -40,6 +40,8 @@ class MemoryWorker final : public worker::Worker {
   std::string failing_node;
   /// How often a skeleton was opened as a user other than the one whose run it is.
   int opened_by_others = 0;
+  /// And every program uses it.
+  bool slow_nodes_lack_avx = false;
 
  private:
   struct Skeleton {
