@@ -60,6 +60,7 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
     {"probe_qos", &Settings::probe_qos, "QOS for probes, which nobody else may use"},
     {"probe_scratch", &Settings::probe_scratch, "Shared folder for replayed I/O; empty means the spool"},
     {"mpi", &Settings::mpi, "The srun --mpi type that launches probes and surveys"},
+    {"mpi_for_mpich", &Settings::mpi_for_mpich, "The same, for probes of jobs whose MPI has MPICH's ABI"},
     {"mpi_owners", &Settings::mpi_owners, "Users beside root whose MPI installations probes may load"},
     {"survey_parallel", &Settings::survey_parallel, "Most survey jobs at a time", 1, 1e4},
     {"cache_mib", &Settings::cache_mib, "Size of the cache in MiB", 16, 1e7},

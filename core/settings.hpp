@@ -46,6 +46,7 @@ struct Settings {
   std::string probe_qos;
   std::filesystem::path probe_scratch;
   std::string mpi = "pmix";
+  std::string mpi_for_mpich = "pmi2";
   std::vector<std::string> mpi_owners;
   std::uint32_t survey_parallel = 32;
 

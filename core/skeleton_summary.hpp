@@ -36,6 +36,8 @@ struct SkeletonSummary {
   std::vector<std::uint64_t> inputs;
   /// False for what was only watched: a job without MPI, or the part of one outside its launches.
   bool uses_mpi = true;
+  /// Its MPI has MPICH's ABI, and so is launched in another way.
+  bool uses_mpich = false;
 
   bool operator==(const SkeletonSummary&) const = default;
 };

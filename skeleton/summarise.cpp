@@ -7,6 +7,7 @@ core::SkeletonSummary summarise(const Skeleton& skeleton) {
   core::SkeletonSummary summary;
   summary.program = identity.program;
   summary.uses_mpi = skeleton.uses_mpi;
+  summary.uses_mpich = skeleton.mpi.abi == trace::MpiAbi::mpich;
   summary.ranks = static_cast<std::uint32_t>(skeleton.ranks);
   summary.nodes = static_cast<std::uint32_t>(skeleton.layout.hosts.size());
   summary.threads = identity.threads;

@@ -63,6 +63,7 @@ void match_fields(const auto& copy, auto& value, SummaryT& table) {
   copy(value.command, table.command);
   copy(value.inputs, table.inputs);
   copy(value.uses_mpi, table.uses_mpi);
+  copy(value.uses_mpich, table.uses_mpich);
 }
 
 void match_fields(const auto& copy, auto& value, SkeletonT& table) {

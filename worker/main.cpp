@@ -51,6 +51,7 @@ wire::SkeletonT& add_summary(wire::ReplyT& reply, const skeleton::Skeleton& skel
   sent.command = to_wire(summary.command);
   sent.inputs = summary.inputs;
   sent.uses_mpi = summary.uses_mpi;
+  sent.uses_mpich = summary.uses_mpich;
   return sent;
 }
 

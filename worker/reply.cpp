@@ -72,7 +72,8 @@ core::SkeletonSummary summary_in(const wire::Skeleton& sent) {
           .launch = checked_seconds(sent.launch()),
           .command = from_wire(sent.command()),
           .inputs = first_of(sent.inputs(), kMaxFiles),
-          .uses_mpi = sent.uses_mpi()};
+          .uses_mpi = sent.uses_mpi(),
+          .uses_mpich = sent.uses_mpich()};
 }
 
 }  // namespace

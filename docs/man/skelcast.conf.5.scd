@@ -99,6 +99,10 @@ Commas separate items, and colons the names in a list. A time is a number with *
 *skelcast_mpi* (default: pmix)
 	The *srun --mpi* type that launches probes and surveys.
 
+*skelcast_mpi_for_mpich* (default: pmi2)
+	The same, for probes of jobs that used MPICH, Intel MPI, MVAPICH or Cray MPICH. In a build without
+	Open MPI the survey uses MPICH, so set *skelcast_mpi* to this too.
+
 *skelcast_mpi_owners* (default: none)
 	A probe runs under the MPI that its job used, if only root and these users could have written it.
 	Name the account that installs the site's modules. A job with any other MPI is modelled.

@@ -27,5 +27,5 @@ set_tests_properties("cluster: starts and is surveyed" PROPERTIES RUN_SERIAL ON)
 add_executable(paced programs/paced.cpp)
 target_link_libraries(paced PRIVATE skelcast_defaults PkgConfig::openmpi)
 
-skelcast_test(cluster USES cluster_harness trace NEEDS paced
+skelcast_test(cluster USES cluster_harness trace NEEDS paced scenarios-mpich
               PROPERTIES FIXTURES_REQUIRED cluster RUN_SERIAL ON TIMEOUT 600)
