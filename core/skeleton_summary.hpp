@@ -38,6 +38,8 @@ struct SkeletonSummary {
   bool uses_mpi = true;
   /// Only a probe or a run can then show that a class has all the instructions that it needs.
   bool may_need_avx = false;
+  /// Its MPI has MPICH's ABI, and so is launched in another way.
+  bool uses_mpich = false;
 
   bool operator==(const SkeletonSummary&) const = default;
 };

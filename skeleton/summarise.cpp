@@ -8,6 +8,7 @@ core::SkeletonSummary summarise(const Skeleton& skeleton) {
   summary.program = identity.program;
   summary.may_need_avx = skeleton.may_need() != trace::InstructionSet::base;
   summary.uses_mpi = skeleton.uses_mpi;
+  summary.uses_mpich = skeleton.mpi.abi == trace::MpiAbi::mpich;
   summary.ranks = static_cast<std::uint32_t>(skeleton.ranks);
   summary.nodes = static_cast<std::uint32_t>(skeleton.layout.hosts.size());
   summary.threads = identity.threads;

@@ -64,6 +64,7 @@ void match_fields(const auto& copy, auto& value, SummaryT& table) {
   copy(value.inputs, table.inputs);
   copy(value.uses_mpi, table.uses_mpi);
   copy(value.may_need_avx, table.may_need_avx);
+  copy(value.uses_mpich, table.uses_mpich);
 }
 
 void match_fields(const auto& copy, auto& value, SkeletonT& table) {

@@ -52,6 +52,7 @@ wire::SkeletonT& add_summary(wire::ReplyT& reply, const skeleton::Skeleton& skel
   sent.inputs = summary.inputs;
   sent.may_need_avx = summary.may_need_avx;
   sent.uses_mpi = summary.uses_mpi;
+  sent.uses_mpich = summary.uses_mpich;
   return sent;
 }
 

@@ -73,7 +73,8 @@ core::SkeletonSummary summary_in(const wire::Skeleton& sent) {
           .command = from_wire(sent.command()),
           .inputs = first_of(sent.inputs(), kMaxFiles),
           .uses_mpi = sent.uses_mpi(),
-          .may_need_avx = sent.may_need_avx()};
+          .may_need_avx = sent.may_need_avx(),
+          .uses_mpich = sent.uses_mpich()};
 }
 
 }  // namespace
