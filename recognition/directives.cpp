@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "recognition/shell/value.hpp"
+#include "recognition/launch_line.hpp"
 
 namespace skelcast::recognition {
 namespace {
@@ -54,6 +54,8 @@ void apply_directive(std::string_view name, std::string_view value, Directives& 
   if (name == "gres" || name.starts_with("gpus"))
     core::add_gres(request.gres, name == "gres" ? value : "gpu");
   request.container |= name.starts_with("container");
+  if (shell::among(name, "container container-image"))
+    directives.image = local_image("--" + std::string(name), shell::Value::literal(value));
   if (name == "job-name" && context.job_name.empty()) context.job_name = value;
   if (name == "chdir") directives.chdir = value;
 }
@@ -79,7 +81,7 @@ void read_directive_line(std::string_view line, Directives& directives) {
 
 Directives read_directives(std::string_view script, JobContext context) {
   constexpr std::string_view kDirective = "#SBATCH";
-  Directives directives{std::move(context), {}};
+  Directives directives{.context = std::move(context)};
   while (!script.empty()) {
     const std::string_view line = script.substr(0, script.find('\n'));
     script.remove_prefix(std::min(line.size() + 1, script.size()));

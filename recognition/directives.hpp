@@ -1,10 +1,12 @@
 // Reads the `#SBATCH` lines of a script, for the facts that decide whether a job is left alone.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "recognition/recognition.hpp"
+#include "recognition/shell/value.hpp"
 
 namespace skelcast::recognition {
 
@@ -14,6 +16,8 @@ struct Directives {
   JobContext context;
   /// The value of `--chdir`, which Slurm has already applied to a submitted job's work directory.
   std::string chdir;
+  /// The image that the whole script runs in, as LaunchLine::image_paths gives it.
+  std::optional<shell::Value> image;
 };
 
 /// Like sbatch, it stops at the first line that is neither blank nor a comment.

@@ -46,9 +46,11 @@ class Fingerprinter {
  public:
   explicit Fingerprinter(std::span<const RunSpan> runs) : runs_(runs) {}
 
-  void add_input(const std::filesystem::path& path) {
+  void add_input(const std::filesystem::path& given) {
+    const bool is_image = !given.has_filename();
+    const std::filesystem::path path = is_image ? given.parent_path() : given;
     const FileFacts facts = facts_about(path);
-    result_.complete &= !facts.hidden;
+    result_.complete &= is_image ? facts.regular || facts.directory : !facts.hidden;
     if (facts.regular) files_[path] = {facts, kMaxBytesPerInput};
     if (facts.directory) add_directory(path, 0);
   }

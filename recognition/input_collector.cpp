@@ -81,6 +81,14 @@ void InputCollector::add_staging(std::span<const shell::Value> words, const shel
   }
 }
 
+void InputCollector::add_image(const shell::Value& path, const shell::Value& directory) {
+  const shell::Value image = shell::resolved_path(directory, path);
+  if (!path.text.empty() && written_.contains(image.text)) return;
+  paths_.has_unknown |= path.text.empty() || !image.readable() || shell::has_wildcard(image.text) ||
+                        paths_.executables.size() == kMaxPathsOfAKind;
+  if (!path.text.empty()) add(paths_.executables, {image.text + '/', image.origin});
+}
+
 void InputCollector::add_sourced(const shell::Value& path, const shell::Value& directory) {
   add(paths_.executables, shell::resolved_path(directory, path));
 }

@@ -19,6 +19,8 @@ class InputCollector {
                    const shell::Value& directory);
   /// A command such as `cp` or `sed` that prepares the input of a later program.
   void add_staging(std::span<const shell::Value> words, const shell::Invocation& invocation);
+  /// An empty `path` stands for an image that cannot be checked.
+  void add_image(const shell::Value& path, const shell::Value& directory);
   void add_sourced(const shell::Value& path, const shell::Value& directory);
   void add_written(const shell::Value& path, const shell::Value& directory);
 

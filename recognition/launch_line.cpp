@@ -96,6 +96,8 @@ class LineReader {
       skip(1);
       read_segment(launcher_);
     }
+    if (!line_.image.empty() && line_.image_paths.empty() && !line_.started.front().words.empty())
+      line_.image_paths.emplace_back();
     return std::move(line_);
   }
 
@@ -117,7 +119,10 @@ class LineReader {
   bool take_prefix() {
     const shell::Value& word = rest_.front();
     const std::string name(shell::base_name(word.text));
-    if (names_container_image(name)) line_.image = name;
+    if (names_container_image(name)) {
+      line_.image = name;
+      line_.image_paths.push_back(word.text == name ? shell::Value{} : word);
+    }
     if (is_launcher_variable(word)) return take_launcher_variable();
 
     const auto* prefix =
@@ -136,7 +141,7 @@ class LineReader {
     line_.under_timeout |= name == "timeout";
     read_options(*prefix);
     if (name == "timeout" && !duration_seen_) skip(1);
-    if (prefix->kind == PrefixKind::container && name != "shifter") take_image();
+    if (prefix->kind == PrefixKind::container && name != "shifter") take_image(name);
     return true;
   }
 
@@ -155,9 +160,10 @@ class LineReader {
     return true;
   }
 
-  void take_image() {
+  void take_image(std::string_view runtime) {
     if (rest_.empty()) return;
     line_.image = shell::base_name(rest_.front().text);
+    line_.image_paths.push_back(local_image(runtime, rest_.front()));
     line_.conditions.push_back(rest_.front());
     skip(rest_.size() > 1 && rest_[1].text == "--" ? 2 : 1);
   }
@@ -245,6 +251,8 @@ class LineReader {
   void note_container_option(std::string_view name, const shell::Value& value) {
     if (line_.image.empty() || name.ends_with("image")) line_.image = shell::base_name(value.text);
     if (line_.image.empty()) line_.image = "container";
+    if (name.ends_with("image") || name == "--container")
+      line_.image_paths.push_back(local_image(name, value));
     line_.conditions.push_back(value);
   }
 
@@ -257,6 +265,12 @@ class LineReader {
 };
 
 }  // namespace
+
+shell::Value local_image(std::string_view taken_by, const shell::Value& image) {
+  const bool is_path = shell::among(taken_by, "apptainer singularity ch-run --container") ||
+                       names_container_image(image.text) || image.text.find_first_of("./") == 0;
+  return is_path && image.text.find_first_of(":#") == std::string::npos ? image : shell::Value{};
+}
 
 LaunchLine read_launch_line(std::span<const shell::Value> words) { return LineReader(words).read(); }
 

@@ -23,6 +23,8 @@ struct LaunchLine {
   std::string launcher;
   /// The base name of the container's image, or of its runtime when the line gives no image.
   std::string image;
+  /// The path of each image. It is empty for one in a registry, or one that the line does not give.
+  shell::Values image_paths;
   /// The launcher's options that set ranks or threads to something other than Slurm's own numbers.
   shell::Values layout;
   /// `NAME=value` words given to `env`, and the names of profilers and debuggers.
@@ -31,6 +33,9 @@ struct LaunchLine {
   bool heterogeneous = false;
   bool under_timeout = false;
 };
+
+/// `image` if it is a path, and else empty. `taken_by` is the runtime or the option that it is given to.
+[[nodiscard]] shell::Value local_image(std::string_view taken_by, const shell::Value& image);
 
 [[nodiscard]] LaunchLine read_launch_line(std::span<const shell::Value> words);
 

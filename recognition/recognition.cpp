@@ -54,7 +54,8 @@ ScriptSummary summary_of_text(std::string_view script) {
   return summary;
 }
 
-ScriptSummary read_job_script(std::string_view script, const JobContext& context) {
+ScriptSummary read_job_script(std::string_view script, const Directives& directives) {
+  const JobContext& context = directives.context;
   const std::string_view interpreter = script_interpreter(script);
   if (role_of(interpreter) != CommandRole::shell) {
     ScriptSummary summary = summary_of_text(script);
@@ -66,8 +67,12 @@ ScriptSummary read_job_script(std::string_view script, const JobContext& context
     const std::string source =
         interpreter.ends_with("csh") ? shell::from_c_shell(script) : std::string(script);
     const bool bare_submission = !context.arguments_and_variables.known();
-    return summarise_script(shell::walk(source, variables_given_by(context), bare_submission),
-                            context.work_dir);
+    ScriptSummary summary =
+        summarise_script(shell::walk(source, variables_given_by(context), bare_submission), directives);
+    const bool container = context.request.container ||
+                           core::key_submission({.script = script}).hazard == core::PreloadHazard::container;
+    summary.recognition.inputs.has_unknown |= container && !summary.traits.names_image;
+    return summary;
   } catch (const shell::SyntaxError&) {
     return summary_of_text(script);
   }
@@ -120,11 +125,12 @@ Recognition recognise(std::string_view script, const JobContext& context) {
       script.starts_with("\xEF\xBB\xBF")) {
     return unread(script, core::ScriptLimit::rejected_by_sbatch, context);
   }
-  JobContext complete = read_directives(script, context).context;
+  Directives directives = read_directives(script, context);
+  JobContext& complete = directives.context;
   if (complete.work_dir.empty()) complete.work_dir = ".";
   complete.work_dir = shell::resolved_path({".", {}}, {complete.work_dir, {}}).text;
   try {
-    return judged(read_job_script(script, complete), complete);
+    return judged(read_job_script(script, directives), complete);
   } catch (const shell::LimitExceeded&) {
     return unread(script, core::ScriptLimit::too_large, context);
   }

@@ -50,7 +50,8 @@ struct InputPaths {
   InputKind kind = InputKind::none;
   /// Files that the launch lines give as input.
   std::vector<std::string> files;
-  /// Programs and scripts given by path.
+  /// Programs and scripts given by path, and containers' images. An image, be it a file or a directory, is
+  /// marked by a slash at its end: the inputs are unchecked unless it exists.
   std::vector<std::string> executables;
   /// Other words that may name files, which may as well be outputs.
   std::vector<std::string> candidates;

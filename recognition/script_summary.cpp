@@ -60,7 +60,10 @@ bool writes_an_input(const shell::Value& file) {
 
 class Summariser {
  public:
-  Summariser(const shell::Walk& walk, const std::string& work_dir) : walk_(walk), inputs_(work_dir) {}
+  Summariser(const shell::Walk& walk, const Directives& directives)
+      : walk_(walk), inputs_(directives.context.work_dir) {
+    if (directives.image) add_image(*directives.image, shell::Value::literal(directives.context.work_dir));
+  }
 
   ScriptSummary run() {
     std::vector<LaunchLine> lines;
@@ -88,6 +91,8 @@ class Summariser {
   void add(const ScriptCommand& command) {
     note_hazards(command);
     if (command.invocation->setting.in_trap) return;
+    for (const shell::Value& image : command.line->image_paths)
+      add_image(image, command.invocation->directory);
     if (command.does_work()) {
       --programs_to_come_;
       add_program(command);
@@ -97,6 +102,11 @@ class Summariser {
     const shell::Invocation& invocation = *command.invocation;
     for (const shell::Value& file : invocation.setting.writes)
       inputs_.add_written(file, invocation.directory);
+  }
+
+  void add_image(const shell::Value& path, const shell::Value& directory) {
+    traits_.names_image = true;
+    inputs_.add_image(path, directory);
   }
 
   void note_hazards(const ScriptCommand& command) {
@@ -218,6 +228,10 @@ class Summariser {
     // A serial helper's lack of arguments says nothing about where the parallel programs' input lies.
     if (beside_launches) arguments.implicit_input = false;
     if (beside_launches && arguments.program.empty()) arguments.program = command.name();
+    // A program's absolute path may lie in the image, and then leads nowhere outside it.
+    if (!line.image.empty() && !arguments.executables.empty() &&
+        arguments.executables.front().text.starts_with('/'))
+      arguments.candidates.push_back(std::exchange(arguments.executables, {}).front());
     inputs_.add_program(arguments, where, where.directory);
 
     const std::string& guard = where.setting.guard.text;
@@ -322,8 +336,8 @@ class Summariser {
 
 }  // namespace
 
-ScriptSummary summarise_script(const shell::Walk& walk, const std::string& work_dir) {
-  return Summariser(walk, work_dir).run();
+ScriptSummary summarise_script(const shell::Walk& walk, const Directives& directives) {
+  return Summariser(walk, directives).run();
 }
 
 }  // namespace skelcast::recognition

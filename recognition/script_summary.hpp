@@ -1,6 +1,7 @@
 // Sorts a script's commands into those that make up its work and those that do not, and digests the former.
 #pragma once
 
+#include "recognition/directives.hpp"
 #include "recognition/recognition.hpp"
 #include "recognition/shell/walk.hpp"
 
@@ -14,6 +15,7 @@ struct ScriptTraits {
   bool uses_submission = false;
   bool heterogeneous = false;
   bool container = false;
+  bool names_image = false;
   bool own_preload = false;
   bool bounded_by_clock = false;
   bool traps_warning = false;
@@ -28,6 +30,6 @@ struct ScriptSummary {
   ScriptTraits traits;
 };
 
-[[nodiscard]] ScriptSummary summarise_script(const shell::Walk& walk, const std::string& work_dir);
+[[nodiscard]] ScriptSummary summarise_script(const shell::Walk& walk, const Directives& directives);
 
 }  // namespace skelcast::recognition

@@ -5,6 +5,7 @@
 #include <catch2/catch.hpp>
 #include <set>
 
+#include "core/job/eligibility.hpp"
 #include "tests/recognition/jobs.hpp"
 #include "tests/support/places.hpp"
 
@@ -78,6 +79,38 @@ TEST_CASE("an input that cannot be seen leaves the job unchecked") {
   CHECK(directory.check("srun lmp -in melt.in").complete);
   CHECK_FALSE(directory.check("srun lmp -in /not/mounted/here/melt.in").complete);
   CHECK_FALSE(directory.check("srun lmp -in $(ls *.in)").complete);
+}
+
+TEST_CASE("a container's local image is an input") {
+  const CaseDirectory directory;
+  const auto [script, image] = GENERATE(table<std::string, std::string>(
+      {{"apptainer exec image.sif prog input", "image.sif"},
+       {"srun singularity exec -B /data lib/tools /opt/tools/bin/prog input", "lib/tools"},
+       {"apptainer exec --no-home --pwd / image /inside", "image/inside"},
+       {"cp a.sif $TMPDIR; apptainer run $TMPDIR/a.sif input", "a.sif"},
+       {"srun --container-image=./a.sqsh prog input", "a.sqsh"},
+       {"#SBATCH --container=bundle\nprog input", "bundle/rootfs/prog"}}));
+  INFO(script);
+  directory.write("input", "1");
+  directory.write(image, "old");
+  const Fingerprint before = directory.check(script);
+  CHECK(before.complete);
+  CHECK(core::eligibility(job(script).request, {}).place);
+  directory.write(image, "new");
+  CHECK(directory.fingerprint(script) != before.digest);
+}
+
+TEST_CASE("an image that cannot be checked leaves the inputs unchecked") {
+  const CaseDirectory directory;
+  for (const char* file : {"input", "debian", "a.sif"}) directory.write(file, "1");
+  const std::string script = GENERATE(
+      "apptainer exec docker://debian prog input", "podman run debian prog input",
+      "apptainer exec absent.sif prog input", "apptainer exec $IMAGE prog input", "shifter prog input",
+      "srun --container-name=kept prog input", "srun --container-image=nvcr.io#a/b:1 prog input",
+      "apptainer pull -F a.sif library://a; apptainer exec a.sif prog input",
+      "#SBATCH --container-image=debian\nprog input", "#SBATCH --container-name=kept\nprog input");
+  INFO(script);
+  CHECK_FALSE(directory.check(script).complete);
 }
 
 TEST_CASE("a job's own outputs do not change the fingerprint, but its inputs do") {
