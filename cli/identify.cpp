@@ -3,6 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -100,6 +101,11 @@ nlohmann::json json_digest(const core::Digest& digest) {
   return digest.known() ? nlohmann::json(digest.hex()) : nlohmann::json();
 }
 
+bool has_unnamed_step(const recognition::Recognition& job) {
+  return std::ranges::any_of(job.steps,
+                             [](const recognition::LaunchStep& step) { return step.program.empty(); });
+}
+
 nlohmann::json as_json(const recognition::Recognition& job, const core::Digest& fingerprint) {
   nlohmann::json document;
   document["work"] = job.work.hex();
@@ -107,6 +113,7 @@ nlohmann::json as_json(const recognition::Recognition& job, const core::Digest& 
   document["series"] = job.series.hex();
   document["layout"] = json_digest(job.layout);
   document["programs"] = job.programs;
+  document["learnt_at_run_time"] = has_unnamed_step(job);
   document["leave_alone"] = text_or_null(std::string{recognition::why_left_alone(job.request)});
   document["action"] = to_string(recognition::action_for(job.request));
   document["history_only"] = !job.request.gres.empty();
@@ -132,7 +139,9 @@ Table as_table(const recognition::Recognition& job, const core::Digest& fingerpr
   const auto add = [&](const char* field, std::string_view value) {
     if (!value.empty()) table.rows.push_back({field, printable(value)});
   };
-  add("Programs", job.programs.empty() ? "unknown" : fmt::format("{}", fmt::join(job.programs, ", ")));
+  Strings programs = job.programs;
+  if (has_unnamed_step(job)) programs.emplace_back("learnt at run time");
+  add("Programs", programs.empty() ? "unknown" : fmt::format("{}", fmt::join(programs, ", ")));
   add("Action", to_string(recognition::action_for(job.request)));
   add("LeftAlone", recognition::why_left_alone(job.request));
   if (!job.request.gres.empty()) add("Evidence", "history alone, because the job asks for GRES");

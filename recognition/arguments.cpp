@@ -1,12 +1,12 @@
 #include "recognition/arguments.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <utility>
 
+#include "recognition/clock_signs.hpp"
 #include "recognition/command_roles.hpp"
 #include "recognition/shell/words.hpp"
 
@@ -20,25 +20,16 @@ constexpr std::string_view kLikelyInputOptions =
 constexpr std::string_view kOutputOptions =
     "o out output outfile outputfile outdir outputdir log logfile logdir screen";
 constexpr std::string_view kResumeOptions = "cpi continue resume resumefrom restart restartfrom";
-constexpr std::array<std::string_view, 11> kClockHints = {
-    "walltime",   "wallclock",  "maxwall",  "timelimit",    "maxtime",        "maxruntime",
-    "maxseconds", "maxminutes", "maxhours", "timertimeout", "slurmjobendtime"};
-/// Numbers that are no size, or that should not be stored.
-constexpr std::array<std::string_view, 6> kNoSizeHints = {"seed",   "token", "password",
-                                                          "secret", "key",   "verbos"};
 
-std::string letters_of(std::string_view text) {
-  std::string letters;
-  for (const char each : text) {
-    const auto character = static_cast<unsigned char>(each);
-    if (std::isalnum(character) != 0) letters += static_cast<char>(std::tolower(character));
-  }
-  return letters;
+/// Numbers that are no size, or that should not be stored.
+bool labels_no_size(std::string_view label) {
+  return shell::holds_any(letters_of(label), {"seed", "token", "password", "secret", "key", "verbos"});
 }
 
-bool contains_any(std::string_view text, std::span<const std::string_view> hints) {
-  return std::ranges::any_of(hints,
-                             [&](std::string_view hint) { return text.find(hint) != std::string::npos; });
+/// A word at the end of a line is an input's stem as often as a subcommand, unless it is a verb.
+bool is_verb(std::string_view word) {
+  return word.ends_with("run") ||
+         shell::among(word, "build fit launch predict serve simulate solve start train");
 }
 
 std::optional<double> as_number(std::string_view text) {
@@ -70,6 +61,9 @@ class ArgumentReader {
     for (const shell::Value& word : words) {
       const std::size_t equals = word.text.find('=');
       const std::size_t dashes = std::min(word.text.find_first_not_of('-'), word.text.size());
+      if (equals != std::string::npos)
+        result_.bounded_by_clock |=
+            sets_deadline(word.text.substr(0, equals), {word.text.substr(equals + 1), word.origin});
       if (equals != std::string::npos && is_plain_word(word.text.substr(dashes, equals - dashes))) {
         read_option({word.text.substr(0, equals), word.origin});
         read_value(word.text.substr(dashes, equals - dashes), {word.text.substr(equals + 1), word.origin});
@@ -80,11 +74,13 @@ class ArgumentReader {
       } else {
         read_value(label, word);
         // In `-var steps 100` the option's value names the number after it.
-        const bool names_a_number = !label.empty() && !contains_any(letters_of(label), kNoSizeHints);
+        const bool names_a_number = !label.empty() && !labels_no_size(label);
         label = names_a_number && is_plain_word(word.text) ? word.text : "";
       }
     }
-    result_.implicit_input = result_.inputs.empty() && !names_its_work_;
+    // Numbers alone may be counts of threads. Beside an operand they are taken to say the rest.
+    result_.implicit_input =
+        result_.inputs.empty() && !names_its_work_ && (!has_operand_ || result_.parameters.empty());
     return std::move(result_);
   }
 
@@ -103,28 +99,34 @@ class ArgumentReader {
     result_.program = name.text;
     if (is_interpreter(name.text) || role_of(name.text) == CommandRole::shell) return read_script(words);
 
-    const bool subcommand = words.size() > 2 && words[1].certain() && is_plain_word(words[1].text) &&
+    const bool subcommand = words.size() > 1 && words[1].certain() && is_plain_word(words[1].text) &&
                             words[1].text.find_first_of("0123456789") == std::string::npos &&
                             std::islower(static_cast<unsigned char>(words[1].text.front())) != 0 &&
-                            !shell::among(words[1].text, kInputOptions) && is_option(words[2].text);
+                            !shell::among(words[1].text, kInputOptions) &&
+                            (is_verb(words[1].text) || (words.size() > 2 && is_option(words[2].text)));
     if (!subcommand) return 1;
     result_.program += ' ' + words[1].text;
     keep(words[1]);
+    result_.candidates.push_back(words[1]);
     return 2;
   }
 
   std::size_t read_script(std::span<const shell::Value> words) {
-    names_its_work_ = true;
-    if (named_like_script(words.front().text)) return 1;
+    names_its_work_ = named_like_script(words.front().text);
+    if (names_its_work_) return 1;
     for (std::size_t i = 1; i < words.size(); ++i) {
       const shell::Value& word = words[i];
       if (shell::among(word.text, "-c -e")) return i;  // The code itself follows.
       keep(word);
       const bool module = words[i - 1].text == "-m" && word.text != "mpi4py";
-      if (!module && (is_option(word.text) || !looks_like_file(word.text))) continue;
+      if (!module &&
+          (is_option(word.text) || !looks_like_file(word.text) || word.text.find('=') != std::string::npos))
+        continue;
       const shell::Value script = shell::Value::literal(shell::base_name(word.text));
       if (script.readable()) result_.program += ' ' + script.text;
-      if (!module) result_.inputs.push_back(word);
+      has_script_ = named_like_source(word.text);
+      shell::Value& file = (module ? result_.candidates : result_.inputs).emplace_back(word);
+      if (module) std::ranges::replace(file.text, '.', '/');
       return i + 1;
     }
     return words.size();
@@ -138,16 +140,25 @@ class ArgumentReader {
 
   void read_value(const std::string& label, const shell::Value& word) {
     const std::string option = letters_of(label);
-    result_.bounded_by_clock |=
-        mentions_wall_clock(label) || (!word.readable() && mentions_wall_clock(word.text));
+    const bool output = shell::among(option, kOutputOptions);
+    result_.bounded_by_clock |= !output && sets_deadline(label, word);
     if (const auto number = as_number(word.text)) {
       read_number(label, word, *number);
       return;
     }
-    if (shell::among(option, kOutputOptions) && (looks_like_file(word.text) || word.origin.job)) return;
+    if (output && (looks_like_file(word.text) || word.origin.job)) return;
     keep(word);
     result_.resumes |= shell::among(extension_of(word.text), "cpt ckpt") && !shell::among(option, "cpo");
     names_its_work_ |= looks_like_file(word.text);
+    has_operand_ |= option.empty();
+    // Whatever is handed a script runs it, as an interpreter does.
+    const bool script = named_like_source(word.text) ||
+                        (option == "m" && shell::holds_any(result_.program, {"run", "launch"}));
+    const bool setting = shell::among(option, kInputOptions) || shell::among(option, kLikelyInputOptions) ||
+                         labels_no_size(label);
+    if (script && !setting && word.readable() && !result_.program.empty() &&
+        !std::exchange(has_script_, true))
+      result_.program += ' ' + std::string(shell::base_name(word.text));
 
     // Beyond the first, a file that no option introduces is as likely to be written as read.
     const bool likely =
@@ -163,8 +174,7 @@ class ArgumentReader {
   void read_number(const std::string& label, const shell::Value& word, double number) {
     const std::string name = is_plain_word(label) ? label : "arg" + std::to_string(++unnamed_numbers_);
     keep(word);
-    if (!word.certain() || number <= 0 || contains_any(letters_of(name), kNoSizeHints)) return;
-    names_its_work_ = true;
+    if (!word.certain() || number <= 0 || labels_no_size(name)) return;
     result_.words_without_numbers.back().text = "#";
     result_.parameters.push_back({name, number});
   }
@@ -172,15 +182,12 @@ class ArgumentReader {
   ProgramArguments result_;
   int unnamed_numbers_ = 0;
   bool names_its_work_ = false;
+  bool has_operand_ = false;
+  bool has_script_ = false;
 };
 
 }  // namespace
 
 ProgramArguments read_arguments(std::span<const shell::Value> words) { return ArgumentReader().read(words); }
-
-bool mentions_wall_clock(std::string_view text) {
-  const std::string letters = letters_of(text);
-  return letters == "maxh" || contains_any(letters, kClockHints);
-}
 
 }  // namespace skelcast::recognition

@@ -32,7 +32,4 @@ struct ProgramArguments {
 /// `words` starts with the program, and is not empty.
 [[nodiscard]] ProgramArguments read_arguments(std::span<const shell::Value> words);
 
-/// Whether an option's name, or an input deck written by the script, tells a program to stop by the clock.
-[[nodiscard]] bool mentions_wall_clock(std::string_view text);
-
 }  // namespace skelcast::recognition

@@ -29,9 +29,10 @@ std::vector<std::string> directive_words(std::string_view line) {
 }
 
 std::string_view long_name(char short_name) {
-  constexpr std::array<std::pair<char, std::string_view>, 7> kNames = {{{'n', "ntasks"},
+  constexpr std::array<std::pair<char, std::string_view>, 8> kNames = {{{'n', "ntasks"},
                                                                         {'N', "nodes"},
                                                                         {'a', "array"},
+                                                                        {'i', "input"},
                                                                         {'w', "nodelist"},
                                                                         {'G', "gpus"},
                                                                         {'J', "job-name"},
@@ -56,6 +57,10 @@ void apply_directive(std::string_view name, std::string_view value, Directives& 
   request.container |= name.starts_with("container");
   if (shell::among(name, "container container-image"))
     directives.image = local_image("--" + std::string(name), shell::Value::literal(value));
+  if (name == "input") directives.input = value;
+  if (shell::among(name, "input export-file") || name.starts_with("container") ||
+      (name == "export" && value.find('=') != std::string_view::npos))
+    directives.given = directives.given.with(name).with(value);
   if (name == "job-name" && context.job_name.empty()) context.job_name = value;
   if (name == "chdir") directives.chdir = value;
 }

@@ -1,4 +1,4 @@
-// Reads the `#SBATCH` lines of a script, for the facts that decide whether a job is left alone.
+// Reads the `#SBATCH` lines of a script, for what they hand it and what decides whether it is left alone.
 #pragma once
 
 #include <optional>
@@ -16,6 +16,10 @@ struct Directives {
   JobContext context;
   /// The value of `--chdir`, which Slurm has already applied to a submitted job's work directory.
   std::string chdir;
+  /// The file that is the script's standard input.
+  std::string input;
+  /// Of the directives that hand the script something: input, variables or a container.
+  core::Digest given;
   /// The image that the whole script runs in, as LaunchLine::image_paths gives it.
   std::optional<shell::Value> image;
 };

@@ -22,8 +22,9 @@ void InputCollector::add(std::vector<std::string>& list, const shell::Value& pat
   std::vector<std::string>& target = pattern ? paths_.directories : list;
   const std::string text =
       pattern ? path.text.substr(0, path.text.rfind('/', path.text.find_first_of("*?"))) : path.text;
-  if (target.size() < kMaxPathsOfAKind && std::ranges::find(target, text) == target.end())
-    target.push_back(text);
+  if (std::ranges::find(target, text) != target.end()) return;
+  if (target.size() < kMaxPathsOfAKind) return target.push_back(text);
+  paths_.has_unknown |= &target != &paths_.candidates;
 }
 
 void InputCollector::add_program(const ProgramArguments& arguments, const shell::Invocation& invocation,
@@ -42,7 +43,9 @@ void InputCollector::add_program(const ProgramArguments& arguments, const shell:
   for (const shell::Value& each : arguments.candidates)
     add(paths_.candidates, shell::resolved_path(directory, each));
 
-  if (arguments.implicit_input && inputs.empty() && invocation.setting.fed.text.empty()) {
+  add_words_of(invocation.setting.fed.text, directory);
+
+  if (arguments.implicit_input && inputs.empty()) {
     raise_kind(InputKind::directory);
     // A directory made for this one job is filled from the one that it was submitted in.
     add(paths_.directories, directory.origin.job ? shell::Value::literal(work_dir_) : directory);
@@ -54,9 +57,24 @@ void InputCollector::add_program(const ProgramArguments& arguments, const shell:
   }
 }
 
+void InputCollector::add_words_of(std::string_view text, const shell::Value& directory) {
+  constexpr const char* kBreaks = " \t\n\"'=,;";
+  text = text.substr(0, kMaxPathBytes);
+  // Half of the room is left for the words of later commands.
+  for (std::size_t at = 0; paths_.candidates.size() < kMaxPathsOfAKind / 2 &&
+                           (at = text.find_first_not_of(kBreaks, at)) != std::string_view::npos;) {
+    const std::string_view word = text.substr(at, text.find_first_of(kBreaks, at) - at);
+    at += word.size();
+    if (word.find_first_not_of("0123456789./+-") != std::string_view::npos && !shell::has_wildcard(word))
+      add(paths_.candidates, shell::resolved_path(directory, shell::Value::literal(word)));
+  }
+}
+
 void InputCollector::add_staging(std::span<const shell::Value> words, const shell::Invocation& invocation) {
   const std::string_view name = shell::base_name(words.front().text);
-  if (shell::among(name, "echo printf tee")) return;
+  const CommandRole role = role_of(name);
+  add_words_of(invocation.setting.fed.text, invocation.directory);
+  if (role == CommandRole::cosmetic || (role == CommandRole::chore && name != "tee")) return;
   shell::Values operands;
   std::ranges::copy_if(words.subspan(1), std::back_inserter(operands),
                        [](const shell::Value& word) { return !word.text.starts_with('-'); });
@@ -68,11 +86,15 @@ void InputCollector::add_staging(std::span<const shell::Value> words, const shel
     destination = operands.back();
     operands.pop_back();
   }
-  const bool edits_in_place = name == "sed" && invocation.setting.writes.empty();
+  const bool only_prints = role != CommandRole::utility && invocation.setting.writes.empty();
+  const bool edits_in_place = name == "tee" || (name == "sed" && only_prints);
   operands.insert(operands.end(), invocation.setting.reads.begin(), invocation.setting.reads.end());
   for (const shell::Value& source : operands) {
-    const bool surely_read = !edits_in_place && !named_like_output(source.text);
-    add(surely_read ? paths_.files : paths_.candidates, shell::resolved_path(invocation.directory, source));
+    const bool surely_read = !edits_in_place && !only_prints && !named_like_output(source.text);
+    const shell::Value path = shell::resolved_path(invocation.directory, source);
+    paths_.has_unknown |=
+        destination && !path.readable() && !path.origin.job && !written_.contains(path.text);
+    if (name != "tee") add(surely_read ? paths_.files : paths_.candidates, path);
     if (edits_in_place) add_written(source, invocation.directory);
     if (!destination) continue;
     add_written(*destination, invocation.directory);
@@ -84,8 +106,7 @@ void InputCollector::add_staging(std::span<const shell::Value> words, const shel
 void InputCollector::add_image(const shell::Value& path, const shell::Value& directory) {
   const shell::Value image = shell::resolved_path(directory, path);
   if (!path.text.empty() && written_.contains(image.text)) return;
-  paths_.has_unknown |= path.text.empty() || !image.readable() || shell::has_wildcard(image.text) ||
-                        paths_.executables.size() == kMaxPathsOfAKind;
+  paths_.has_unknown |= path.text.empty() || !image.readable() || shell::has_wildcard(image.text);
   if (!path.text.empty()) add(paths_.executables, {image.text + '/', image.origin});
 }
 

@@ -19,6 +19,8 @@ class InputCollector {
                    const shell::Value& directory);
   /// A command such as `cp` or `sed` that prepares the input of a later program.
   void add_staging(std::span<const shell::Value> words, const shell::Invocation& invocation);
+  /// Any word of a here-document, a pipe or a setting may name a file.
+  void add_words_of(std::string_view text, const shell::Value& directory);
   /// An empty `path` stands for an image that cannot be checked.
   void add_image(const shell::Value& path, const shell::Value& directory);
   void add_sourced(const shell::Value& path, const shell::Value& directory);

@@ -15,6 +15,9 @@ struct Started {
   /// The program and its arguments. Empty when the line does not name it, as with `srun --multi-prog`.
   shell::Values words;
   std::optional<std::uint32_t> ranks;
+  /// Set when the first word may only lead up to the program: the words that best tell one such line from
+  /// another. Not fit to be shown.
+  std::string unsure_name;
 };
 
 struct LaunchLine {
@@ -27,9 +30,12 @@ struct LaunchLine {
   shell::Values image_paths;
   /// The launcher's options that set ranks or threads to something other than Slurm's own numbers.
   shell::Values layout;
-  /// `NAME=value` words given to `env`, and the names of profilers and debuggers.
+  /// Whatever else comes before the program and is not known to be cosmetic, as `NAME=value` or one word.
   shell::Values conditions;
   std::optional<shell::Value> directory;
+  std::optional<shell::Value> standard_input;
+  /// The program is run on words that only the running job sees, as under `xargs`.
+  bool hides_arguments = false;
   bool heterogeneous = false;
   bool under_timeout = false;
 };

@@ -66,7 +66,7 @@ ScriptSummary read_job_script(std::string_view script, const Directives& directi
   try {
     const std::string source =
         interpreter.ends_with("csh") ? shell::from_c_shell(script) : std::string(script);
-    const bool bare_submission = !context.arguments_and_variables.known();
+    const bool bare_submission = !context.arguments_and_variables.known() && !directives.given.known();
     ScriptSummary summary =
         summarise_script(shell::walk(source, variables_given_by(context), bare_submission), directives);
     const bool container = context.request.container ||
@@ -110,6 +110,21 @@ Recognition judged(ScriptSummary summary, const JobContext& context) {
   return std::move(recognition);
 }
 
+ScriptSummary with_directives(ScriptSummary summary, const Directives& directives) {
+  Recognition& recognition = summary.recognition;
+  if (!directives.given.known()) return summary;
+  recognition.work = recognition.work.with(directives.given);
+  recognition.series = recognition.series.with(directives.given);
+  if (directives.input.empty() || directives.input.starts_with("/dev/")) return summary;
+  InputPaths& inputs = recognition.inputs;
+  // Slurm fills in patterns such as %a.
+  inputs.has_unknown |= directives.input.find('%') != std::string::npos;
+  inputs.kind = std::max(inputs.kind, InputKind::named);
+  inputs.files.push_back(
+      shell::resolved_path({directives.context.work_dir, {}}, {directives.input, {}}).text);
+  return summary;
+}
+
 Recognition unread(std::string_view script, core::ScriptLimit reason, const JobContext& context) {
   Recognition recognition = judged(summary_of_text(script), context);
   recognition.inputs.kind = InputKind::none;
@@ -130,7 +145,7 @@ Recognition recognise(std::string_view script, const JobContext& context) {
   if (complete.work_dir.empty()) complete.work_dir = ".";
   complete.work_dir = shell::resolved_path({".", {}}, {complete.work_dir, {}}).text;
   try {
-    return judged(read_job_script(script, directives), complete);
+    return judged(with_directives(read_job_script(script, directives), directives), complete);
   } catch (const shell::LimitExceeded&) {
     return unread(script, core::ScriptLimit::too_large, context);
   }

@@ -75,8 +75,12 @@ class ScriptScan {
 
  private:
   void read_line(std::string_view line) {
-    if (line.starts_with("#SBATCH") && line.find("--container") != std::string_view::npos) {
-      hazard = PreloadHazard::container;
+    if (line.starts_with("#SBATCH")) {
+      const auto holds = [&](std::string_view option) { return line.find(option) != std::string_view::npos; };
+      if (holds("--container")) hazard = PreloadHazard::container;
+      // These hand the script something that the rest of the key does not show.
+      if (holds("--container") || holds("--input") || holds(" -i") || holds("--export"))
+        digest = digest.with(line);
     }
     const std::string_view code = line.substr(0, read_code(line));
     const std::size_t first = code.find_first_not_of(" \t");
@@ -165,7 +169,11 @@ bool is_container_launcher(std::string_view name) noexcept {
   constexpr std::array<std::string_view, 10> kLaunchers = {"apptainer",  "singularity", "shifter", "podman",
                                                            "podman-hpc", "docker",      "udocker", "enroot",
                                                            "sarus",      "ch-run"};
-  return std::ranges::find(kLaunchers, name) != kLaunchers.end();
+  // Sites wrap them under names such as apptainer_wrapper.
+  const std::string_view first = name.substr(0, name.find_first_of("_-"));
+  const std::string_view last = name.substr(name.find_last_of("_-") + 1);
+  return std::ranges::any_of(
+      kLaunchers, [&](std::string_view each) { return each == name || each == first || each == last; });
 }
 
 KeyedSubmission key_submission(const Submission& submission) noexcept {

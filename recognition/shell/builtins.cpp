@@ -38,12 +38,18 @@ Walker::Status Walker::visit_node(const Simple& simple) {
   if (!status.success && status.condition.certain()) status.condition.origin.runtime = true;
 
   if (const auto function = functions_.find(words.front().text); function != functions_.end()) {
-    call(*function->second, std::move(words));
-  } else if (!run_builtin(words) && !run_inline_shell(words)) {
+    const Commands& body = *function->second;
+    export_assignments(simple);
+    call(body, std::move(words));
+  } else if (!run_builtin(words) && !run_inline_shell(simple, words)) {
     Values environment;
     for (const Assignment& assignment : simple.assignments) {
       Value& entry = environment.emplace_back(Value::literal(assignment.name + '='));
       for (const Word& word : assignment.values) entry += expander_.text(word);
+    }
+    budget_.spend(exported_.size() * sizeof(Value) / 2);
+    if (setting_.substitutions == 0) {
+      for (const auto& [name, listed] : exported_) record_export(name);
     }
     record(std::move(words), std::move(environment));
   }
@@ -75,26 +81,51 @@ void Walker::assign(const Assignment& assignment) {
 }
 
 void Walker::assign(const std::string& name, Values values) {
-  if (exported_.contains(name)) {
-    const Values prefix = std::exchange(prefix_, {});
-    record({Value::literal("export"), Value::literal(name), joined(values)});
-    prefix_ = prefix;
-  }
+  const Value all = joined(values);
+  // One that extends its inherited value, as in PATH=bin:$PATH, came exported.
+  if (exports_all_ || all.text.find("${" + name + '}') != std::string::npos) exported_.try_emplace(name);
   variables_.set(name, std::move(values));
+  if (exported_.contains(name)) return record_export(name);
+  unexported_[name] += joined(Values{all, {}});
+}
+
+void Walker::record_export(const std::string& name) {
+  const Values* values = variables_.find(name);
+  if (values == nullptr) return;
+  Value value = joined(*values);
+  budget_.spend(value.text.size() + values->size());
+  if (std::exchange(exported_[name], value) == value) return;
+  unexported_.erase(name);
+  const Values prefix = std::exchange(prefix_, {});
+  record({Value::literal("export"), Value::literal(name), std::move(value)});
+  prefix_ = prefix;
+}
+
+void Walker::export_assignments(const Simple& simple) {
+  for (const Assignment& assignment : simple.assignments) {
+    exported_.try_emplace(assignment.name);
+    assign(assignment);
+  }
 }
 
 void Walker::declare(const Simple& simple) {
   bool exports = bare_text(simple.words.front()) == "export";
   for (const Word& word : std::span(simple.words).subspan(1)) {
     const std::optional<Assignment> assignment = as_assignment(word);
-    const std::string name = assignment ? assignment->name : std::string(bare_text(word));
-    exports |= name == "-x";
-    if (exports) exported_.insert(name);
+    const Value text = assignment ? Value::literal(assignment->name) : expander_.text(word);
+    const std::size_t equals = text.text.find('=');
+    const std::string name = text.text.substr(0, equals);
+    exports |= name.starts_with('-') && name.find('x') != std::string::npos;
+    if (exports) exported_.try_emplace(name);
     if (assignment) {
       assign(*assignment);
-    } else if (const Values* values = variables_.find(name); values != nullptr && exports) {
-      budget_.spend(joined(*values).text.size() + values->size() * sizeof(Value));
-      assign(name, *values);
+    } else if (equals != std::string::npos || !text.readable()) {
+      assign(name, {{text.text.substr(equals + 1), text.origin}});
+    } else if (const auto function = functions_.find(name); exports && function != functions_.end()) {
+      // Some other program is going to call it.
+      take_perhaps(text, [&, body = function->second] { in_subshell([&] { visit(*body); }); });
+    } else if (exports) {
+      record_export(name);
     }
   }
   for (const Assignment& array : simple.assignments) assign(array);
@@ -126,6 +157,20 @@ bool Walker::run_builtin(const Values& words) {
     flow_ = name == "exit" ? Flow::leave_script : Flow::leave_function;
   } else if (among(name, "break continue")) {
     flow_ = name == "break" ? Flow::leave_loop : Flow::next_iteration;
+    if (!setting_.guard.text.empty()) record(words);
+  } else if (name == "printf" && operands.size() > 2 && operands.front().text == "-v") {
+    Value source = joined(operands.subspan(2));
+    source.origin.runtime = true;
+    assign(operands[1].text, {Value::unknown(source.text, source.origin)});
+  } else if (name == "set" && !operands.empty() &&
+             (operands.front().text == "--" || operands.front().text.find_first_of("-+") != 0)) {
+    variables_.set(kPositionalParameters,
+                   Values(operands.begin() + (operands.front().text == "--" ? 1 : 0), operands.end()));
+  } else if (name == "set") {
+    exports_all_ |= std::ranges::any_of(operands, [](const Value& word) {
+      return word.text == "allexport" ||
+             (word.text.starts_with('-') && word.text.find('a') != std::string::npos);
+    });
   } else if (name == "eval" && !operands.empty() && operands.front().readable()) {
     visit_text(joined(operands).text);
   } else if (name == "let") {
@@ -170,7 +215,7 @@ void Walker::read_into_variables(const Values& words) {
   record(words);
 }
 
-bool Walker::run_inline_shell(const Values& words) {
+bool Walker::run_inline_shell(const Simple& simple, const Values& words) {
   const auto shell = std::ranges::find_if(
       words, [](const Value& word) { return among(base_name(word.text), "sh bash dash ksh zsh"); });
   if (shell == words.end() || among(words.front().text, "echo printf")) return false;
@@ -183,7 +228,11 @@ bool Walker::run_inline_shell(const Values& words) {
   // Unknown pieces of the text are read again as variables, so their origin has to be carried over.
   const Value& source = *(option + 1);
   const std::size_t first = invocations_.size();
-  in_subshell([&] { visit_text(source.text); });
+  in_subshell([&] {
+    export_assignments(simple);
+    if (words.end() - option > 3) variables_.set(kPositionalParameters, Values(option + 3, words.end()));
+    visit_text(source.text);
+  });
   for (Invocation& each : std::span(invocations_).subspan(first)) each.setting.fed.origin |= source.origin;
   prefix_ = outer;
   return true;

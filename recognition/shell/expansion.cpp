@@ -225,10 +225,10 @@ Value Expander::arithmetic(std::string_view expression) {
   const bool steps = rest == "++" || rest == "--";
   const bool updates = rest.find_first_of("+-*/") == 0 && rest.find('=') == 1;
   const bool assigns = rest.starts_with('=') && !rest.starts_with("==");
-  if (name.empty() || !(steps || updates || assigns)) return calculated(source);
+  if (name.empty() || !(steps || updates || assigns)) return calculated(std::move(source));
 
   source.text = assigns ? rest.substr(1) : name + rest.front() + '(' + (steps ? "1" : rest.substr(2)) + ')';
-  Value result = calculated(source);
+  Value result = calculated(std::move(source));
   variables_.set(name, result);
   return result;
 }
@@ -246,11 +246,12 @@ Value Expander::with_values(const Value& expression) {
   return numeric;
 }
 
-Value Expander::calculated(const Value& expression) {
+Value Expander::calculated(Value expression) {
+  expression.origin.runtime |= expression.origin.clock;
   if (!expression.readable()) return Value::unknown(expression.text, expression.origin);
   Value numeric = with_values(expression);
   if (const auto number = calculate(numeric.text)) return {std::to_string(*number), numeric.origin};
-  if (numeric.certain()) numeric.origin.runtime = true;
+  numeric.origin.runtime |= numeric.certain() || numeric.origin.clock;
   return Value::unknown(numeric.text, numeric.origin);
 }
 

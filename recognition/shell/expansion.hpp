@@ -45,6 +45,7 @@ class Expander {
   /// An arithmetic expression with each name replaced by its value.
   [[nodiscard]] Value with_values(const Value& expression);
 
+  void note_read(std::string_view name) { names_read_.emplace(name); }
   [[nodiscard]] const std::set<std::string, std::less<>>& names_read() const { return names_read_; }
 
  private:
@@ -53,7 +54,7 @@ class Expander {
   Values parameter(std::string_view source);
   Values elements(std::string_view name, std::string_view index);
   Values with_default(std::string_view name, Values values, std::string_view operation);
-  Value calculated(const Value& expression);
+  Value calculated(Value expression);
 
   Variables& variables_;
   Budget& budget_;

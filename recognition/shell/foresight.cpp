@@ -96,6 +96,22 @@ std::optional<Value> exact_output(const Invocation& command) {
   return operands.empty() ? std::nullopt : path_output(command, operands);
 }
 
+/// Whether `date` only prints the present.
+bool prints_now(const Invocation& date) {
+  return std::ranges::all_of(std::span(date.words).subspan(1), [](const Value& word) {
+    return word.text.starts_with('+') || word.text.starts_with("-I") || word.text.starts_with("--iso") ||
+           among(word.text, "-u --utc -R");
+  });
+}
+
+/// Whether `text`, a pipeline that starts with `command`, asks for the job's times or for some hours from
+/// now.
+bool asks_the_clock(std::string_view command, const std::string& text) {
+  if (command == "date")
+    return holds_any(text, {"now", "d +", "=+", "-date +"}) && holds_any(text, {"hour", "min", "sec"});
+  return among(command, "squeue scontrol sacct") && holds_any(text, {"%L", "%l", "%e", "%M", "Time", "time"});
+}
+
 }  // namespace
 
 bool asks_a_question(std::span<const Value> words) {
@@ -115,8 +131,9 @@ Value foreseen_output(std::span<const Invocation> commands) {
     if (auto output = exact_output(commands.front())) return std::move(*output);
   }
   const std::string_view first = commands.front().name();
-  if (among(first, "date hostname mktemp uname whoami id uuidgen"))
-    return Value::unknown("job", {.job = true});
+  if (first == "date" && prints_now(commands.front()))
+    return Value::unknown("job", {.job = true, .clock = commands.front().words.back().text == "+%s"});
+  if (among(first, "hostname mktemp uname whoami id uuidgen")) return Value::unknown("job", {.job = true});
   if (first == "nproc") return Value::unknown(first, {.allocation = true});
 
   Value source;
@@ -125,7 +142,8 @@ Value foreseen_output(std::span<const Invocation> commands) {
     source += joined(Values{joined(command.words), joined(command.setting.reads), command.setting.fed});
     reads_files |= !among(command.name(), "echo printf expr bc basename dirname tr cut");
   }
-  source.origin.runtime |= reads_files || source.certain();
+  source.origin.clock |= asks_the_clock(first, source.text);
+  source.origin.runtime |= reads_files || source.certain() || source.origin.clock;
   return Value::unknown(source.text, source.origin);
 }
 

@@ -16,6 +16,7 @@ struct Setting {
   Value guard;                ///< The conditions that decide whether it runs; empty when it always does.
   bool repeats_unknown = false;
   bool in_trap = false;
+  int background = 0;     ///< Which `&` it runs under, counted from 1.
   int substitutions = 0;  ///< How many `$(...)` it is inside.
 };
 

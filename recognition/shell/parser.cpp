@@ -70,6 +70,7 @@ class Parser {
     for (skip_separators(); current().kind != Token::Kind::end; skip_separators()) {
       if (std::ranges::find(kListClosers, symbol()) != kListClosers.end()) break;
       commands.push_back(chain());
+      commands.back().background = symbol() == "&";
     }
     return commands;
   }

@@ -130,6 +130,7 @@ struct Function {
 struct Command {
   std::variant<Simple, Arithmetic, Group, Pipeline, Chain, If, Case, ForEach, While, Function> node;
   std::vector<Redirect> redirects;
+  bool background = false;
 };
 
 }  // namespace skelcast::recognition::shell

@@ -11,6 +11,7 @@ Origin& Origin::operator|=(const Origin& other) {
   job |= other.job;
   allocation |= other.allocation;
   runtime |= other.runtime;
+  clock |= other.clock;
   return *this;
 }
 
@@ -61,6 +62,11 @@ std::optional<std::int64_t> as_integer(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc{} || end != text.end()) return std::nullopt;
   return number;
+}
+
+bool holds_any(std::string_view text, std::initializer_list<std::string_view> pieces) {
+  return std::ranges::any_of(pieces,
+                             [&](std::string_view piece) { return text.find(piece) != std::string::npos; });
 }
 
 bool among(std::string_view word, std::string_view list) {

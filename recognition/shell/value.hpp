@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +16,7 @@ struct Origin {
   bool job = false;         ///< Differs from job to job without changing the work: ids, dates, hosts.
   bool allocation = false;  ///< Task and node counts.
   bool runtime = false;     ///< Files or programs that only the running job sees.
+  bool clock = false;       ///< The time of day, or the job's time. With `runtime`, something was made of it.
 
   Origin& operator|=(const Origin& other);
   bool operator==(const Origin&) const = default;
@@ -32,6 +34,8 @@ struct Value {
   [[nodiscard]] bool certain() const { return origin == Origin{}; }
   /// The text has no unknown piece, though it may be a default that the submission overrides.
   [[nodiscard]] bool readable() const { return text.find("${") == std::string::npos; }
+  /// It is reckoned from the clock, as against a mere time stamp.
+  [[nodiscard]] bool is_deadline() const { return origin.clock && origin.runtime; }
 
   Value& operator+=(const Value& other);
   bool operator==(const Value&) const = default;
@@ -50,6 +54,8 @@ struct Value {
 
 /// Nothing unless all of `text` is one decimal integer.
 [[nodiscard]] std::optional<std::int64_t> as_integer(std::string_view text);
+
+[[nodiscard]] bool holds_any(std::string_view text, std::initializer_list<std::string_view> pieces);
 
 /// Whether `word` is in a blank-separated list.
 [[nodiscard]] bool among(std::string_view word, std::string_view list);

@@ -9,12 +9,13 @@ constexpr std::string_view kPerJobNames =
     "$ ! 0 RANDOM BASHPID BASH_SOURCE HOSTNAME TMPDIR SLURM_TMPDIR SLURM_JOB_ID SLURM_JOBID "
     "SLURM_ARRAY_JOB_ID SLURM_JOB_NODELIST SLURM_NODELIST SLURMD_NODENAME SLURM_SUBMIT_HOST SLURM_PROCID "
     "SLURM_LOCALID SLURM_NODEID";
-constexpr std::string_view kRuntimeNames =
-    "? SECONDS SLURM_ARRAY_TASK_ID SLURM_RESTART_COUNT SLURM_JOB_END_TIME";
+constexpr std::string_view kRuntimeNames = "? SLURM_ARRAY_TASK_ID SLURM_RESTART_COUNT";
+constexpr std::string_view kClockNames = "SECONDS EPOCHSECONDS SLURM_JOB_START_TIME SLURM_JOB_END_TIME";
 
 Value inherited_value(std::string_view name) {
   if (among(name, kPerJobNames)) return Value::unknown("job", {.job = true});
   if (among(name, kRuntimeNames)) return Value::unknown(name, {.runtime = true});
+  if (among(name, kClockNames)) return Value::unknown(name, {.runtime = true, .clock = true});
   if (name.starts_with("SLURM_") && name != "SLURM_JOB_NAME")
     return Value::unknown(name, {.allocation = true});
   return Value::unknown(name, {.submission = true});

@@ -38,7 +38,7 @@ Walk Walker::run(std::string_view script) {
     flow_ = Flow::onward;
     visit_text(handler);
   }
-  return {std::move(invocations_), expander_.names_read()};
+  return {std::move(invocations_), expander_.names_read(), std::move(unexported_)};
 }
 
 void Walker::visit_text(std::string_view source) {
@@ -79,6 +79,7 @@ Walker::Status Walker::visit(const Commands& commands) {
 Walker::Status Walker::visit(const Command& command) {
   const NestingGuard guard(budget_.depth);
   const Setting outer = setting_;
+  if (command.background) setting_.background = ++background_jobs_;
   redirect(command.redirects);
   budget_.spend(kCostOfACommand + bytes_in(setting_));
   Status status = std::visit([this](const auto& node) { return visit_node(node); }, command.node);
@@ -89,9 +90,11 @@ Walker::Status Walker::visit(const Command& command) {
 void Walker::redirect(const std::vector<Redirect>& redirects) {
   for (const Redirect& each : redirects) {
     Value target = expander_.text(each.target);
-    if (target.text.starts_with("/dev/") && each.kind != Redirect::Kind::text) continue;
+    const bool device = target.text.starts_with("/dev/") && !target.text.starts_with("/dev/shm/");
+    if (device && each.kind != Redirect::Kind::text) continue;
     if (each.kind == Redirect::Kind::read) setting_.reads.push_back(target);
-    if (each.kind == Redirect::Kind::write) setting_.writes.push_back(target);
+    const bool own_descriptor = each.kind == Redirect::Kind::descriptor && !among(target.text, "0 1 2 -");
+    if (each.kind == Redirect::Kind::write || own_descriptor) setting_.writes.push_back(target);
     if (each.kind == Redirect::Kind::text) setting_.fed = std::move(target);
   }
 }
@@ -153,6 +156,7 @@ Walker::Status Walker::visit_node(const Pipeline& pipeline) {
     Value upstream;
     for (const Invocation& each : std::span(invocations_).subspan(first)) {
       upstream += joined(Values{each.setting.fed, joined(each.words)});
+      for (const Value& file : each.setting.reads) upstream += joined(Values{{}, file});
     }
     setting_.fed = std::move(upstream);
   }
@@ -224,9 +228,10 @@ Walker::Status Walker::visit_node(const ForEach& loop) {
   const bool listed =
       countable && items.size() <= kLongestSequence && list.text.find("..") == std::string::npos;
 
+  expander_.note_read(loop.variable);  // Counting the turns is a use.
   std::size_t done = 0;
   for (; listed && done < items.size() && budget_.plentiful(); ++done) {
-    variables_.set(loop.variable, items[done]);
+    assign(loop.variable, {items[done]});
     if (!iterate(loop.body)) return {};
   }
   if (done == items.size()) return {};

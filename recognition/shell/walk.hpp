@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -20,6 +21,8 @@ struct Walk {
   /// variable is listed as `export NAME VALUE`.
   std::vector<Invocation> invocations;
   std::set<std::string, std::less<>> names_read;
+  /// All that each variable was given while it was not exported.
+  std::map<std::string, Value> unexported;
 };
 
 /// `known` holds the variables whose values the job's description gives, `PWD` among them.

@@ -52,12 +52,15 @@ class Walker {
 
   void assign(const Assignment& assignment);
   void assign(const std::string& name, Values values);
+  /// Lists the variable if it is exported and has changed, whichever builtin changed it.
+  void record_export(const std::string& name);
+  void export_assignments(const Simple& simple);
   void declare(const Simple& simple);
   void call(const Commands& body, Values words);
   bool run_builtin(const Values& words);
   void change_directory(const Values& words);
   void read_into_variables(const Values& words);
-  bool run_inline_shell(const Values& words);
+  bool run_inline_shell(const Simple& simple, const Values& words);
   void record(Values words, Values environment = {});
 
   Variables variables_;
@@ -65,7 +68,11 @@ class Walker {
   Expander expander_;
   std::list<Commands> parsed_;  ///< Keeps alive the bodies that `functions_` points into.
   std::map<std::string, const Commands*, std::less<>> functions_;
-  std::set<std::string, std::less<>> exported_;
+  /// With the value that was last listed.
+  std::map<std::string, std::optional<Value>> exported_;
+  std::map<std::string, Value> unexported_;
+  bool exports_all_ = false;
+  int background_jobs_ = 0;
   std::vector<std::string> trap_handlers_;
   Values directory_stack_;
   Values prefix_;  ///< The words before `bash -c`, while its text is followed.

@@ -79,6 +79,8 @@ TEST_CASE("an input that cannot be seen leaves the job unchecked") {
   CHECK(directory.check("srun lmp -in melt.in").complete);
   CHECK_FALSE(directory.check("srun lmp -in /not/mounted/here/melt.in").complete);
   CHECK_FALSE(directory.check("srun lmp -in $(ls *.in)").complete);
+  CHECK_FALSE(directory.check("cp $CASES/melt.in .; srun lmp -in melt.in").complete);
+  CHECK_FALSE(directory.check("xargs lmp -in < decks").complete);
 }
 
 TEST_CASE("a container's local image is an input") {
@@ -103,12 +105,13 @@ TEST_CASE("a container's local image is an input") {
 TEST_CASE("an image that cannot be checked leaves the inputs unchecked") {
   const CaseDirectory directory;
   for (const char* file : {"input", "debian", "a.sif"}) directory.write(file, "1");
-  const std::string script = GENERATE(
-      "apptainer exec docker://debian prog input", "podman run debian prog input",
-      "apptainer exec absent.sif prog input", "apptainer exec $IMAGE prog input", "shifter prog input",
-      "srun --container-name=kept prog input", "srun --container-image=nvcr.io#a/b:1 prog input",
-      "apptainer pull -F a.sif library://a; apptainer exec a.sif prog input",
-      "#SBATCH --container-image=debian\nprog input", "#SBATCH --container-name=kept\nprog input");
+  const std::string script =
+      GENERATE("apptainer exec docker://debian prog input", "podman run debian prog input",
+               "apptainer exec absent.sif prog input", "apptainer exec $IMAGE prog input",
+               "shifter prog input", "apptainer_site exec prog input",
+               "srun --container-name=kept prog input", "srun --container-image=nvcr.io#a/b:1 prog input",
+               "apptainer pull -F a.sif library://a; apptainer exec a.sif prog input",
+               "#SBATCH --container-image=debian\nprog input", "#SBATCH --container-name=kept\nprog input");
   INFO(script);
   CHECK_FALSE(directory.check(script).complete);
 }
@@ -120,6 +123,12 @@ TEST_CASE("a job's own outputs do not change the fingerprint, but its inputs do"
                                                 {"srun solver", "system/control"},
                                                 {"srun solver -deffnm md -steps 5", "md.tpr"},
                                                 {"srun solver mesh.in field.h5 extra.tbl", "extra.tbl"},
+                                                {"srun solver -threads 4", "PARAMS"},
+                                                {"python -m pkg.fit a.csv", "pkg/fit.py"},
+                                                {"echo a/b/c | solver", "a/b/c/deck"},
+                                                {"cat deck | solver a.h5", "deck"},
+                                                {"solver a.h5 $(cat count)", "count"},
+                                                {"#SBATCH -i deck\nsolver a.h5", "deck"},
                                                 {"srun ./solver 5", "solver"}}));
   directory.write(input, "coarse");
   const core::Digest before = directory.fingerprint(script);

@@ -24,6 +24,11 @@ TEST_CASE("comments, directives, blank lines and indentation do not change the s
         keyed("#!/bin/sh\n# it's new\n\n  srun ./a  # again").key);
 }
 
+TEST_CASE("a directive that hands the script an input or a variable is part of the submit key") {
+  CHECK(keyed("#SBATCH --input=a\n./a").key != keyed("#SBATCH --input=b\n./a").key);
+  CHECK(keyed("#SBATCH --export=N=1\n./a").key != keyed("#SBATCH --export=N=2\n./a").key);
+}
+
 TEST_CASE("a hash sign that starts no comment is part of the submit key") {
   CHECK(keyed("./a 'x #1'").key != keyed("./a 'x #2'").key);
   CHECK(keyed("./a ${x#1}").key != keyed("./a ${x#2}").key);
@@ -69,7 +74,7 @@ TEST_CASE("only the variables that a script names are in its context, in any ord
 TEST_CASE("containers and other preloads keep the tracer out") {
   for (const char* script :
        {"srun /usr/bin/apptainer exec a.sif b", "ch-run img -- b", "srun --container-image=a b",
-        "#SBATCH --container=/b\nsrun b", "srun ./tools.sif b"}) {
+        "#SBATCH --container=/b\nsrun b", "srun ./tools.sif b", "singularity_site exec b"}) {
     CHECK(keyed(script).hazard == PreloadHazard::container);
   }
   CHECK(keyed("LD_PRELOAD=x.so srun b").hazard == PreloadHazard::own_preload);
