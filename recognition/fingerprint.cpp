@@ -13,12 +13,15 @@
 
 #include "core/files.hpp"
 #include "recognition/command_roles.hpp"
+#include "recognition/input_shape.hpp"
 
 namespace skelcast::recognition {
 namespace {
 
 /// Past this, the remaining files count by name and size alone.
 constexpr std::size_t kMaxFingerprintedBytes = 64 * 1024 * 1024;
+/// Past this, the remaining text counts towards the shape as a large file does.
+constexpr std::size_t kMaxMeasuredBytes = 2 * 1024 * 1024;
 constexpr std::size_t kSampledBlocks = 16;
 
 struct FileFacts {
@@ -106,7 +109,9 @@ class Fingerprinter {
   Fingerprint finish(const std::filesystem::path& work_dir) {
     std::set<std::filesystem::path> places{work_dir};
     for (const auto& [path, sampling] : files_) {
-      const std::optional<core::Digest> content = content_digest(path, sampling);
+      std::optional<std::string> text;
+      const std::optional<core::Digest> content = content_digest(path, sampling, text);
+      add_to_shape(path.lexically_proximate(work_dir).string(), sampling, text);
       result_.complete &= content.has_value();
       if (content) result_.digest = result_.digest.with(path.string()).with(*content);
       result_.edited = std::max(result_.edited, sampling.facts.written);
@@ -114,6 +119,8 @@ class Fingerprinter {
       places.insert(path.parent_path());
     }
     for (const std::filesystem::path& place : places) note_neighbours(place, place == work_dir);
+    result_.shape = shape_.digest();
+    result_.measures = std::move(shape_).measures();
     return std::move(result_);
   }
 
@@ -185,7 +192,18 @@ class Fingerprinter {
     return listing->second;
   }
 
-  std::optional<core::Digest> content_digest(const std::filesystem::path& path, const Sampling& sampling) {
+  void add_to_shape(const std::string& name, const Sampling& sampling,
+                    const std::optional<std::string>& text) {
+    const bool named = sampling.most_bytes == kMaxBytesPerInput;
+    if (!text || bytes_measured_ > kMaxMeasuredBytes)
+      return shape_.add_opaque(name, sampling.facts.size, named);
+    bytes_measured_ += text->size();
+    shape_.add_text(name, *text, named);
+  }
+
+  /// Leaves the content of a small text file in `text`.
+  std::optional<core::Digest> content_digest(const std::filesystem::path& path, const Sampling& sampling,
+                                             std::optional<std::string>& text) {
     // O_NONBLOCK, in case the file has been swapped for a FIFO since it was listed.
     const core::FileDescriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!file) return std::nullopt;
@@ -204,6 +222,8 @@ class Fingerprinter {
       digest = digest.with(std::string_view(block.data(), static_cast<std::size_t>(count)));
       bytes_read_ += block.size();
     }
+    if (sampling.facts.size <= kMaxBytesPerImplicitInput && block.find('\0') == std::string::npos)
+      text = std::move(block);
     return digest;
   }
 
@@ -213,6 +233,8 @@ class Fingerprinter {
   std::map<std::filesystem::path, std::set<std::filesystem::path>> listings_;
   std::size_t entries_seen_ = 0;
   std::size_t bytes_read_ = 0;
+  std::size_t bytes_measured_ = 0;
+  InputShape shape_;
 };
 
 }  // namespace

@@ -19,6 +19,7 @@ inline constexpr std::size_t kMaxDirectoryEntries = 2048;
 inline constexpr int kMaxDirectoryDepth = 2;
 /// The words of text inputs that are tried as names of further inputs.
 inline constexpr std::size_t kMaxIncludedNames = 2048;
+inline constexpr std::size_t kMaxMeasures = 64;
 
 struct RunSpan {
   core::Instant start;
@@ -39,6 +40,11 @@ struct Fingerprint {
   /// look at.
   core::Instant neighbours_edited;
   std::vector<std::string> files;
+  /// `digest` without the numbers in small text inputs, and without the content of large or binary ones.
+  core::Digest shape;
+  /// What `shape` leaves out, for scaling models: `size1`, `number1` and so on, at most `kMaxMeasures`.
+  /// Equal shapes give equal names.
+  std::vector<core::Parameter> measures;
 };
 
 /// A file that a text input names, as a deck does those that it includes, is an input too.
