@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "recognition/shell/value.hpp"
+#include "recognition/launch_line.hpp"
 
 namespace skelcast::recognition {
 namespace {
@@ -29,9 +29,10 @@ std::vector<std::string> directive_words(std::string_view line) {
 }
 
 std::string_view long_name(char short_name) {
-  constexpr std::array<std::pair<char, std::string_view>, 7> kNames = {{{'n', "ntasks"},
+  constexpr std::array<std::pair<char, std::string_view>, 8> kNames = {{{'n', "ntasks"},
                                                                         {'N', "nodes"},
                                                                         {'a', "array"},
+                                                                        {'i', "input"},
                                                                         {'w', "nodelist"},
                                                                         {'G', "gpus"},
                                                                         {'J', "job-name"},
@@ -54,6 +55,12 @@ void apply_directive(std::string_view name, std::string_view value, Directives& 
   if (name == "gres" || name.starts_with("gpus"))
     core::add_gres(request.gres, name == "gres" ? value : "gpu");
   request.container |= name.starts_with("container");
+  if (shell::among(name, "container container-image"))
+    directives.image = local_image("--" + std::string(name), shell::Value::literal(value));
+  if (name == "input") directives.input = value;
+  if (shell::among(name, "input export-file") || name.starts_with("container") ||
+      (name == "export" && value.find('=') != std::string_view::npos))
+    directives.given = directives.given.with(name).with(value);
   if (name == "job-name" && context.job_name.empty()) context.job_name = value;
   if (name == "chdir") directives.chdir = value;
 }
@@ -79,7 +86,7 @@ void read_directive_line(std::string_view line, Directives& directives) {
 
 Directives read_directives(std::string_view script, JobContext context) {
   constexpr std::string_view kDirective = "#SBATCH";
-  Directives directives{std::move(context), {}};
+  Directives directives{.context = std::move(context)};
   while (!script.empty()) {
     const std::string_view line = script.substr(0, script.find('\n'));
     script.remove_prefix(std::min(line.size() + 1, script.size()));
