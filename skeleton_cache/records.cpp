@@ -29,6 +29,8 @@ void match_fields(const auto& copy, auto& value, FeaturesT& table) {
   copy(value.limit_is_default, table.limit_is_default);
   copy(value.gres, table.gres);
   copy(value.directory, table.directory);
+  copy(value.input_shape, table.input_shape);
+  copy(value.input_measures, table.input_measures);
 }
 
 void match_fields(const auto& copy, auto& value, PredictionT& table) {

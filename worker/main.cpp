@@ -226,6 +226,8 @@ void take_fingerprint(const wire::RequestT& request, wire::ReplyT& reply) {
                                                                          runs);
   wire::FingerprintT& sent = *(reply.fingerprint = std::make_unique<wire::FingerprintT>());
   sent.digest = to_wire(taken.digest);
+  sent.shape = to_wire(taken.shape);
+  for (const core::Parameter& measure : taken.measures) sent.measures.push_back(measure.value);
   sent.complete = taken.complete;
   sent.edited = core::unix_time(taken.edited);
   sent.neighbours_edited = core::unix_time(taken.neighbours_edited);

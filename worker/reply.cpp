@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "core/installation.hpp"
 #include "core/process.hpp"
@@ -124,9 +125,17 @@ Recognised Reply::recognised() const {
 InputCheck Reply::input_check() const {
   const wire::Fingerprint* sent = reply_->fingerprint();
   require(sent != nullptr);
-  return {{from_wire(sent->digest()), sent->complete(), core::instant_at(sent->edited()),
-           core::instant_at(sent->neighbours_edited())},
-          first_of(sent->as_traced(), kMaxFiles)};
+  return {{from_wire(sent->digest()),
+           sent->complete(),
+           core::instant_at(sent->edited()),
+           core::instant_at(sent->neighbours_edited()),
+           {},
+           from_wire(sent->shape())},
+          first_of(sent->as_traced(), kMaxFiles),
+          first_of(sent->measures(), recognition::kMaxMeasures, [](double value) {
+            require(std::isfinite(value));
+            return value;
+          })};
 }
 
 std::vector<EncodedSkeleton> Reply::skeletons() const {

@@ -30,10 +30,12 @@ struct Recognised {
 };
 
 struct InputCheck {
-  /// Without its files.
+  /// Without its files and measures.
   recognition::Fingerprint fingerprint;
   /// The first of those files as a trace would name them, in rising order.
   std::vector<std::uint64_t> as_traced;
+  /// The values of its measures.
+  std::vector<double> measures;
 };
 
 struct EncodedSkeleton {

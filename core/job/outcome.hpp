@@ -39,6 +39,9 @@ struct JobFeatures {
   /// Of the types and counts that it asks for. Unknown for none.
   Digest gres;
   Digest directory;
+  /// Of the inputs without their numbers and sizes, and then those, in an order that the shape fixes.
+  Digest input_shape;
+  std::vector<double> input_measures;
 
   bool operator==(const JobFeatures&) const = default;
 

@@ -120,7 +120,7 @@ class ScriptScan {
     const bool whole_name = !after.starts_with('/') && !after.starts_with('.');
     if (container_option || charliecloud || image || (whole_name && is_container_launcher(word))) {
       hazard = PreloadHazard::container;
-    } else if (word == "LD_PRELOAD" && hazard == PreloadHazard::none) {
+    } else if ((word == "LD_PRELOAD" || word.ends_with("_component_path")) && hazard == PreloadHazard::none) {
       hazard = PreloadHazard::own_preload;
     }
   }

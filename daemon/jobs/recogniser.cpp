@@ -156,6 +156,9 @@ void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant beg
   // What it ran on is gone, so its time must count for no other run.
   if (edited_since_start && job.slurm.state == core::JobState::ended && fingerprint.edited >= job.slurm.end)
     work.inputs = work.inputs.with(core::raw(job.slurm.id));
+  const bool is_measured = work.checked && !edited_since_start;
+  job.record.features.input_shape = is_measured ? fingerprint.shape : core::Digest{};
+  job.record.features.input_measures = is_measured ? reading.check.measures : std::vector<double>{};
   job.inputs.as_traced = reading.check.as_traced;
   job.inputs.is_settled = std::ranges::any_of(runs_[place_of(job.record.features)], [&](const Run& run) {
     return run.proves == work.case_key.with(work.inputs) && run.start >= fingerprint.neighbours_edited;

@@ -18,34 +18,57 @@ constexpr double kSmallestScaledSigma = 0.1;
 
 bool measures_series_of(const OwnRun& run, const core::JobFeatures& job) {
   const core::JobFeatures& past = run.features;
+  const bool differ_in_numbers = job.input_shape.known() && past.input_shape == job.input_shape;
   return run.ending == core::Ending::completed && past.work.series == job.work.series &&
-         past.work.inputs == job.work.inputs && past.gres == job.gres &&
+         (past.work.inputs == job.work.inputs || differ_in_numbers) && past.gres == job.gres &&
          std::ranges::equal(past.parameters, job.parameters, {}, &core::Parameter::name,
                             &core::Parameter::name);
 }
 
-/// The numbers on the launch lines, and the job's processors unless the launcher names its own rank count.
-std::vector<core::Parameter> size_of(const core::JobFeatures& job) {
+/// The positions of the inputs' measures that are not the job's in every run.
+std::vector<std::size_t> varied_measures(std::span<const OwnRun> runs, const core::JobFeatures& job) {
+  std::vector<std::size_t> varied;
+  for (std::size_t index = 0; index < job.input_measures.size(); ++index) {
+    const auto differs = [&](const OwnRun& run) {
+      const std::vector<double>& past = run.features.input_measures;
+      return index < past.size() && past[index] != job.input_measures[index];
+    };
+    if (std::ranges::any_of(runs, differs)) varied.push_back(index);
+  }
+  return varied;
+}
+
+/// The numbers on the launch lines, the job's processors unless the launcher names its own rank count, and
+/// the measures.
+std::vector<core::Parameter> size_of(const core::JobFeatures& job, std::span<const std::size_t> measures) {
   std::vector<core::Parameter> size = job.parameters;
   if (std::ranges::find(size, "ranks", &core::Parameter::name) == size.end()) {
     size.push_back({"processors", static_cast<double>(job.processors)});
   }
+  for (const std::size_t index : measures)
+    size.push_back({"input" + std::to_string(index + 1), job.input_measures[index]});
   return size;
 }
 
-std::vector<double> coordinates_of(const core::JobFeatures& job) {
+std::vector<double> coordinates_of(const core::JobFeatures& job, std::span<const std::size_t> measures) {
   std::vector<double> coordinates;
-  for (const core::Parameter& parameter : size_of(job)) coordinates.push_back(parameter.value);
+  for (const core::Parameter& parameter : size_of(job, measures)) coordinates.push_back(parameter.value);
   return coordinates;
 }
 
 std::optional<scaling::Model> fit_series(std::span<const OwnRun> runs, const core::JobFeatures& job) {
+  const std::vector<std::size_t> measures = varied_measures(runs, job);
+  if (size_of(job, measures).size() > scaling::kMaxParameters) return std::nullopt;
   scaling::Measurements measurements;
-  for (const core::Parameter& parameter : size_of(job)) measurements.parameters.push_back(parameter.name);
+  for (const core::Parameter& parameter : size_of(job, measures))
+    measurements.parameters.push_back(parameter.name);
   for (auto newest = runs.rbegin(); newest != runs.rend(); ++newest) {
     const OwnRun& run = *newest;
+    // A run of the very same inputs may be from before they were measured.
+    core::JobFeatures past = run.features;
+    if (past.input_measures.size() != job.input_measures.size()) past.input_measures = job.input_measures;
     measurements.runs.push_back(
-        {coordinates_of(run.features), std::max(run.elapsed.count(), kHalfSecond), run.parts});
+        {coordinates_of(past, measures), std::max(run.elapsed.count(), kHalfSecond), run.parts});
     if (measurements.runs.size() == kMaxFittedRuns) break;
   }
   if (measurements.runs.size() < scaling::kMinPoints) return std::nullopt;
@@ -94,7 +117,7 @@ std::optional<OwnPrediction> ScaledRuns::predict(std::span<const OwnRun> runs, c
   const std::optional<scaling::Model> model = model_for(carried, job);
   if (!model) return std::nullopt;
 
-  const auto predicted = model->predict(coordinates_of(job));
+  const auto predicted = model->predict(coordinates_of(job, varied_measures(carried, job)));
   const auto* estimate = std::get_if<scaling::Estimate>(&predicted);
   if (estimate == nullptr) return std::nullopt;
   core::Prediction prediction{core::Source::model, change.to(), distribution_around(*estimate),
@@ -106,8 +129,10 @@ std::optional<OwnPrediction> ScaledRuns::predict(std::span<const OwnRun> runs, c
 std::optional<scaling::Model> ScaledRuns::model_for(std::span<const OwnRun> runs,
                                                     const core::JobFeatures& job) const {
   core::Digest evidence = job.work.series;
+  for (const std::size_t index : varied_measures(runs, job)) evidence = evidence.with(index);
   for (const OwnRun& run : runs)
     evidence = evidence.with(run.features.work.case_key)
+                   .with(run.features.work.inputs)
                    .with(run.features.processors)
                    .with(std::bit_cast<std::uint64_t>(run.elapsed.count()));
   if (const auto cached = std::ranges::find(cache_, evidence, &CachedModel::evidence); cached != cache_.end())

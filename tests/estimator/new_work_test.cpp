@@ -69,6 +69,24 @@ TEST_CASE("a new case takes its ratios from the probed case of the nearest size"
   CHECK(answer.source == core::Source::probe);
 }
 
+TEST_CASE("a number that changed inside an input is a parameter of a scaling model") {
+  const auto deck_with = [](double steps) {
+    core::JobFeatures job = recognised_job();
+    job.work.inputs = core::digest_of(std::to_string(steps));
+    job.input_shape = core::digest_of("deck");
+    job.input_measures = {0.8442, 0, steps, -3};
+    return job;
+  };
+  Estimator estimator;
+  for (const double steps : {100, 200, 300, 400}) teach(estimator, deck_with(steps), {10 + steps / 2});
+  CHECK(answer_in(estimator.estimate(deck_with(700), kFast)).runtime.median.count() ==
+        Approx(360).epsilon(0.1));
+
+  core::JobFeatures denser = deck_with(700);
+  denser.input_measures.front() = 2;
+  CHECK(answer_in(estimator.estimate(denser, kFast)).source == core::Source::history);
+}
+
 TEST_CASE("ratios are settled only by three cases of the job's size that agree") {
   const auto ratios_of = [](const std::vector<ProbedCase>& cases) {
     return ratios_for(case_number(1), cases).value();

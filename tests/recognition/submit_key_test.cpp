@@ -72,6 +72,7 @@ TEST_CASE("only the variables that a script names are in its context, in any ord
 }
 
 TEST_CASE("containers and other preloads keep the tracer out") {
+  CHECK(keyed("mpirun --mca mca_base_component_path /mine a").hazard == PreloadHazard::own_preload);
   for (const char* script :
        {"srun /usr/bin/apptainer exec a.sif b", "ch-run img -- b", "srun --container-image=a b",
         "#SBATCH --container=/b\nsrun b", "srun ./tools.sif b", "singularity_site exec b"}) {
