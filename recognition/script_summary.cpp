@@ -65,8 +65,10 @@ class Summariser {
   void add(const ScriptCommand& command) {
     note_hazards(command);
     if (command.invocation->setting.in_trap) return;
-    for (const shell::Value& image : command.line->image_paths)
-      add_image(image, command.invocation->directory);
+    if (command.started == command.line->started.data()) {
+      for (const shell::Value& image : command.line->image_paths)
+        add_image(image, command.invocation->directory);
+    }
     if (command.does_work()) {
       --programs_to_come_;
       add_program(command);
@@ -84,8 +86,9 @@ class Summariser {
       files_used_.insert(word.text.substr(word.text.find_last_of("/=") + 1));
     };
     std::ranges::for_each(command.invocation->setting.reads, note);
+    if (command.line->standard_input) note(*command.line->standard_input);
     if (command.role() < CommandRole::chore || command.name() == "cat")
-      std::ranges::for_each(command.invocation->words, note);
+      std::ranges::for_each(command.started->words, note);
   }
 
   [[nodiscard]] bool may_be_input(const shell::Value& file) const {
@@ -190,7 +193,7 @@ class Summariser {
     if (shell::among(command.name(), "read mapfile readarray"))
       inputs_.add_words_of(shell::joined(setting.reads).text, invocation.directory);
     if (!counts) return;
-    add_conditions(command);
+    if (command.started == command.line->started.data()) add_conditions(command);
     if (role != CommandRole::utility) {
       const shell::Value text = shell::joined(shell::Values{shell::joined(words), setting.fed});
       const bool makes_deck =
