@@ -55,6 +55,7 @@ class InstalledWorker final : public Worker {
     job.home = core::find_account(context.request.user).value_or(core::Account{}).home;
     job.context = to_wire(context.arguments_and_variables);
     job.parallel = context.parallel();
+    job.container = context.request.container;
     job.array_task = context.request.array_task;
     return Reply{context.request.user, std::move(request)}.recognised();
   }
