@@ -29,7 +29,8 @@ std::string hydra_address() {
   for (int step = 0; step < kMostAncestors && process > 1; ++step, process = parent_of(process)) {
     const std::string words = read_if_offered("/proc/" + std::to_string(process) + "/cmdline");
     const std::size_t option = words.find(kOption);
-    if (option != std::string::npos && std::string_view{words.c_str()}.ends_with("hydra_pmi_proxy"))
+    const std::string_view program = std::string_view{words}.substr(0, words.find('\0'));
+    if (option != std::string::npos && program.ends_with("hydra_pmi_proxy"))
       return words.substr(option, words.find('\0', option + kOption.size() + 1) - option);
   }
   return {};
