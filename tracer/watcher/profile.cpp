@@ -101,6 +101,7 @@ void Profile::sampled(pid_t process, std::uint64_t address, bool is_32_bit, cons
 
 void Profile::thin_out() {
   std::vector<CodeAddress> kept;
+  kept.reserve(samples_.size() / 2);
   for (std::size_t index = 0; index < samples_.size() / 2; ++index)
     kept.push_back((samples_[index] = samples_[2 * index + 1]).code);
   samples_.resize(kept.size());
