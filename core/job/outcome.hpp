@@ -39,6 +39,7 @@ struct JobFeatures {
   /// Of the types and counts that it asks for. Unknown for none.
   Digest gres;
   Digest directory;
+  Digest account;
 
   bool operator==(const JobFeatures&) const = default;
 
