@@ -17,6 +17,7 @@ class Calibration {
  private:
   double stretch_below_ = 1;
   double stretch_above_ = 1;
+  int runs_ = 0;
 };
 
 }  // namespace skelcast::estimator::history

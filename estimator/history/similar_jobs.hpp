@@ -1,5 +1,5 @@
 // The last fallback, and all that a job log allows: one user's recent jobs, each weighted by how much it
-// resembles the new one in limit, size, name, partition and age.
+// resembles the new one in limit, size, name, partition, account, directory, GRES and age.
 #pragma once
 
 #include <cstddef>
@@ -21,6 +21,10 @@ struct JobShape {
   std::uint64_t variant;
   std::uint64_t name;
   std::uint64_t partition;
+  std::uint64_t account;
+  std::uint64_t directory;
+  /// Zero for none.
+  std::uint64_t gres;
   core::Instant submitted;
   float log_limit;
   float log_processors;
