@@ -48,7 +48,7 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
     {"tracing", &Settings::tracing, "Watch jobs, and trace their MPI launches"},
     {"placement", &Settings::placement, "Steer jobs to the class where they finish first"},
     {"promotion", &Settings::promotion, "Start jobs in gaps that their own limit would not fit"},
-    {"max_bonus", &Settings::max_bonus, "Largest priority bonus, as time spent waiting", 0, 30 * kDay},
+    {"max_bonus", &Settings::max_bonus, "Largest bonus for a short job, as time spent waiting", 0, 30 * kDay},
     {"probe_percent", &Settings::probe_percent, "Share of a day's node time that probes may use", 0, 100},
     {"probe_allowance", &Settings::probe_allowance, "Node time that probes may use at once", 0, 365 * kDay},
     {"probe_min_work", &Settings::probe_min_work, "Least computing outside MPI that gets a skeleton", 1,

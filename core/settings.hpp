@@ -34,7 +34,7 @@ struct Settings {
   bool tracing = true;
   bool placement = true;
   bool promotion = true;
-  Seconds max_bonus = std::chrono::hours{48};
+  Seconds max_bonus = std::chrono::days{4};
 
   double probe_percent = 1;
   Seconds probe_allowance = std::chrono::hours{1};

@@ -54,8 +54,11 @@ Commas separate items, and colons the names in a list. A time is a number with *
 
 # SCHEDULING
 
-*skelcast_max_bonus* (default: 2d)
-	The largest priority bonus, as the time that a job would have to wait to earn as much. At most 30d.
+*skelcast_max_bonus* (default: 4d)
+	The largest bonus for a short job, as the time that it would have to wait to earn as much. More
+	than 2d is used only where jobs have lately waited that long. Beside a heavy weight such as fair
+	share, 2d or more is worth a tenth of that weight. Very wide and overdue jobs get several times
+	as much. *skelcast doctor* gives it in points. At most 30d; 0 turns all of it off.
 
 *skelcast_placement* (default: yes)
 	Steer a job to the class where it will finish first.
