@@ -3,11 +3,16 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/split.hpp>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "simulator/catalogue.hpp"
+#include "cli/simulate_report.hpp"
+#include "core/hostlist.hpp"
 #include "simulator/class_model.hpp"
+#include "simulator/resemblance.hpp"
+#include "slurm/slurm_conf.hpp"
 
 namespace skelcast::cli::simulation {
 namespace {
@@ -25,12 +30,11 @@ struct Request {
   std::optional<double> probe_error;
   std::optional<double> max_bonus_hours;
   std::optional<double> opt_out;
+  std::optional<std::uint32_t> gpus;
+  std::optional<std::string> partitions;
+  std::optional<std::string> slurm_conf;
+  bool fair_share = false;
   bool levers = false;
-};
-
-struct PolicyResult {
-  const simulator::NamedPolicy* policy;
-  simulator::Metrics metrics;
 };
 
 template <class Number>
@@ -47,6 +51,66 @@ void check_ranges(const Request& request) {
   require_between("--max-bonus", request.max_bonus_hours, 0.0, kMaxBonusHours);
   require_between("--opt-out", request.opt_out, 0.0, 1.0);
   if (request.probe_error && !request.classes) throw UsageError("--probe-error needs --classes");
+  require_between("--gpus", request.gpus, 0U, kMaxProcessors);
+  if (request.partitions && (request.processors || request.gpus || request.classes))
+    throw UsageError("--partitions sets the machine's size, so leave out --processors, --gpus and --classes");
+  if (request.fair_share && request.slurm_conf)
+    throw UsageError("give --fair-share or --slurm-conf, and not both");
+}
+
+/// `NAME[+NAME...][=PROCESSORS]`
+simulator::PartitionGroup partition_group(const std::string& item) {
+  simulator::PartitionGroup group;
+  const std::size_t equals = item.find('=');
+  boost::split(group.names, item.substr(0, equals), [](char byte) { return byte == '+'; });
+  if (equals == std::string::npos) return group;
+  const std::string_view size = std::string_view{item}.substr(equals + 1);
+  const auto [end, error] = std::from_chars(size.begin(), size.end(), group.processors);
+  if (error != std::errc{} || end != size.end() || group.processors == 0)
+    throw UsageError(
+        fmt::format("--partitions has \"{}\"; give a list such as short+long=4096,gpu=256", printable(item)));
+  return group;
+}
+
+simulator::MachineSize machine_size(const Request& request) {
+  simulator::MachineSize size{request.processors, request.gpus, request.partitions.has_value()};
+  if (request.partitions.value_or("each") == "each") return size;
+  for (const std::string& item : core::comma_separated(*request.partitions))
+    size.groups.push_back(partition_group(item));
+  return size;
+}
+
+struct SiteRules {
+  std::optional<core::PriorityWeights> priority;
+  core::Settings settings;
+  std::vector<std::string> warnings;
+};
+
+SiteRules read_site_rules(const std::string& file) {
+  if (!std::filesystem::is_regular_file(file))
+    throw std::runtime_error(fmt::format("{} is not a file; give --slurm-conf the site's slurm.conf", file));
+  const slurm::SlurmConf conf{file};
+  SiteRules rules{core::priority_weights([&](const std::string& key) { return conf.value(key); })};
+  rules.settings.max_bonus = core::parse_settings(conf.value("PriorityParameters")).settings.max_bonus;
+  if (rules.priority->site.age == 0 && rules.priority->site.largest_other == 0) {
+    rules.warnings.push_back(printable(file) +
+                             " gives no priority weights, so jobs are taken in order of arrival");
+    rules.priority.reset();
+    return rules;
+  }
+  for (const char* key :
+       {"PriorityWeightAssoc", "PriorityWeightPartition", "PriorityWeightQOS", "PriorityWeightTRES"}) {
+    if (conf.value(key).find_first_not_of('0') != std::string::npos)
+      rules.warnings.push_back(fmt::format("{} is set, but all jobs are simulated as equal in it", key));
+  }
+  return rules;
+}
+
+SiteRules site_rules(const Request& request) {
+  SiteRules rules = request.slurm_conf ? read_site_rules(*request.slurm_conf) : SiteRules{};
+  if (request.fair_share) rules.priority = simulator::kHeavyFairShare;
+  if (request.max_bonus_hours) rules.settings.max_bonus = *request.max_bonus_hours * std::chrono::hours{1};
+  return rules;
 }
 
 std::vector<const simulator::NamedPolicy*> chosen_policies(const Request& request) {
@@ -65,9 +129,8 @@ std::vector<const simulator::NamedPolicy*> chosen_policies(const Request& reques
 }
 
 simulator::Metrics run_policy(const simulator::NamedPolicy& policy, const simulator::Workload& logged,
-                              const Request& request, Progress& progress) {
-  core::Settings settings;
-  if (request.max_bonus_hours) settings.max_bonus = *request.max_bonus_hours * std::chrono::hours{1};
+                              const Request& request, const core::Settings& settings) {
+  Progress progress;
   std::vector<simulator::Metrics> runs;
   for (std::uint32_t seed = 1; seed <= request.seeds.value_or(1); ++seed) {
     progress.show(fmt::format("Simulating {}, run {} of {}", policy.name, seed, request.seeds.value_or(1)));
@@ -82,40 +145,17 @@ simulator::Metrics run_policy(const simulator::NamedPolicy& policy, const simula
   return simulator::mean_of(runs);
 }
 
-nlohmann::json json_of(const PolicyResult& result) {
-  const simulator::Metrics& metrics = result.metrics;
-  return {{"policy", result.policy->name},
-          {"jobs", metrics.jobs},
-          {"mean_bounded_slowdown", metrics.mean_bounded_slowdown},
-          {"mean_wait_seconds", metrics.mean_wait.count()},
-          {"opted_out_mean_wait_seconds", metrics.opted_out_mean_wait.count()},
-          {"total_wait_seconds", std::llround(metrics.total_wait.count())},
-          {"max_wait_seconds", std::llround(metrics.max_wait.count())},
-          {"mean_turnaround_seconds", metrics.mean_turnaround.count()},
-          {"accuracy", metrics.accuracy},
-          {"coverage_90", metrics.coverage_90},
-          {"promotions", metrics.promotions},
-          {"broken_promotions", metrics.broken_promotions}};
-}
-
-Table table_of(std::span<const PolicyResult> results) {
-  Table table{.header = {"Policy", "Slowdown", "MeanWait", "MaxWait", "Turnaround", "Accuracy", "Coverage90",
-                         "Promoted"}};
-  for (const auto& [policy, metrics] : results) {
-    table.rows.push_back(
-        {std::string(policy->name), fmt::format("{:.1f}", metrics.mean_bounded_slowdown),
-         core::format_duration(metrics.mean_wait), core::format_duration(metrics.max_wait),
-         core::format_duration(metrics.mean_turnaround), fmt::format("{:.3f}", metrics.accuracy),
-         fmt::format("{:.1f}%", 100 * metrics.coverage_90), std::to_string(metrics.promotions)});
-  }
-  return table;
-}
-
 void print_introduction(const Request& request, const simulator::JobLog& log,
                         const simulator::Workload& workload) {
-  const bool size_is_known = request.processors || log.processors;
+  const bool size_is_known = request.processors || request.partitions || log.processors;
   fmt::print("{} jobs on {} processors{}.\n", workload.jobs.size(), workload.processors,
              size_is_known ? "" : " (the most in use at once; set another size with --processors)");
+  if (workload.gpus > 0) fmt::print("The machine has {} GPUs.\n", workload.gpus);
+  if (!workload.parts.empty()) fmt::print("Its partitions form {} separate parts.\n", workload.parts.size());
+  if (const auto& weights = workload.priority) {
+    fmt::print("Priority weights: age {}, fair share {}, size {}.\n", weights->site.age, weights->fair_share,
+               weights->job_size);
+  }
   if (const std::size_t left_out = log.skipped + workload.dropped; left_out > 0) {
     fmt::print("{} more were left out: unfinished, without a runtime or limit, or too wide.\n", left_out);
   }
@@ -130,44 +170,49 @@ void print_introduction(const Request& request, const simulator::JobLog& log,
   fmt::print("\n");
 }
 
+void compare_with_log(Report& report) {
+  if (!report.log.has_starts) {
+    report.warnings.emplace_back(
+        "the log has no start times, so the simulated waits cannot be checked against it");
+    return;
+  }
+  report.logged = simulator::measure_logged(report.workload);
+  if (report.modelled) return;
+  for (std::string& warning : simulator::resemblance_warnings(report.workload, *report.logged, report.stock))
+    report.warnings.push_back(std::move(warning));
+}
+
 int simulate_log(const Request& request, const Output& output) {
   check_ranges(request);
   const auto policies = chosen_policies(request);
+  const simulator::MachineSize size = machine_size(request);
+  const SiteRules rules = site_rules(request);
   const simulator::JobLog log = simulator::read_job_log(request.log);
-  const simulator::Workload workload = simulator::with_opted_out(
-      simulator::prepare_workload(log, request.processors), request.opt_out.value_or(0));
+  simulator::Workload workload =
+      simulator::with_opted_out(simulator::prepare_workload(log, size), request.opt_out.value_or(0));
+  workload.priority = rules.priority;
 
-  std::vector<PolicyResult> results;
+  const simulator::NamedPolicy& easy = simulator::named_policies().front();
+  Report report{.log = log,
+                .workload = workload,
+                .stock = run_policy(easy, workload, request, rules.settings),
+                .warnings = rules.warnings,
+                .modelled = request.classes.has_value(),
+                .has_opt_out = request.opt_out.has_value()};
   for (const simulator::NamedPolicy* policy : policies) {
-    Progress progress;
-    results.push_back({policy, run_policy(*policy, workload, request, progress)});
+    report.results.push_back(
+        {policy, policy == &easy ? report.stock : run_policy(*policy, workload, request, rules.settings)});
   }
+  compare_with_log(report);
 
   if (output.json) {
-    nlohmann::json document = request.policy ? json_of(results.front()) : nlohmann::json::object();
-    if (!request.policy) {
-      for (const PolicyResult& result : results) document["policies"].push_back(json_of(result));
-    }
-    document["jobs"] = workload.jobs.size();
-    document["left_out"] = log.skipped + workload.dropped;
-    document["limits_assumed"] = workload.limits_assumed;
-    document["processors"] = workload.processors;
-    document["modelled"] = request.classes.has_value();
-    print_json(document);
+    print_json(json_of(report));
     return 0;
   }
   const bool with_prose = output.for_people() && !output.no_header;
   if (with_prose) print_introduction(request, log, workload);
-  output.print(table_of(results));
-  if (with_prose) {
-    fmt::print("\n");
-    for (const auto& [policy, metrics] : results) {
-      fmt::print("{}: {}{}\n", policy->name, policy->summary,
-                 request.opt_out
-                     ? "; jobs that opt out wait " + core::format_duration(metrics.opted_out_mean_wait)
-                     : "");
-    }
-  }
+  output.print(table_of(report));
+  if (with_prose) print_discussion(report, output);
   return 0;
 }
 
@@ -181,18 +226,26 @@ void declare(Options& options) {
   auto levers = options.flag("--levers", "Also compare each of Skelcast's levers alone");
   auto seeds =
       options.option<std::uint32_t>("--seeds", "Average over this many runs with shaken submit times");
-  auto max_bonus =
-      options.option<double>("--max-bonus", "The largest priority bonus, in hours (default: 48)");
+  auto max_bonus = options.option<double>("--max-bonus", "skelcast_max_bonus, in hours (default: 96)");
   auto classes = options.option<std::uint32_t>("--classes", "Model this many node classes, with probes");
   auto probe_error = options.option<double>(
       "--probe-error", "Relative error of modelled probes (default: drawn from the accuracy benchmark)");
   auto opt_out = options.option<double>("--opt-out", "The share of jobs that opt out, from 0 to 1");
+  auto gpus =
+      options.option<std::uint32_t>("--gpus", "The machine's GPUs (default: the most in use at once)");
+  auto partitions = options.option<std::string>(
+      "--partitions", "Give partitions nodes of their own: each, or a list such as short+long=4096,gpu=256");
+  auto slurm_conf =
+      options.option<std::string>("--slurm-conf", "Take the priority weights from this slurm.conf");
+  auto fair_share =
+      options.flag("--fair-share", "Simulate a fair share that weighs ten times as much as age");
   options.examples({std::string(simulator::kSacctCommand) + " > jobs.txt",
-                    "skelcast simulate jobs.txt --processors 4096",
+                    "skelcast simulate jobs.txt --processors 4096 --slurm-conf /etc/slurm/slurm.conf",
                     "skelcast simulate site.swf.gz --policy skelcast --seeds 5 --json"});
   options.runs([=](const Output& output) {
-    return simulate_log(
-        {*log, *policy, *processors, *seeds, *classes, *probe_error, *max_bonus, *opt_out, *levers}, output);
+    return simulate_log({*log, *policy, *processors, *seeds, *classes, *probe_error, *max_bonus, *opt_out,
+                         *gpus, *partitions, *slurm_conf, *fair_share, *levers},
+                        output);
   });
 }
 

@@ -142,7 +142,7 @@ void Daemon::steer(core::ClusterState& state) {
   // Probes would disturb what a survey measures.
   if (surveyor_.under_way()) probes.wanted.clear();
 
-  const Queue queue = describe_queue(context_, jobs_, learner_.overruns(), nodes);
+  const Queue queue = describe_queue(context_, jobs_, learner_.overruns(), steering_.longest_wait(), nodes);
   const scheduling::Plan plan = scheduling::plan(nodes, queue.jobs, probes, queue.policy, state.now);
 
   steering_.apply(queue, plan, learner_.worth_placing(), nodes);

@@ -9,6 +9,7 @@
 #include "core/job/mark.hpp"
 #include "core/prediction.hpp"
 #include "scheduling/node_map.hpp"
+#include "scheduling/priority.hpp"
 
 namespace skelcast::scheduling {
 
@@ -41,6 +42,8 @@ struct WaitingJob {
   bool inputs_checked = true;
   /// See OverrunLedger.
   bool penalised = false;
+  /// Optional. It changes no decision.
+  CreditCache* cache = nullptr;
 };
 
 struct RunningJob {

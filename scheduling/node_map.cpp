@@ -159,10 +159,7 @@ std::optional<std::uint32_t> NodeMap::nodes_needed(const core::JobRequest& job, 
 }
 
 Fit NodeMap::work_out_fit(const core::JobRequest& job) const {
-  Fit fit{.nodes = none(),
-          .partition_nodes = none(),
-          .machine_share = static_cast<double>(job.processors) / std::max(processors_of(usable_), 1U),
-          .certain = !has_demands_beyond_the_map(job)};
+  Fit fit{.nodes = none(), .partition_nodes = none(), .certain = !has_demands_beyond_the_map(job)};
   for (const auto& [name, count] : job.gres) {
     const auto all = static_cast<double>(std::max(core::count_of(usable_gres_, name), count));
     fit.machine_share = std::max(fit.machine_share, static_cast<double>(count) / all);
@@ -201,6 +198,10 @@ Fit NodeMap::work_out_fit(const core::JobRequest& job) const {
   }
   for (const std::uint32_t index : indices_of(fit.partition_nodes))
     fit.certain &= !state_->nodes[index].dynamic;
+  // A job that its partitions cannot hold now must not pass for the widest of all.
+  const std::uint32_t offered = processors_of(fit.partition_nodes & usable_);
+  const std::uint32_t processors = std::max(job.processors <= offered ? offered : processors_of(usable_), 1U);
+  fit.machine_share = std::max(fit.machine_share, static_cast<double>(job.processors) / processors);
   return fit;
 }
 

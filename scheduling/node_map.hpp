@@ -41,7 +41,7 @@ struct Fit {
   /// Every node of its partitions. Only these are ever excluded.
   NodeSet partition_nodes;
   std::vector<ClassFit> classes;
-  /// Of the cluster's processors, or of one of its GRES if that is more.
+  /// Of its partitions' processors, or of one of the cluster's GRES if that is more.
   double machine_share = 0;
   /// The highest of its partitions. It comes before any priority.
   std::uint32_t priority_tier = 0;

@@ -11,6 +11,8 @@ using std::chrono::hours;
 /// One honest job in twenty passes its upper bound, so some debt is tolerated.
 constexpr hours kToleratedDebt{6};
 constexpr hours kDebtForGrossOverrun{2};
+/// A habit is a share of one's jobs. Otherwise the odd stragglers of any large sweep would add up to one.
+constexpr std::chrono::minutes kRepaidByOtherRun{20};
 constexpr hours kDebtForBrokenPromotion = kToleratedDebt + hours{2};
 constexpr hours kLargestDebt = kToleratedDebt + hours{24};
 
@@ -24,9 +26,14 @@ void OverrunLedger::record_broken_promotion(core::UserId user, core::Instant now
 }
 
 void OverrunLedger::observe(const core::Outcome& outcome) {
-  if (!outcome.answer || outcome.elapsed <= kHarmlessOverrun) return;
-  if (outcome.elapsed > 2 * outcome.answer->runtime.high() + kHarmlessOverrun) {
-    add_debt(outcome.features.user, outcome.ended, kDebtForGrossOverrun);
+  if (!outcome.answer) return;
+  const core::UserId user = outcome.features.user;
+  if (outcome.elapsed > kHarmlessOverrun &&
+      outcome.elapsed > 2 * outcome.answer->runtime.high() + kHarmlessOverrun) {
+    add_debt(user, outcome.ended, kDebtForGrossOverrun);
+  } else if (const auto debt = debt_paid_at_.find(user);
+             debt != debt_paid_at_.end() && !penalised(user, outcome.ended)) {
+    debt->second -= kRepaidByOtherRun;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "scheduling/availability.hpp"
 #include "scheduling/gaps.hpp"
+#include "scheduling/ranking.hpp"
 
 namespace skelcast::scheduling {
 namespace {
@@ -59,19 +60,6 @@ void place(const NodeMap& cluster, const Jobs& jobs, const Availability& availab
   }
 }
 
-void rank(const WaitingJob& job, const Policy& policy, Decision& decision) {
-  JobStanding standing{.time_limit = job.request->time_limit,
-                       .machine_share = job.fit->machine_share,
-                       .waited = job.waited,
-                       .penalised = job.penalised};
-  const core::Prediction* prediction = core::prediction_on(job.predictions, decision.placed_on);
-  if (prediction != nullptr && job.may->prioritise) {
-    standing.runtime = prediction->runtime;
-    decision.ranked_by = prediction->runtime.median;
-  }
-  decision.site_factor = decide_site_factor(standing, policy.weights, policy.max_bonus);
-}
-
 }  // namespace
 
 Plan plan(const NodeMap& cluster, const Jobs& jobs, const Probes& probes, const Policy& policy,
@@ -81,17 +69,7 @@ Plan plan(const NodeMap& cluster, const Jobs& jobs, const Probes& probes, const 
   for (const WaitingJob& job : jobs.waiting) plan.decisions.push_back({.moves = job.moves});
   const Availability availability{cluster, jobs.running, probes.under_way, now};
   place(cluster, jobs, availability, plan);
-
-  // A job that Skelcast does not watch is ranked only while it competes for nodes with one that it does.
-  NodeSet contested = cluster.none();
-  for (const WaitingJob& job : jobs.waiting) {
-    if (job.may->watch) contested |= job.fit->nodes;
-  }
-  for (std::size_t index = 0; index < jobs.waiting.size(); ++index) {
-    const WaitingJob& job = jobs.waiting[index];
-    if (job.may->watch || (job.ready && job.fit->nodes.intersects(contested)))
-      rank(job, policy, plan.decisions[index]);
-  }
+  rank_queue(cluster, jobs, policy, now, plan);
   fill_gaps(cluster, jobs, availability, policy, now, plan);
   return plan;
 }

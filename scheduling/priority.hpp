@@ -1,21 +1,18 @@
-// Decides a job's site factor: a bounded bonus for work predicted to be short, or a promotion's boost.
+// A job's site factor: credit for being short or wide, in the site's priority points, or a promotion's boost.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
 #include "core/prediction.hpp"
+#include "core/priority_weights.hpp"
 
 namespace skelcast::scheduling {
 
-/// The site's own multifactor settings.
-struct SiteWeights {
-  /// PriorityWeightAge and PriorityMaxAge.
-  std::uint32_t age = 0;
-  core::Seconds max_age = std::chrono::days{7};
-  /// The largest of the other PriorityWeight settings. It sets the scale only when `age` is zero.
-  std::uint32_t largest_other = 0;
-};
+using core::SiteWeights;
+
+/// Credit is counted in full bonuses. Being short earns up to one, and taking the whole machine up to this.
+inline constexpr double kMostWidthCredit = 6;
 
 struct JobStanding {
   /// Empty for a job that is ranked by its limit and size alone.
@@ -24,20 +21,38 @@ struct JobStanding {
   core::Seconds time_limit{0};
   /// See Fit.
   double machine_share = 0;
-  core::Seconds waited{0};
-  /// See OverrunLedger.
+  /// See OverrunLedger. It costs the bonus for being short.
   bool penalised = false;
+
+  bool operator==(const JobStanding&) const = default;
 };
 
-/// The waiting time that the job is credited with, between zero and `max_bonus`.
-[[nodiscard]] core::Seconds priority_bonus(const JobStanding& job, core::Seconds max_bonus);
+[[nodiscard]] double credit_of(const JobStanding& job);
 
-/// The bonus in the site's priority points.
-///
-/// Age stops counting at PriorityMaxAge, so the bonus is held to half of that, and an old job still wins.
-/// Where age has no weight, the factor itself grows with `waited` up to the largest bonus.
-[[nodiscard]] std::int32_t decide_site_factor(const JobStanding& job, const SiteWeights& weights,
-                                              core::Seconds max_bonus);
+/// Spares a caller that plans very often the cost of `credit_of` for a job that has not changed.
+class CreditCache {
+ public:
+  [[nodiscard]] double credit_of(const JobStanding& job);
+
+ private:
+  std::optional<JobStanding> job_;
+  double credit_ = 0;
+};
+
+/// Turns credit into a site's priority points.
+class PointScale {
+ public:
+  PointScale(const SiteWeights& weights, core::Seconds full_bonus);
+
+  /// Where age has no weight, the factor itself grows with `waited`, up to a full bonus.
+  [[nodiscard]] std::int32_t site_factor(double credit, core::Seconds waited) const;
+
+ private:
+  core::Seconds full_bonus_;
+  double full_points_;
+  double most_points_;
+  bool age_counts_;
+};
 
 /// The factor that takes a job from its priority without one past another job's.
 [[nodiscard]] std::int32_t factor_to_pass(std::uint32_t priority, std::int64_t own_priority);

@@ -8,9 +8,9 @@ namespace skelcast::simulator {
 EasyPolicy::EasyPolicy(const Workload& workload, PlannerBelief belief, BackfillOrder order)
     : workload_(&workload), belief_(belief), order_(order), believed_(workload.jobs.size()) {}
 
-WaitingJob EasyPolicy::admit(JobIndex job, core::Instant now) {
+WaitingJob EasyPolicy::admit(JobIndex job, core::Instant /*now*/) {
   believed_[job] = believed_runtime(job);
-  return {.job = job, .processors = workload_->jobs[job].processors, .rank = now, .planned = believed_[job]};
+  return {.job = job, .planned = believed_[job]};
 }
 
 Forecast EasyPolicy::finish(JobIndex job, const Start& start, core::Instant now) {

@@ -2,17 +2,18 @@
 #include "simulator/machine.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <ranges>
+#include <utility>
 
 namespace skelcast::simulator {
 namespace {
 
 bool ranks_before(const WaitingJob& one, const WaitingJob& other) {
-  return std::tie(one.rank, one.job) < std::tie(other.rank, other.job);
+  return std::pair(-one.priority(), one.job) < std::pair(-other.priority(), other.job);
 }
 
 bool may_use(const WaitingJob& job, ClassIndex node_class) {
-  return job.only_on.value_or(node_class) == node_class;
+  return job.only_on.value_or(job.home.value_or(node_class)) == node_class;
 }
 
 }  // namespace
@@ -20,13 +21,36 @@ bool may_use(const WaitingJob& job, ClassIndex node_class) {
 Machine::Machine(const Workload& workload, BackfillOrder order)
     : workload_(&workload),
       order_(order),
-      pools_(workload.classes, Pool(workload.processors)),
-      reservations_(workload.classes),
+      multifactor_(workload),
       starts_(workload.jobs.size()),
-      started_(workload.jobs.size()) {}
+      started_(workload.jobs.size()) {
+  for (const Resources size : workload.pools()) pools_.emplace_back(size);
+  reservations_.resize(pools_.size());
+}
 
-void Machine::submit(const WaitingJob& job) {
+void Machine::submit(WaitingJob job) {
+  job.needs = workload_->needs_of(job.job);
+  job.home = workload_->home_of(job.job);
+  job.own_priority = multifactor_.priority_of(job.job);
   queue_.insert(std::ranges::upper_bound(queue_, job, ranks_before), job);
+}
+
+void Machine::recalculate(core::Instant now) {
+  if (!multifactor_.recalculate(now)) return;
+  for (WaitingJob& job : queue_) job.own_priority = multifactor_.priority_of(job.job);
+  reorder();
+}
+
+bool Machine::has_room_for(const WaitingJob& job) const {
+  for (ClassIndex node_class = 0; node_class < pools_.size(); ++node_class) {
+    if (job.home.value_or(node_class) == node_class && pools_[node_class].free().holds(job.needs))
+      return true;
+  }
+  return false;
+}
+
+bool Machine::has_room_for_any() const {
+  return std::ranges::any_of(queue_, [this](const WaitingJob& job) { return has_room_for(job); });
 }
 
 void Machine::reorder() {
@@ -47,6 +71,7 @@ std::optional<JobIndex> Machine::finish_one(core::Instant now) {
   const JobIndex job = endings_.top().second;
   endings_.pop();
   pools_[starts_[job].node_class].finish(job);
+  multifactor_.finish(job, now);
   return job;
 }
 
@@ -78,26 +103,27 @@ void Machine::schedule(core::Instant now) {
 }
 
 void Machine::backfill(std::size_t first, std::size_t last, core::Instant now) {
-  const std::uint32_t most_free = std::ranges::max_element(pools_, {}, &Pool::free)->free();
+  const std::uint32_t most_free = std::ranges::max(
+      pools_ | std::views::transform([](const Pool& pool) { return pool.free().processors; }));
   if (most_free == 0) return;
-  std::vector<const WaitingJob*> candidates;
+  candidates_.clear();
   for (std::size_t position = first; position < last; ++position) {
-    if (queue_[position].processors <= most_free) candidates.push_back(&queue_[position]);
+    if (queue_[position].needs.processors <= most_free) candidates_.push_back(&queue_[position]);
   }
   if (order_ == BackfillOrder::shortest_first) {
-    std::ranges::sort(candidates, {},
+    std::ranges::sort(candidates_, {},
                       [](const WaitingJob* job) { return std::pair(job->planned, job->job); });
   }
-  for (const WaitingJob* job : candidates) try_start(*job, now);
+  for (const WaitingJob* job : candidates_) try_start(*job, now);
 }
 
 bool Machine::try_start(const WaitingJob& job, core::Instant now) {
   for (ClassIndex node_class = 0; node_class < pools_.size(); ++node_class) {
-    if (!may_use(job, node_class) || job.processors > pools_[node_class].free()) continue;
+    if (!may_use(job, node_class) || !pools_[node_class].free().holds(job.needs)) continue;
     std::optional<Reservation>& reservation = reservations_[node_class];
     if (reservation && now + job.planned > reservation->start) {
-      if (job.processors > reservation->spare) continue;
-      reservation->spare -= job.processors;
+      if (!reservation->spare.holds(job.needs)) continue;
+      reservation->spare = reservation->spare - job.needs;
     }
     run(job, node_class, now, nullptr);
     return true;
@@ -112,7 +138,7 @@ bool Machine::try_reserve(const WaitingJob& job) {
   for (ClassIndex node_class = 0; node_class < pools_.size(); ++node_class) {
     if (!may_use(job, node_class) || reservations_[node_class]) continue;
     pools_[node_class].lift_protection_unless_for(job.job);
-    const Reservation reservation = pools_[node_class].reserve(job.job, job.processors);
+    const Reservation reservation = pools_[node_class].reserve(job.job, job.needs);
     if (earliest && earliest->start <= reservation.start) continue;
     earliest = reservation;
     chosen = node_class;
@@ -130,7 +156,7 @@ void Machine::promote(JobIndex job, const core::Promotion& promotion, core::Inst
 void Machine::run(const WaitingJob& job, ClassIndex node_class, core::Instant now,
                   const core::Promotion* promotion) {
   RunningJob running{.job = job.job,
-                     .processors = job.processors,
+                     .takes = job.needs,
                      .started = now,
                      .planned_end = now + job.planned,
                      .limit_end = now + workload_->jobs[job.job].time_limit};
@@ -139,6 +165,7 @@ void Machine::run(const WaitingJob& job, ClassIndex node_class, core::Instant no
     running.protects = core::raw(promotion->ahead_of);
   }
   pools_[node_class].start(running);
+  multifactor_.start(job.job, now);
   endings_.emplace(now + workload_->elapsed_on(job.job, node_class), job.job);
   starts_[job.job] = {now, node_class, promotion != nullptr};
   started_[job.job] = true;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/job/mark.hpp"
+#include "simulator/multifactor.hpp"
 #include "simulator/pool.hpp"
 
 namespace skelcast::simulator {
@@ -19,13 +20,19 @@ inline constexpr std::size_t kBackfillDepth = 2000;
 
 struct WaitingJob {
   JobIndex job = 0;
-  std::uint32_t processors = 0;
-  /// The queue is in order of this, then of arrival: the submit time, less any bonus.
-  core::Instant rank;
   /// How long the planner takes the job to run.
   Duration planned{0};
   /// The class that it is narrowed to.
   std::optional<ClassIndex> only_on;
+  std::int32_t site_factor = 0;
+
+  /// The machine fills in the rest.
+  Resources needs;
+  std::optional<ClassIndex> home;
+  std::int64_t own_priority = 0;
+
+  /// The queue is in order of this, then of arrival.
+  [[nodiscard]] std::int64_t priority() const { return own_priority + site_factor; }
 };
 
 enum class BackfillOrder : std::uint8_t { queue, shortest_first };
@@ -41,14 +48,21 @@ class Machine {
   /// `workload` must outlive the machine.
   Machine(const Workload& workload, BackfillOrder order);
 
-  void submit(const WaitingJob& job);
+  void submit(WaitingJob job);
 
-  /// A policy may change `rank` and `only_on`, and calls `reorder` after changing a rank.
+  /// Works out the queue's priorities afresh if Slurm would have done so since the last call.
+  void recalculate(core::Instant now);
+
+  /// A policy may change `site_factor` and `only_on`, and calls `reorder` after changing a factor.
   [[nodiscard]] std::deque<WaitingJob>& queue() { return queue_; }
+  [[nodiscard]] const std::deque<WaitingJob>& queue() const { return queue_; }
   void reorder();
 
   /// The next time at which a job ends or outlives its plan. Empty when nothing runs.
   [[nodiscard]] std::optional<core::Instant> next_event() const;
+
+  /// Whether some waiting job is no larger than what is free.
+  [[nodiscard]] bool has_room_for_any() const;
 
   /// Ends one of the jobs that are due, in order of arrival. Empty when there is none left.
   std::optional<JobIndex> finish_one(core::Instant now);
@@ -63,6 +77,7 @@ class Machine {
   /// Starts a waiting job on the class that it is narrowed to, and protects the blocked job's start.
   void promote(JobIndex job, const core::Promotion& promotion, core::Instant now);
 
+  [[nodiscard]] ClassIndex pools() const { return static_cast<ClassIndex>(pools_.size()); }
   [[nodiscard]] const Pool& pool(ClassIndex node_class) const { return pools_[node_class]; }
 
   /// As of the last pass. Empty when no job is blocked on the class.
@@ -76,6 +91,7 @@ class Machine {
  private:
   using Ending = std::pair<core::Instant, JobIndex>;
 
+  [[nodiscard]] bool has_room_for(const WaitingJob& job) const;
   bool try_start(const WaitingJob& job, core::Instant now);
   bool try_reserve(const WaitingJob& job);
   void backfill(std::size_t first, std::size_t last, core::Instant now);
@@ -83,12 +99,15 @@ class Machine {
 
   const Workload* workload_;
   BackfillOrder order_;
+  Multifactor multifactor_;
   std::vector<Pool> pools_;
   std::vector<std::optional<Reservation>> reservations_;
   std::deque<WaitingJob> queue_;
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings_;
   std::vector<Start> starts_;
   std::vector<bool> started_;
+  /// Kept between passes for its memory.
+  std::vector<const WaitingJob*> candidates_;
 };
 
 }  // namespace skelcast::simulator

@@ -6,13 +6,13 @@
 namespace skelcast::simulator {
 
 void Pool::start(const RunningJob& job) {
-  free_ -= job.processors;
+  free_ = free_ - job.takes;
   running_.insert(std::ranges::upper_bound(running_, job.planned_end, {}, &RunningJob::planned_end), job);
 }
 
 void Pool::finish(JobIndex job) {
   const auto entry = std::ranges::find(running_, job, &RunningJob::job);
-  free_ += entry->processors;
+  free_ = free_ + entry->takes;
   running_.erase(entry);
 }
 
@@ -33,15 +33,15 @@ void Pool::lift_protection_unless_for(JobIndex blocked) {
   }
 }
 
-Reservation Pool::reserve(JobIndex job, std::uint32_t processors) const {
-  std::uint32_t available = free_;
+Reservation Pool::reserve(JobIndex job, Resources needs) const {
+  Resources available = free_;
   core::Instant start;
   for (const RunningJob& running : running_) {
-    if (available >= processors && running.planned_end > start) break;
-    available += running.processors;
+    if (available.holds(needs) && running.planned_end > start) break;
+    available = available + running.takes;
     start = running.planned_end;
   }
-  return {job, start, available - processors};
+  return {job, start, available - needs};
 }
 
 void Pool::plan_to_limit(std::size_t position) {

@@ -1,4 +1,5 @@
-// One class of the simulated machine: a pool of processors, and the planner's view of what runs on it.
+// One class or part of the simulated machine: a pool of processors and GPUs, and the planner's view of what
+// runs on it.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ namespace skelcast::simulator {
 
 struct RunningJob {
   JobIndex job = 0;
-  std::uint32_t processors = 0;
+  Resources takes;
   core::Instant started;
   /// When the planner expects the processors back, which is never after `limit_end`.
   core::Instant planned_end;
@@ -25,15 +26,15 @@ struct RunningJob {
 struct Reservation {
   JobIndex job = 0;
   core::Instant start;
-  /// Processors that it will not need then.
-  std::uint32_t spare = 0;
+  /// What it will not need then.
+  Resources spare;
 };
 
 class Pool {
  public:
-  explicit Pool(std::uint32_t processors) : free_(processors) {}
+  explicit Pool(Resources size) : free_(size) {}
 
-  [[nodiscard]] std::uint32_t free() const { return free_; }
+  [[nodiscard]] Resources free() const { return free_; }
 
   /// By planned end.
   [[nodiscard]] std::span<const RunningJob> running() const { return running_; }
@@ -48,12 +49,12 @@ class Pool {
   void lift_protection_unless_for(JobIndex blocked);
 
   /// At the earliest planned end that makes room. The job must not fit now, but fit the empty pool.
-  [[nodiscard]] Reservation reserve(JobIndex job, std::uint32_t processors) const;
+  [[nodiscard]] Reservation reserve(JobIndex job, Resources needs) const;
 
  private:
   void plan_to_limit(std::size_t position);
 
-  std::uint32_t free_;
+  Resources free_;
   std::vector<RunningJob> running_;
 };
 

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <unordered_map>
 #include <vector>
 
 #include "estimator/estimator.hpp"
@@ -22,12 +21,11 @@ struct SkelcastOptions {
   Predictor predictor = Predictor::estimator;
   /// A new job has no bonus for this long, as where only Slurm's own recalculation brings one.
   Duration bonus_delay{0};
+  /// As the daemon does. Otherwise no plan is made while no job could start, which is much faster.
+  bool plans_at_every_event = false;
 };
 
-/// Under these a point of priority is a second of waiting, and age never stops counting.
-inline constexpr scheduling::SiteWeights kPointASecond{.age = 100'000'000, .max_age = core::Seconds{1e8}};
-
-/// Each class is one node, which has all its processors.
+/// Each pool is one node, which has all its processors and GPUs.
 [[nodiscard]] core::ClusterState cluster_of(const Workload& workload);
 [[nodiscard]] std::vector<core::NodeClass> classes_of(const Workload& workload);
 
@@ -50,6 +48,7 @@ class SkelcastPolicy final : public Policy {
     estimator::Forecast forecast;
     /// How many of its user's jobs had ended by then.
     std::uint32_t forecast_after = 0;
+    scheduling::CreditCache credit;
     /// By class.
     std::vector<Forecast> at_submission;
     std::optional<core::Promotion> promotion;
@@ -58,6 +57,8 @@ class SkelcastPolicy final : public Policy {
   };
 
   void predict(JobIndex job, Known& known) const;
+  [[nodiscard]] bool has_promoted_jobs(const Machine& machine) const;
+  [[nodiscard]] bool may_fill_a_gap(const Machine& machine, core::Instant now) const;
   void observe(Machine& machine, core::Instant now, bool backfill_has_run);
   void plan_and_apply(Machine& machine, core::Instant now, bool backfill_has_run);
 
@@ -69,7 +70,9 @@ class SkelcastPolicy final : public Policy {
   scheduling::OverrunLedger overruns_;
   /// By job. Null before it is submitted and after it has ended.
   std::vector<std::unique_ptr<Known>> known_;
-  std::unordered_map<core::UserId, std::uint32_t> ended_;
+  /// By user.
+  std::vector<std::uint32_t> ended_;
+  scheduling::Policy policy_;
   scheduling::Jobs jobs_;
 };
 

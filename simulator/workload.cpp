@@ -5,21 +5,26 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <random>
 #include <stdexcept>
 #include <unordered_map>
+#include <utility>
 
 namespace skelcast::simulator {
 namespace {
 
-std::uint32_t peak_processors(const JobLog& log) {
+template <class Use>
+std::uint32_t peak_use(const JobLog& log, const Use& use_of) {
   std::vector<std::pair<core::Instant, std::int64_t>> changes;
   std::int64_t peak = 0;
   for (const LoggedJob& job : log.jobs) {
-    changes.emplace_back(job.started, job.processors);
-    changes.emplace_back(job.started + job.elapsed, -std::int64_t{job.processors});
-    peak = std::max<std::int64_t>(peak, job.processors);
+    const std::int64_t use = std::invoke(use_of, job);
+    if (use == 0) continue;
+    changes.emplace_back(job.started, use);
+    changes.emplace_back(job.started + job.elapsed, -use);
+    peak = std::max(peak, use);
   }
   std::ranges::sort(changes);
   std::int64_t busy = 0;
@@ -28,6 +33,53 @@ std::uint32_t peak_processors(const JobLog& log) {
     peak = std::max(peak, busy);
   }
   return static_cast<std::uint32_t>(std::min<std::int64_t>(peak, std::numeric_limits<std::int32_t>::max()));
+}
+
+void divide_machine(const JobLog& log, const MachineSize& size, Workload& workload) {
+  // Every event visits every part.
+  constexpr std::size_t kMaxParts = 256;
+  for (const PartitionGroup& group : size.groups) {
+    for (const std::string& name : group.names) {
+      const core::Digest partition = core::digest_of(name);
+      if (std::ranges::find(log.jobs, partition, &LoggedJob::partition) == log.jobs.end())
+        throw std::runtime_error(
+            fmt::format("the log has no job in a partition \"{}\"; check --partitions", name));
+      if (!workload.part_of.emplace(partition, workload.parts.size()).second)
+        throw std::runtime_error(fmt::format("--partitions names \"{}\" twice", name));
+    }
+    workload.parts.push_back({group.processors});
+  }
+  for (const LoggedJob& job : log.jobs) {
+    if (workload.part_of.try_emplace(job.partition, workload.parts.size()).second)
+      workload.parts.emplace_back();
+  }
+  if (workload.parts.size() > kMaxParts)
+    throw std::runtime_error(
+        fmt::format("the log has over {} partitions; dump some with sacct -r", kMaxParts));
+
+  std::uint64_t processors = 0;
+  for (ClassIndex index = 0; index < workload.parts.size(); ++index) {
+    const auto peak_of = [&](std::uint32_t LoggedJob::*count) {
+      return peak_use(log, [&](const LoggedJob& job) {
+        return workload.part_of.at(job.partition) == index ? job.*count : 0;
+      });
+    };
+    Resources& part = workload.parts[index];
+    part = {part.processors > 0 ? part.processors : peak_of(&LoggedJob::processors),
+            peak_of(&LoggedJob::gpus)};
+    processors += part.processors;
+    workload.gpus += part.gpus;
+  }
+  if (processors > std::numeric_limits<std::int32_t>::max())
+    throw std::runtime_error("the partitions have over two billion processors together; check --partitions");
+  workload.processors = static_cast<std::uint32_t>(processors);
+}
+
+void size_machine(const JobLog& log, const MachineSize& size, Workload& workload) {
+  if (size.separate_partitions) return divide_machine(log, size, workload);
+  const std::optional<std::uint32_t> stated = size.processors ? size.processors : log.processors;
+  workload.processors = stated ? *stated : peak_use(log, &LoggedJob::processors);
+  workload.gpus = size.gpus ? *size.gpus : peak_use(log, &LoggedJob::gpus);
 }
 
 std::unordered_map<core::Digest, Duration> partition_limits(const JobLog& log) {
@@ -41,9 +93,9 @@ std::unordered_map<core::Digest, Duration> partition_limits(const JobLog& log) {
 
 }  // namespace
 
-Workload prepare_workload(const JobLog& log, std::optional<std::uint32_t> processors) {
-  if (!processors) processors = log.processors;
-  Workload workload{.processors = processors ? *processors : peak_processors(log)};
+Workload prepare_workload(const JobLog& log, const MachineSize& size) {
+  Workload workload;
+  size_machine(log, size, workload);
   const auto limits = partition_limits(log);
   workload.jobs.reserve(log.jobs.size());
   for (LoggedJob job : log.jobs) {
@@ -52,7 +104,10 @@ Workload prepare_workload(const JobLog& log, std::optional<std::uint32_t> proces
       ++workload.limits_assumed;
     }
     job.elapsed = std::min(job.elapsed, job.time_limit);
-    const bool fits = std::max(job.processors, job.allocated_processors) <= workload.processors;
+    job.submitted += std::exchange(job.held, Duration{0});
+    const Resources pool = workload.parts.empty() ? Resources{workload.processors, workload.gpus}
+                                                  : workload.parts[workload.part_of.at(job.partition)];
+    const bool fits = pool.holds({std::max(job.processors, job.allocated_processors), job.gpus});
     if (fits && job.elapsed > Duration{0}) workload.jobs.push_back(job);
   }
   workload.dropped = log.jobs.size() - workload.jobs.size();

@@ -4,9 +4,12 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "core/priority_weights.hpp"
 #include "simulator/log/job_log.hpp"
 
 namespace skelcast::simulator {
@@ -22,11 +25,44 @@ struct ModelledRun {
   std::optional<core::RuntimeDistribution> probe;
 };
 
+struct Resources {
+  std::uint32_t processors = 0;
+  std::uint32_t gpus = 0;
+
+  [[nodiscard]] bool holds(Resources other) const {
+    return other.processors <= processors && other.gpus <= gpus;
+  }
+  Resources operator+(Resources other) const { return {processors + other.processors, gpus + other.gpus}; }
+  Resources operator-(Resources other) const { return {processors - other.processors, gpus - other.gpus}; }
+};
+
+/// Partitions that share their nodes with each other, and with no others.
+struct PartitionGroup {
+  std::vector<std::string> names;
+  std::uint32_t processors = 0;
+};
+
+/// What is not given is as the log states it, or else as large as in its busiest moment.
+struct MachineSize {
+  std::optional<std::uint32_t> processors;
+  std::optional<std::uint32_t> gpus;
+  /// Whether partitions have nodes of their own. One that is in no group is then a group by itself.
+  bool separate_partitions = false;
+  std::vector<PartitionGroup> groups;
+};
+
 struct Workload {
-  /// By submit time. Each has a time limit, and ran for at least a second and at most that limit.
+  /// By the time when they became eligible, which stands in `submitted`.
+  /// Each has a time limit, and ran for at least a second and at most that limit.
   std::vector<LoggedJob> jobs;
   /// In each class.
   std::uint32_t processors = 0;
+  std::uint32_t gpus = 0;
+  /// The parts of the machine, and the one of each partition. Empty when all jobs share all of it.
+  std::vector<Resources> parts;
+  std::map<core::Digest, ClassIndex> part_of;
+  /// Empty for order of arrival.
+  std::optional<core::PriorityWeights> priority;
   /// Jobs of the log that took no time or are wider than the machine, and SWF jobs without a limit.
   std::size_t dropped = 0;
   /// Jobs that were given their partition's longest time as a limit.
@@ -37,6 +73,18 @@ struct Workload {
   std::vector<ModelledRun> modelled;
   /// By job. Empty for a log, which holds no scripts.
   std::vector<core::WorkId> work;
+
+  /// A pool is a modelled class or a part, and a workload has only one of the two kinds.
+  [[nodiscard]] std::vector<Resources> pools() const {
+    return parts.empty() ? std::vector(classes, Resources{processors, gpus}) : parts;
+  }
+
+  /// Empty for a job that may use any pool.
+  [[nodiscard]] std::optional<ClassIndex> home_of(JobIndex job) const {
+    return parts.empty() ? std::nullopt : std::optional{part_of.at(jobs[job].partition)};
+  }
+
+  [[nodiscard]] Resources needs_of(JobIndex job) const { return {jobs[job].processors, jobs[job].gpus}; }
 
   [[nodiscard]] core::JobFeatures features(JobIndex job) const {
     core::JobFeatures known = features_of(jobs[job], core::UserId{jobs[job].user});
@@ -53,10 +101,9 @@ struct Workload {
   }
 };
 
-/// Without `processors`, the machine is as the log states it, or else as large as its busiest moment.
 /// A Slurm job with no limit of its own gets the longest limit or runtime in its partition.
 /// Throws when no job is left.
-[[nodiscard]] Workload prepare_workload(const JobLog& log, std::optional<std::uint32_t> processors = {});
+[[nodiscard]] Workload prepare_workload(const JobLog& log, const MachineSize& size = {});
 
 /// Moves a tenth of the submit times by up to a minute. Schedules are chaotic, so a fair comparison of two
 /// policies takes the mean over several seeds. Shake before modelling classes.

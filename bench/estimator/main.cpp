@@ -16,18 +16,28 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 void print_accuracy() {
-  fmt::print("| Log | Jobs | Users' limits | Last two | Skelcast | Gain | 90% bound holds |\n");
-  fmt::print("| --- | --- | --- | --- | --- | --- | --- |\n");
-  for (const std::string name : {"KTH-SP2-1996-2.1-cln.swf.gz", "CTC-SP2-1996-3.1-cln.swf.gz",
-                                 "SDSC-BLUE-2000-4.2-cln.swf.gz", "sample_eagle_data.csv"}) {
+  fmt::print(
+      "| Log | Jobs | Users' limits | Last two | Skelcast | Weighted: limits | Skelcast | 90% bound holds | "
+      "Bound over runtime |\n");
+  fmt::print("| --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
+  const std::vector<std::pair<std::string, simulator::MachineSize>> logs{
+      {"mira-2018.sacct.gz", {786'432}},
+      {"theta-2023.sacct.gz", {281'088}},
+      {"xdmod-pozidriv-2016.sacct.gz", {1159}},
+      {"KTH-SP2-1996-2.1-cln.swf.gz", {}},
+      {"CTC-SP2-1996-3.1-cln.swf.gz", {}},
+      {"SDSC-BLUE-2000-4.2-cln.swf.gz", {}},
+      {"sample_eagle_data.csv", {}}};
+  for (const auto& [name, size] : logs) {
     const auto path = test::reference_data("job-logs/" + name);
     if (!path) continue;
-    const simulator::Workload workload = simulator::prepare_workload(simulator::read_job_log(*path));
-    const double limits = simulator::policy_named("easy").run(workload).accuracy;
+    const simulator::Workload workload = simulator::prepare_workload(simulator::read_job_log(*path), size);
+    const simulator::Metrics limits = simulator::policy_named("easy").run(workload);
     const double last_two = simulator::policy_named("easy++").run(workload).accuracy;
     const simulator::Metrics ours = simulator::policy_named("skelcast").run(workload);
-    fmt::print("| {} | {} | {:.3f} | {:.3f} | {:.3f} | {:+.3f} | {:.1f}% |\n", name, ours.jobs, limits,
-               last_two, ours.accuracy, ours.accuracy - last_two, 100 * ours.coverage_90);
+    fmt::print("| {} | {} | {:.3f} | {:.3f} | {:.3f} | {:.3f} | {:.3f} | {:.1f}% | {:.1f} |\n", name,
+               ours.jobs, limits.accuracy, last_two, ours.accuracy, limits.weighted_accuracy,
+               ours.weighted_accuracy, 100 * ours.coverage_90, ours.bound_90_over_runtime);
   }
   fmt::print("\n");
 }

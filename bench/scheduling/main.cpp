@@ -1,5 +1,6 @@
-// Waits on real job logs under each policy, the same with modelled node classes, and the speed of the
-// simulator and of a placement pass. `bench-scheduling PART [LOG]` runs one part, on one log.
+// Waits on real job logs against stock Slurm's, what each lever gives, the same with modelled node classes,
+// and the speed of the simulator and of a placement pass. `bench-scheduling PART [LOG]` runs one part, on one
+// log.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,9 +21,14 @@ constexpr std::uint64_t kSeeds = 5;
 struct PublicLog {
   std::string_view name;
   std::string_view file;
+  /// Where the log does not state it.
+  std::optional<std::uint32_t> processors;
 };
 
-constexpr std::array<PublicLog, 3> kLogs{{{"KTH", "job-logs/KTH-SP2-1996-2.1-cln.swf.gz"},
+constexpr std::array<PublicLog, 6> kLogs{{{"Mira", "job-logs/mira-2018.sacct.gz", 786'432},
+                                          {"Theta", "job-logs/theta-2023.sacct.gz", 281'088},
+                                          {"pozidriv", "job-logs/xdmod-pozidriv-2016.sacct.gz", 1159},
+                                          {"KTH", "job-logs/KTH-SP2-1996-2.1-cln.swf.gz"},
                                           {"CTC", "job-logs/CTC-SP2-1996-3.1-cln.swf.gz"},
                                           {"BLUE", "job-logs/SDSC-BLUE-2000-4.2-cln.swf.gz"}}};
 
@@ -38,15 +44,42 @@ std::string waits_of(const Metrics& metrics) {
                      metrics.max_wait / std::chrono::hours{1});
 }
 
-void print_waits(std::string_view name, const Workload& workload) {
-  fmt::print("| {} | Slowdown | Mean wait, s | Longest, h | Shaken: slowdown | Mean wait, s | Longest, h |\n",
-             name);
-  fmt::print("| --- | --- | --- | --- | --- | --- | --- |\n");
+Metrics over_seeds(std::string_view policy, const Workload& workload) {
+  std::vector<Metrics> runs;
+  for (std::uint64_t seed = 1; seed <= kSeeds; ++seed)
+    runs.push_back(policy_named(policy).run(shaken(workload, seed)));
+  return mean_of(runs);
+}
+
+void print_waits(std::string_view name, Workload workload) {
+  fmt::print(
+      "| {} | Slowdown, `easy` | `skelcast` | Ratio | Mean wait | Weighted wait | Longest wait | Mean wait "
+      "by size: {} |\n",
+      name, fmt::join(kSizeNames, " | "));
+  fmt::print("| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
+  for (const bool fair_share : {false, true}) {
+    if (fair_share) workload.priority = kHeavyFairShare;
+    const Metrics stock = over_seeds("easy", workload);
+    const Metrics ours = over_seeds("skelcast", workload);
+    fmt::print("| {} | {:.1f} | {:.1f} | {:.3f} | {:.2f} | {:.3f} | {:.2f} |",
+               fair_share ? "Fair share" : "Order of arrival", stock.mean_bounded_slowdown,
+               ours.mean_bounded_slowdown, ours.mean_bounded_slowdown / stock.mean_bounded_slowdown,
+               ours.mean_wait / stock.mean_wait, ours.weighted_mean_wait / stock.weighted_mean_wait,
+               ours.max_wait / stock.max_wait);
+    for (std::size_t size = 0; size < kSizeNames.size(); ++size) {
+      const core::Seconds before = stock.by_size.at(size).mean_wait;
+      fmt::print(" {} |",
+                 before.count() > 0 ? fmt::format("{:.2f}", ours.by_size.at(size).mean_wait / before) : "-");
+    }
+    fmt::print("\n");
+  }
+}
+
+void print_levers(std::string_view name, const Workload& workload) {
+  fmt::print("| {} | Slowdown | Mean wait, s | Longest, h |\n| --- | --- | --- | --- |\n", name);
   for (const NamedPolicy& policy : named_policies()) {
-    if (policy.name == "placement-only") continue;
-    std::vector<Metrics> runs;
-    for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) runs.push_back(policy.run(shaken(workload, seed)));
-    fmt::print("| `{}` | {} | {} |\n", policy.name, waits_of(policy.run(workload)), waits_of(mean_of(runs)));
+    if (policy.name != "placement-only")
+      fmt::print("| `{}` | {} |\n", policy.name, waits_of(policy.run(workload)));
   }
 }
 
@@ -118,9 +151,10 @@ int run_parts(std::string_view part, std::string_view only_log) {
     return chosen.empty() || chosen == name;
   };
   const auto is_wanted_log = [&](const PublicLog& log) { return wanted(only_log, log.name); };
-  const bool known_part = wanted(part, "waits") || part == "modelled" || part == "speed";
+  const bool known_part = wanted(part, "waits") || part == "levers" || part == "modelled" || part == "speed";
   if (!known_part || std::ranges::none_of(kLogs, is_wanted_log)) {
-    fmt::print(stderr, "usage: bench-scheduling [waits|modelled|speed [KTH|CTC|BLUE]]\n");
+    fmt::print(stderr,
+               "usage: bench-scheduling [waits|levers|modelled|speed [Mira|Theta|pozidriv|KTH|CTC|BLUE]]\n");
     return 2;
   }
   for (const PublicLog& log : kLogs) {
@@ -128,10 +162,12 @@ int run_parts(std::string_view part, std::string_view only_log) {
     if (!path) continue;
     const auto print_part = [&](std::string_view name, auto print) {
       if (!wanted(part, name)) return;
-      print(log.name, prepare_workload(simulator::read_job_log(*path)));
+      print(log.name, prepare_workload(simulator::read_job_log(*path), {log.processors}));
       fmt::print("\n");
+      std::fflush(stdout);
     };
     print_part("waits", print_waits);
+    print_part("levers", print_levers);
     print_part("modelled", print_modelled);
     if (wanted(part, "speed") && log.name == "BLUE") print_simulator_speed(*path);
   }

@@ -22,6 +22,7 @@ std::string last_word(const TrackedJob& job, ActionKind kind, bool applied, cons
 std::string factor_reason(const scheduling::Decision& why, std::int32_t factor) {
   if (factor == 0) return "no bonus";
   if (why.promotion) return "passes the blocked job";
+  if (why.overdue) return "has waited about as long as any job lately";
   return why.ranked_by ? "predicted to take " + core::format_duration(*why.ranked_by)
                        : "ranked by its limit and size";
 }

@@ -52,12 +52,13 @@ scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& co
 }  // namespace
 
 Queue describe_queue(const Context& context, TrackedJobs& jobs, const scheduling::OverrunLedger& overruns,
-                     const scheduling::NodeMap& nodes) {
+                     const scheduling::LongestWait& longest_wait, const scheduling::NodeMap& nodes) {
   const core::SlurmConfiguration& site = context.configuration;
   const core::Instant now = nodes.state().now;
   Queue queue{.policy = {{site.age_weight, site.max_age, site.largest_other_weight},
                          site.priority_preempts ? core::Seconds{0} : context.settings().max_bonus,
-                         context.settings().interval}};
+                         context.settings().interval,
+                         longest_wait}};
   std::vector<scheduling::WaitingJob> waiting;
   std::vector<std::tuple<bool, std::uint32_t, std::uint32_t, std::size_t, TrackedJob*>> order;
   for (auto& [id, job] : jobs) {

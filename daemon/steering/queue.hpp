@@ -21,6 +21,7 @@ struct Queue {
 
 [[nodiscard]] Queue describe_queue(const Context& context, TrackedJobs& jobs,
                                    const scheduling::OverrunLedger& overruns,
+                                   const scheduling::LongestWait& longest_wait,
                                    const scheduling::NodeMap& nodes);
 
 }  // namespace skelcast::daemon

@@ -48,6 +48,7 @@ Steering::Steering(Context& context, TrackedJobs& jobs)
 
 void Steering::apply(const Queue& queue, const scheduling::Plan& plan,
                      std::vector<core::Digest> worth_placing, const scheduling::NodeMap& nodes) {
+  longest_wait_ = plan.longest_wait;
   const core::Instant now = nodes.state().now;
   watch_plugin(queue, now);
   const auto unguarded =

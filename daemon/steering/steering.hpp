@@ -14,6 +14,9 @@ class Steering {
   /// As last published, by this daemon or the one before.
   [[nodiscard]] const core::Snapshot& snapshot() const { return snapshot_; }
 
+  /// As of the last plan. A new daemon learns it afresh from the queue.
+  [[nodiscard]] const scheduling::LongestWait& longest_wait() const { return longest_wait_; }
+
   void apply(const Queue& queue, const scheduling::Plan& plan, std::vector<core::Digest> worth_placing,
              const scheduling::NodeMap& nodes);
 
@@ -34,6 +37,7 @@ class Steering {
   Context& context_;
   TrackedJobs& jobs_;
   core::Snapshot snapshot_;
+  scheduling::LongestWait longest_wait_;
   /// In so many passes in a row, the site_factor plugin had not applied the snapshot before.
   int passes_ignored_ = 0;
   /// From then on a plugin that is in doubt is left to set a factor, which shows whether it is back.

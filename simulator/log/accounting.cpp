@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <unordered_set>
 
+#include "core/hostlist.hpp"
 #include "simulator/log/fields.hpp"
 #include "simulator/log/formats.hpp"
 
@@ -101,6 +102,17 @@ std::optional<core::Ending> ending_of(std::string_view state_text) {
   return core::Ending::failed;
 }
 
+/// A list of TRES counts each GPU under `gres/gpu`, under its type, or under both.
+std::uint32_t gpus_in(const std::string& tres) {
+  std::int64_t typed = 0;
+  for (const std::string& item : core::comma_separated(tres)) {
+    const std::string_view text = std::string_view{item}.substr(item.rfind('=') + 1);
+    if (item.starts_with("gres/gpu=")) return static_cast<std::uint32_t>(parse_count(text).value_or(0));
+    if (item.starts_with("gres/gpu:")) typed += parse_count(text).value_or(0);
+  }
+  return static_cast<std::uint32_t>(std::min(typed, kMaxCount));
+}
+
 std::optional<LoggedJob> finished_job(const RowReader& reader, const Row& row) {
   const auto ending = ending_of(reader.text(row, Meaning::state));
   const auto submitted = reader.time(row, Meaning::submit);
@@ -116,10 +128,14 @@ std::optional<LoggedJob> finished_job(const RowReader& reader, const Row& row) {
 
   LoggedJob job{.submitted = *submitted, .elapsed = *elapsed, .ending = *ending};
   job.started = std::max(*submitted, started.value_or(ended ? *ended - *elapsed : *submitted));
+  job.held = std::clamp(reader.time(row, Meaning::eligible).value_or(job.submitted), job.submitted,
+                        started ? job.started : job.submitted + kMaxDuration) -
+             job.submitted;
   job.time_limit = reader.duration(row, Meaning::limit).value_or(std::chrono::seconds{0});
   job.nodes = reader.count(row, Meaning::nodes);
   job.processors = reader.has(Meaning::cpus) ? reader.count(row, Meaning::cpus) : job.nodes;
   if (job.processors == 0) return std::nullopt;
+  job.gpus = std::max(reader.count(row, Meaning::gpus), gpus_in(reader.text(row, Meaning::tres)));
 
   const auto digest = [&](Meaning meaning) {
     const std::string text = reader.text(row, meaning);
@@ -127,6 +143,8 @@ std::optional<LoggedJob> finished_job(const RowReader& reader, const Row& row) {
   };
   job.name = digest(Meaning::name);
   job.partition = digest(Meaning::partition);
+  job.account = digest(Meaning::account);
+  job.directory = digest(Meaning::directory);
   return job;
 }
 
@@ -141,13 +159,14 @@ core::Digest identity_of(const std::string& job_id, const LoggedJob& job) {
 JobLog read_accounting(Table& table) {
   const RowReader reader(table.columns());
   require_columns(reader);
-  JobLog log;
+  JobLog log{.has_starts = reader.has(Meaning::start) || reader.has(Meaning::end)};
   UserNumbers users;
   std::unordered_set<core::Digest> seen;
   while (const std::optional<Row> row = table.next_row()) {
     if (is_step(reader, *row)) continue;
     if (std::optional<LoggedJob> job = finished_job(reader, *row)) {
       job->user = users.number_of(reader.text(*row, Meaning::user), log);
+      if (job->account.known()) log.accounts.try_emplace(job->account, reader.text(*row, Meaning::account));
       // Joined dumps both hold a job that ran across the end of the first.
       const std::string id = reader.text(*row, Meaning::job_id);
       if (id.empty() || seen.insert(identity_of(id, *job)).second) log.jobs.push_back(*job);

@@ -27,6 +27,10 @@ constexpr auto kKnownTitles = std::to_array<KnownTitle>({
     {"name", Meaning::name},
     {"partition", Meaning::partition},
     {"queue", Meaning::partition},
+    {"account", Meaning::account},
+    {"workdir", Meaning::directory},
+    {"eligible", Meaning::eligible},
+    {"eligibletime", Meaning::eligible},
     {"submit", Meaning::submit},
     {"submittime", Meaning::submit},
     {"start", Meaning::start},
@@ -49,6 +53,10 @@ constexpr auto kKnownTitles = std::to_array<KnownTitle>({
     {"reqnodes", Meaning::nodes},
     {"nodesreq", Meaning::nodes},
     {"nodes", Meaning::nodes},
+    {"gpus", Meaning::gpus},
+    {"gpusreq", Meaning::gpus},
+    {"alloctres", Meaning::tres},
+    {"reqtres", Meaning::tres},
     {"state", Meaning::state},
     {"admincomment", Meaning::free_text},
     {"comment", Meaning::free_text},
@@ -62,7 +70,6 @@ constexpr auto kKnownTitles = std::to_array<KnownTitle>({
     {"submitline", Meaning::free_text},
     {"systemcomment", Meaning::free_text},
     {"wckey", Meaning::free_text},
-    {"workdir", Meaning::free_text},
 });
 
 }  // namespace

@@ -16,13 +16,18 @@ enum class Meaning {
   user,
   name,
   partition,
+  account,
+  directory,
   submit,
+  eligible,
   start,
   end,
   elapsed,
   limit,
   cpus,
   nodes,
+  gpus,
+  tres,
   state,
   free_text,  ///< Unused, but typed by users, so it may hold the separator or a line break.
   unused,
@@ -37,7 +42,7 @@ struct Column {
   std::optional<std::chrono::seconds> bare_unit;
 
   [[nodiscard]] bool holds_free_text() const {
-    return meaning == Meaning::name || meaning == Meaning::free_text;
+    return meaning == Meaning::name || meaning == Meaning::directory || meaning == Meaning::free_text;
   }
 
   /// Whether `field` can be a value of this column.

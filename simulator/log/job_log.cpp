@@ -100,7 +100,10 @@ core::JobFeatures features_of(const LoggedJob& job, core::UserId user) {
           .processors = job.processors,
           .nodes = job.nodes,
           .time_limit = job.time_limit,
-          .submitted = job.submitted};
+          .submitted = job.submitted,
+          .gres = job.gpus > 0 ? core::digest_of("gpu").with(job.gpus) : core::Digest{},
+          .directory = job.directory,
+          .account = job.account};
 }
 
 std::vector<core::Outcome> outcomes_of(const JobLog& log, const UserLookup& find_user) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,12 +25,16 @@ inline constexpr std::size_t kMaxLogLines = 10'000'000;
 /// Dumps every column that is used.
 inline constexpr std::string_view kSacctCommand =
     "sacct -aXP -S now-90days -o "
-    "JobID,User,Partition,Submit,Start,Elapsed,Timelimit,NCPUS,NNodes,State,JobName";
+    "JobID,User,Account,Partition,WorkDir,Submit,Eligible,Start,Elapsed,Timelimit,NCPUS,NNodes,AllocTRES,"
+    "State,"
+    "JobName";
 
 struct LoggedJob {
   core::Instant submitted;
   /// The submit time, where the log gives no start.
   core::Instant started;
+  /// From its submission until a hold, a dependency or its begin time let it compete.
+  std::chrono::seconds held{0};
   std::chrono::seconds elapsed{0};
   /// Zero for no limit, or one that the log does not state.
   std::chrono::seconds time_limit{0};
@@ -37,11 +42,14 @@ struct LoggedJob {
   /// SWF gives this beside the request. Zero when unknown, as is `nodes`.
   std::uint32_t allocated_processors = 0;
   std::uint32_t nodes = 0;
+  std::uint32_t gpus = 0;
   /// Index into JobLog::users.
   std::uint32_t user = 0;
   /// core::digest_of the text, as for a live job.
   core::Digest name;
   core::Digest partition;
+  core::Digest account;
+  core::Digest directory;
   core::Ending ending = core::Ending::completed;
   /// No log says so. It is for the simulator to set.
   bool opted_out = false;
@@ -57,10 +65,14 @@ struct JobLog {
   std::vector<LoggedJob> jobs;
   /// As the log spells them: a name or a number, or empty where it gives none.
   std::vector<std::string> users;
+  /// The names behind the jobs' digests. SWF's groups stand for accounts.
+  std::map<core::Digest, std::string> accounts;
   /// The size of the machine, where the log states it.
   std::optional<std::uint32_t> processors;
   /// Jobs that never started or have not ended. Step rows are not jobs, and are not counted.
   std::size_t skipped = 0;
+  /// It tells when its jobs started.
+  bool has_starts = false;
 
   bool operator==(const JobLog&) const = default;
 };

@@ -22,6 +22,7 @@ enum SwfField : std::uint8_t {
   kLimit = 8,
   kStatus = 10,
   kUser = 11,
+  kGroup = 12,
   kExecutable = 13,
   kQueue = 14,
   kPartition = 15,
@@ -153,6 +154,10 @@ JobLog read_swf(std::span<const std::string_view> lines) {
     }
     LoggedJob& job = log.jobs.emplace_back(swf_job(record, core::Instant{std::chrono::seconds{start}}));
     job.user = users.number_of(record[kUser] < 0 ? "" : std::to_string(record[kUser]), log);
+    log.has_starts = log.has_starts || record[kWait] >= 0;
+    if (record[kGroup] < 0) continue;
+    job.account = core::Digest{}.with(record[kGroup]);
+    log.accounts.try_emplace(job.account, std::to_string(record[kGroup]));
   }
   return log;
 }

@@ -40,7 +40,7 @@ class DaemonPolicy final : public Policy {
                                   .time_limit = logged.time_limit,
                                   .opted_out = logged.opted_out},
                                  script_of(logged)));
-    return {.job = job, .processors = logged.processors, .rank = now, .planned = logged.time_limit};
+    return {.job = job, .planned = logged.time_limit};
   }
 
   simulator::Forecast finish(JobIndex job, const Start& /*start*/, core::Instant now) override {
@@ -78,13 +78,13 @@ class DaemonPolicy final : public Policy {
   }
 
   void show(Machine& machine) {
-    slurm_.node("n1").allocated_cpus = kProcessors - machine.pool(0).free();
+    slurm_.node("n1").allocated_cpus = kProcessors - machine.pool(0).free().processors;
     for (const simulator::RunningJob& running : machine.pool(0).running()) {
       core::SlurmJob& job = slurm_.at(ids_[running.job]);
       job.state = core::JobState::running;
       job.start = running.started;
       job.nodes = "n1";
-      job.allocated_processors = running.processors;
+      job.allocated_processors = running.takes.processors;
     }
   }
 
@@ -96,7 +96,7 @@ class DaemonPolicy final : public Policy {
     std::vector<JobIndex> promoted;
     for (simulator::WaitingJob& waiting : machine.queue()) {
       const core::SlurmJob& job = slurm_.at(ids_[waiting.job]);
-      waiting.rank = job.submitted - Duration{job.site_factor};
+      waiting.site_factor = job.site_factor;
       if (!job.mark.promotion) continue;
       waiting.only_on = 0;
       promoted.push_back(waiting.job);
@@ -140,7 +140,7 @@ Workload busy_workload() {
   return workload;
 }
 
-/// Writes down the queue after each pass, with every waiting job's rank.
+/// Writes down the queue after each pass, with every waiting job's factor.
 class Witness final : public Policy {
  public:
   Witness(const Workload& workload, Policy& policy) : workload_(workload), policy_(policy) {}
@@ -159,7 +159,7 @@ class Witness final : public Policy {
                             [&](const auto& each) { return workload_.jobs[each.job].opted_out; }))
       return;
     for (const simulator::WaitingJob& waiting : machine.queue())
-      queue += fmt::format(" {}:{}", waiting.job, (now - waiting.rank).count());
+      queue += fmt::format(" {}:{}", waiting.job, waiting.site_factor);
   }
 
   std::vector<std::string> queues;
@@ -171,7 +171,7 @@ class Witness final : public Policy {
 
 TEST_CASE("the daemon and the simulator give the same factors, and promote the same jobs") {
   const Workload workload = busy_workload();
-  SkelcastPolicy in_simulator{workload, {}};
+  SkelcastPolicy in_simulator{workload, {.plans_at_every_event = true}};
   DaemonPolicy in_daemon{workload};
   Witness simulated{workload, in_simulator};
   Witness real{workload, in_daemon};
@@ -183,6 +183,12 @@ TEST_CASE("the daemon and the simulator give the same factors, and promote the s
   CHECK(std::ranges::equal(actual.starts, expected.starts, {}, &Start::time, &Start::time));
   CHECK(std::ranges::equal(actual.starts, expected.starts, {}, &Start::promoted, &Start::promoted));
   CHECK(expected.metrics.promotions > 10);
+  // Long enough for jobs to have fallen overdue.
+  CHECK(expected.metrics.max_wait > 2h);
+
+  SkelcastPolicy planning_seldom{workload, {}};
+  CHECK(std::ranges::equal(simulate(workload, planning_seldom).starts, expected.starts, {}, &Start::time,
+                           &Start::time));
 }
 
 }  // namespace skelcast::test::beside_simulator

@@ -21,12 +21,17 @@ JobStanding standing(Seconds median, Seconds limit = 24h, double share = 0.05) {
       .runtime = core::RuntimeDistribution{median, 0.1, 0.1}, .time_limit = limit, .machine_share = share};
 }
 
-Seconds bonus(const JobStanding& job) { return priority_bonus(job, 48h); }
+Seconds bonus(const JobStanding& job) { return credit_of(job) * 48h; }
+
+std::int32_t decide_site_factor(const JobStanding& job, const SiteWeights& weights, Seconds full_bonus,
+                                Seconds waited = 0s) {
+  return PointScale{weights, full_bonus}.site_factor(credit_of(job), waited);
+}
 
 TEST_CASE("shorter, narrower, surer and more tightly limited jobs earn more") {
   CHECK(bonus(standing(15s)) > bonus(standing(1min)));
   CHECK(bonus(standing(1min)) > bonus(standing(1h)));
-  CHECK(bonus(standing(1h, 24h, 0.01)) > bonus(standing(1h, 24h, 0.5)));
+  CHECK(bonus(standing(1h, 24h, 0.01)) > bonus(standing(1h, 24h, 0.1)));
   CHECK(bonus(standing(1h, 2h)) > bonus(standing(1h, 24h)));
   JobStanding may_run_long = standing(1h);
   may_run_long.runtime = core::RuntimeDistribution{1h, 0.1, 2};
@@ -47,7 +52,7 @@ TEST_CASE("the site factor is the bonus as age under the site's weights") {
   CHECK(decide_site_factor(job, one_point_a_second, 48h) == Approx(bonus(job).count()).margin(1));
 }
 
-TEST_CASE("no bonus outweighs a job that has reached the site's largest age") {
+TEST_CASE("no bonus for being short outweighs a job that has reached the site's largest age") {
   REQUIRE(
       rc::check([](std::uint32_t median, std::uint32_t limit, std::uint32_t weight, std::uint16_t max_age) {
         const SiteWeights weights{.age = weight | 1U, .max_age = Seconds{max_age + 1}};
@@ -62,8 +67,27 @@ TEST_CASE("where age has no weight, waiting still catches up with any bonus") {
   const SiteWeights weights{.age = 0, .largest_other = GENERATE(0U, 100'000U)};
   const std::int32_t short_job = decide_site_factor(standing(10s, 1min), weights, 48h);
   CHECK(short_job > decide_site_factor(standing(10h), weights, 48h));
-  CHECK(decide_site_factor({.waited = 48h}, weights, 48h) >= short_job);
+  CHECK(decide_site_factor({}, weights, 48h, 48h) >= short_job);
   CHECK(short_job <= 10'000);
+}
+
+TEST_CASE("a job that needs most of the machine has more credit than a short one") {
+  CHECK(credit_of(standing(12h, 24h, 0.8)) > credit_of(standing(10s, 1min)));
+}
+
+TEST_CASE("beside a heavy fair share a full bonus is a tenth of it, and no credit overturns it") {
+  const SiteWeights weights{.age = 1000, .largest_other = 100'000};
+  CHECK(PointScale{weights, 48h}.site_factor(1, 0s) == 10'000);
+  CHECK(PointScale{weights, 96h}.site_factor(1, 0s) == 10'000);
+  CHECK(PointScale{weights, 12h}.site_factor(1, 0s) == 2500);
+  CHECK(PointScale{weights, 96h}.site_factor(100, 1000h) == 21'000);
+  CHECK(PointScale{weights, 0h}.site_factor(1, 1000h) == 0);
+}
+
+TEST_CASE("a cache gives the credit of the job as it now stands") {
+  CreditCache cache;
+  for (const Seconds median : {10s, 10s, 5000s})
+    CHECK(cache.credit_of(standing(median)) == credit_of(standing(median)));
 }
 
 TEST_CASE("a promotion passes the blocked job whatever the bound on the bonus") {
@@ -92,6 +116,23 @@ TEST_CASE("a habit of gross overruns is penalised, but not one overrun or many s
   ledger.observe(outcome);
   CHECK_FALSE(ledger.penalised(kUser, kNoon));
   for (int run = 0; run < 3; ++run) ledger.observe(outcome);
+  CHECK(ledger.penalised(kUser, kNoon));
+}
+
+TEST_CASE("the stragglers of a large sweep are no habit, but good runs do not buy off a penalty") {
+  OverrunLedger ledger;
+  core::Outcome outcome{.features = {.user = kUser}, .ended = kNoon};
+  outcome.answer = core::Prediction{.runtime = {1min, 0.1, 0.1}};
+  const auto run_sweep = [&] {
+    for (int task = 1; task <= 1000; ++task) {
+      outcome.elapsed = task % 50 == 25 ? 2h : 1min;
+      ledger.observe(outcome);
+    }
+  };
+  run_sweep();
+  CHECK_FALSE(ledger.penalised(kUser, kNoon));
+  ledger.record_broken_promotion(kUser, kNoon);
+  run_sweep();
   CHECK(ledger.penalised(kUser, kNoon));
 }
 

@@ -38,6 +38,26 @@ TEST_CASE("simulate compares the policies by default, and labels what is modelle
              Catch::Contains("Modelled") && Catch::Contains("priority-only"));
 }
 
+TEST_CASE("simulate takes the site's weights, and says who pays and how far it can be trusted") {
+  const test::TemporaryDirectory directory;
+  const std::string conf =
+      directory.write("slurm.conf", "PriorityWeightFairshare=5000\nPriorityWeightQOS=10\n");
+  const auto document =
+      nlohmann::json::parse(simulate_dump("--policy easy --json --slurm-conf " + test::shell_word(conf)).out);
+  CHECK(document["fair_share"] == true);
+  CHECK(document["logged_mean_wait_seconds"] == 300);
+  CHECK(document["weighted_mean_wait_seconds"].get<double>() == Approx(600.0 / 11));
+  CHECK(document["weighted_accuracy"].get<double>() == Approx(0.5));
+  CHECK(document["by_size"].back()["jobs"] == 2);
+  CHECK_THAT(document["warnings"].dump(),
+             Catch::Contains("PriorityWeightQOS") && !Catch::Contains("resemble"));
+  CHECK_THAT(simulate_dump("--fair-share --partitions each").out,
+             Catch::Contains("As logged") && Catch::Contains("size over 1/4"));
+  CHECK(simulate_dump("--slurm-conf /").status == 1);
+  CHECK(simulate_dump("--partitions a=x").status == 2);
+  CHECK(simulate_dump("--partitions each --classes 2").status == 2);
+}
+
 TEST_CASE("simulate tells wrong usage from a bad log") {
   const test::Finished unknown = simulate_dump("--policy fifo");
   CHECK(unknown.status == 2);

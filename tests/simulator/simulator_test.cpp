@@ -27,7 +27,7 @@ LoggedJob job_at(int submit, std::uint32_t processors, int elapsed, int limit, s
 }
 
 Workload workload_of(std::vector<LoggedJob> jobs) {
-  return prepare_workload({.jobs = std::move(jobs)}, kProcessors);
+  return prepare_workload({.jobs = std::move(jobs)}, {kProcessors});
 }
 
 Simulation run_under(std::string_view policy, const Workload& workload) {
