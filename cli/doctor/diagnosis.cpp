@@ -11,6 +11,7 @@
 
 #include "cli/doctor/site_rules.hpp"
 #include "core/installation.hpp"
+#include "core/priority_weights.hpp"
 
 namespace skelcast::cli::doctor {
 namespace checks {
@@ -108,6 +109,34 @@ Finding priority(const Setup& setup) {
         "Set up slurmdbd, or set PriorityWeightAge=0, and Skelcast ages jobs itself");
   }
   return ok("priority/multifactor");
+}
+
+Finding bonus(const Setup& setup) {
+  core::SiteWeights weights;
+  try {
+    weights = core::priority_weights([&](const std::string& key) { return setup.in_force(key); }).site;
+  } catch (const std::runtime_error& error) {
+    return skipped(error.what());
+  }
+  const core::Seconds most = setup.settings().max_bonus;
+  if (most <= core::Seconds{0}) return ok("skelcast_max_bonus is 0, so no job has a bonus");
+  const double usual = weights.bonus_points(std::min(most, core::kUsualFullBonus));
+  std::string worth = fmt::format("a short job gains up to {:.0f} points", usual);
+  if (weights.age > 0)
+    worth += fmt::format(", as for waiting {}",
+                         core::format_duration(weights.max_age * std::min(1.0, usual / weights.age)));
+  if (weights.largest_other > 0)
+    worth +=
+        fmt::format(", or {:.0f}% of the largest weight besides age", 100 * usual / weights.largest_other);
+  if (const double busy = weights.bonus_points(most); busy > usual)
+    worth += fmt::format("; {:.0f} points once waits here are long", busy);
+  if (weights.largest_other > 0)
+    worth += fmt::format("; a wide or overdue job at most {:.0f}", weights.most_points());
+  // Factors are whole numbers.
+  constexpr double kFewestUsefulPoints = 20;
+  if (usual >= kFewestUsefulPoints) return ok(worth);
+  return warning(worth + ", which is too few to tell jobs apart",
+                 "Raise skelcast_max_bonus, or multiply every PriorityWeight in slurm.conf by 1000");
 }
 
 Finding backfill(const Setup& setup) {
@@ -283,6 +312,7 @@ std::vector<Finding> diagnose(const Setup& setup) {
   add("site_factor", checks::site_factor(setup));
   add("spank", checks::spank(setup));
   add("priority", checks::priority(setup));
+  add("bonus", checks::bonus(setup));
   add("backfill", checks::backfill(setup));
   add("preemption", checks::preemption(setup));
   add("job_age", checks::job_age(setup));

@@ -18,6 +18,16 @@ TEST_CASE("a sound set-up draws no complaint") {
   for (const Finding& finding : diagnose(sound_setup())) CHECK(finding.verdict == Verdict::ok);
 }
 
+TEST_CASE("doctor says what the bonus is worth at this site") {
+  Setup setup = sound_setup();
+  (*setup.running)["PriorityWeightFairShare"] = "50000";
+  const std::vector<Finding> findings = diagnose(setup);
+  const auto found = std::ranges::find(findings, "bonus", &Finding::check);
+  REQUIRE(found != findings.end());
+  CHECK_THAT(found->detail, Contains("5000 points") && Contains("10% of the largest weight"));
+  CHECK_THAT(complaint_about("PriorityWeightAge", "10"), Contains("multiply every PriorityWeight"));
+}
+
 TEST_CASE("each mistake in Slurm's configuration draws one complaint, with its remedy") {
   CHECK_THAT(complaint_about("JobSubmitPlugins", "lua,skelcast2"),
              Contains("Add skelcast to JobSubmitPlugins"));
