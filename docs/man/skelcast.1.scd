@@ -65,7 +65,9 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 	Replay an SWF or *sacct -P* log under easy, easy++, perfect-sjbf or skelcast, or compare them
 	all. *--levers* adds each lever alone, *--seeds* averages over shaken submit times,
 	*--max-bonus* sets the priority bonus in hours, *--opt-out* has a share of the jobs opt out, and
-	*--classes* and *--probe-error* model node classes.
+	*--classes* and *--probe-error* model node classes. *--slurm-conf* _file_ takes the site's priority
+	weights, and *--fair-share* assumes a heavy one. *--gpus* sets the number of GPUs, and *--partitions*
+	gives partitions nodes of their own: _each_, or a list such as _short+long=4096,gpu=256_.
 
 # COMMANDS FOR USERS OF A CLUSTER
 
