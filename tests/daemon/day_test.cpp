@@ -146,8 +146,8 @@ class Day {
       CHECK_THAT(core::names_in(*change.excluded_nodes),
                  Catch::Contains(core::names_in(by_hand.excluded_nodes)));
     }
-    // One more than is planned, for an update that failed and was repeated.
-    if (narrows) CHECK(++moves_[job.id] <= scheduling::kMaxMoves + 2);
+    // A promotion may follow the placements, and an update that failed may be repeated.
+    if (narrows) CHECK(++moves_[job.id] <= scheduling::kMaxMoves + 1 + slurm_.failed_changes[job.id]);
     narrowings += narrows ? 1 : 0;
     promotions += promotes ? 1 : 0;
   }

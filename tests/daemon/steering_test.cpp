@@ -250,11 +250,21 @@ TEST_CASE_METHOD(Site, "a factor that grows for one reason is one entry, which k
   step();
   const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
   slurm.settings().interval = 10min;
-  run_for(8h);
-  std::vector<core::Action> actions = record(id).actions;
-  std::erase_if(actions, [](const core::Action& each) { return each.kind != core::ActionKind::site_factor; });
-  REQUIRE(actions.size() == 1);
-  CHECK(actions[0].before == "0");
+  slurm.settings().max_bonus = 4h;
+  const auto entries = [&] {
+    std::vector<core::Action> actions = record(id).actions;
+    std::erase_if(actions,
+                  [](const core::Action& each) { return each.kind != core::ActionKind::site_factor; });
+    return actions;
+  };
+  run_for(100min);
+  REQUIRE(entries().size() == 1);
+  CHECK(entries()[0].before == "0");
+
+  // Falling overdue is another reason.
+  run_for(6h);
+  REQUIRE(entries().size() == 2);
+  CHECK_THAT(entries()[1].reason, Catch::Contains("has waited"));
 }
 
 }  // namespace skelcast::test::steering

@@ -279,7 +279,9 @@ void MemorySlurm::change(const core::SlurmJob& seen, const slurm::JobChange& cha
   if (change.begins_now && takes()) job.begin = now();
   if (takes()) job.admin_comment = change.admin_comment;
   job.set_mark(core::find_mark(job.admin_comment));
-  if (has_failed) throw slurm::SlurmError("change was refused");
+  if (!has_failed) return;
+  ++failed_changes[job.id];
+  throw slurm::SlurmError("change was refused");
 }
 
 void MemorySlurm::reserve(const core::SlurmReservation& reservation) {

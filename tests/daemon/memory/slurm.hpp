@@ -81,6 +81,7 @@ class MemorySlurm final : public slurm::Client, public daemon::Clock {
   std::map<core::JobId, slurm::SiteJob> site_jobs;
   std::vector<core::JobId> scripts_read;
   std::vector<core::JobId> cancelled;
+  std::map<core::JobId, std::uint32_t> failed_changes;
   std::function<void(const core::SlurmJob&, const slurm::JobChange&)> on_change;
 
   /// The share of calls that fail. An update may have been applied by then, or a part of it.
