@@ -23,10 +23,12 @@ constexpr double kUsualShareOfLimit = 0.3;
 constexpr double kSigmaOfUnknown = 2;
 
 /// A job that takes all of this time on this share of the machine earns half of a full bonus.
-constexpr double kMiddlingSeconds = 34 * 60;
+constexpr double kMiddlingSeconds = 36 * 60;
 constexpr double kMiddlingShare = 1.0 / 16;
 constexpr double kSteepness = 2.4;
 constexpr double kWidestWithoutCredit = 0.25;
+/// A long job has this much of the width credit of a short one.
+constexpr double kWidthCreditOfLongJob = 0.65;
 /// Size stops counting below this, so that on a large machine a long job cannot pass for a short one.
 constexpr double kSmallestShare = 1e-3;
 
@@ -67,7 +69,7 @@ double credit_of(const JobStanding& job) {
   // Each job that passes it there also wastes the nodes that had been drained for it.
   const double share = std::clamp(job.machine_share, 0.0, 1.0);
   return bonus + kMostWidthCredit * std::max(0.0, std::pow(share, 4) - std::pow(kWidestWithoutCredit, 4)) *
-                     (1 + bonus) / 2;
+                     std::lerp(kWidthCreditOfLongJob, 1.0, bonus);
 }
 
 double CreditCache::credit_of(const JobStanding& job) {

@@ -12,7 +12,7 @@ using core::Seconds;
 constexpr Seconds kLongestWaitHalfLife = std::chrono::days{90};
 
 /// A job is overdue before it would set a record, so that records do not creep upwards.
-constexpr double kOverdueShareOfLongest = 0.9;
+constexpr double kOverdueShareOfLongest = 0.95;
 constexpr Seconds kSoonestOverdue = std::chrono::hours{2};
 /// Where another weight outweighs age, the site means some jobs to wait for others.
 constexpr Seconds kSoonestOverdueBesideOtherWeights = std::chrono::hours{6};

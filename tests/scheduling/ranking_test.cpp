@@ -80,7 +80,7 @@ TEST_CASE_METHOD(Queue, "a job that is not waiting for its turn is never overdue
 
 TEST_CASE_METHOD(Queue, "an overdue sweep takes turns, and does not use up those of another partition") {
   for (int task = 0; task < 10; ++task) add(4, 24h, 10h);
-  add(4, 24h, 9h + 30min, "b");
+  add(4, 24h, 9h + 45min, "b");
   const Plan plan = planned();
   CHECK(std::ranges::count(plan.decisions, true, &Decision::overdue) == 2);
   CHECK(plan.decisions.front().overdue);
