@@ -105,7 +105,7 @@ Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<cor
                                             : own_runs_record_,
                                  node_class));
     if (is_guess ? counted == 0 : own->direct || !probed || overruled > 0) ++counted;
-  } else if (auto similar = similar_jobs_.predict(job, false);
+  } else if (auto similar = similar_jobs_.predict(job);
              auto* guess = std::get_if<core::Prediction>(&similar)) {
     const history::Ratio typical = change.from_typical();
     guess->runtime.median *= typical.value;

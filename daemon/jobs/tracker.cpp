@@ -18,6 +18,7 @@ void describe_request(const core::SlurmJob& job, core::JobFeatures& features) {
   features.name = core::digest_of(job.name);
   features.partition = core::digest_of(request.partitions);
   features.directory = core::digest_of(job.work_dir);
+  features.account = request.account.empty() ? core::Digest{} : core::digest_of(request.account);
   features.processors = request.processors;
   features.nodes = request.nodes;
   features.time_limit = request.time_limit;

@@ -1,5 +1,5 @@
 // The last fallback, and all that a job log allows: one user's recent jobs, each weighted by how much it
-// resembles the new one in limit, size, name, partition and age.
+// resembles the new one in limit, size, name, partition, account, directory, GRES and age.
 #pragma once
 
 #include <cstddef>
@@ -17,10 +17,12 @@ struct JobShape {
   std::uint64_t program;
   /// Processors and parameters.
   std::uint64_t size;
-  /// Work and inputs.
-  std::uint64_t variant;
   std::uint64_t name;
   std::uint64_t partition;
+  std::uint64_t account;
+  std::uint64_t directory;
+  /// Zero for none.
+  std::uint64_t gres;
   core::Instant submitted;
   float log_limit;
   float log_processors;
@@ -37,10 +39,7 @@ class SimilarJobs {
  public:
   void add(const core::Outcome& outcome);
 
-  /// A job whose program has run before, but with other inputs or at another size, does not inherit
-  /// that time. It gets an answer only where several other cases of its size show how much cases vary.
-  [[nodiscard]] core::OrAbstention<core::Prediction> predict(const core::JobFeatures& job,
-                                                             bool program_has_run) const;
+  [[nodiscard]] core::OrAbstention<core::Prediction> predict(const core::JobFeatures& job) const;
 
   [[nodiscard]] std::size_t size() const { return jobs_.size(); }
 
