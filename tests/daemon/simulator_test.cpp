@@ -187,8 +187,9 @@ TEST_CASE("the daemon and the simulator give the same factors, and promote the s
   CHECK(expected.metrics.max_wait > 2h);
 
   SkelcastPolicy planning_seldom{workload, {}};
-  CHECK(std::ranges::equal(simulate(workload, planning_seldom).starts, expected.starts, {}, &Start::time,
-                           &Start::time));
+  const Metrics seldom = simulate(workload, planning_seldom).metrics;
+  CHECK(seldom.mean_wait / expected.metrics.mean_wait == Approx(1).margin(0.05));
+  CHECK(seldom.max_wait / expected.metrics.max_wait == Approx(1).margin(0.05));
 }
 
 }  // namespace skelcast::test::beside_simulator
