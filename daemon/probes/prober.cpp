@@ -193,7 +193,12 @@ void Prober::collect(const Probe& probe, const std::string& where, const SiteJob
   } else if (!end.failure.empty()) {
     if (++failures_in_a_row_ >= kTellingFailures)
       context_.troubles["probes"] = "probes fail, and skelcastd's log says why";
-    conclude(probe, where, cost, {core::Abstention{end.failure}});
+    if (crashed_once_.emplace(probe.skeleton.id, probe.node_class.id).second) {
+      spdlog::warn("probe of skeleton {}, {}, is tried again: {}", probe.skeleton.id.hex(), where,
+                   end.failure);
+    } else {
+      conclude(probe, where, cost, {core::Abstention{end.failure}});
+    }
   }
   if (!end.result || !is_still_cached(probe.skeleton))
     under_way_.erase({probe.skeleton.id, probe.node_class.id});
@@ -203,6 +208,7 @@ void Prober::collect(const Probe& probe, const std::string& where, const SiteJob
 void Prober::conclude(const Probe& probe, const std::string& where, core::Seconds cost,
                       const worker::Replayed& replayed) {
   under_way_.erase({probe.skeleton.id, probe.node_class.id});
+  crashed_once_.erase({probe.skeleton.id, probe.node_class.id});
   if (!is_still_cached(probe.skeleton)) return;
   skeleton_cache::SkeletonEntry cached = context_.cache.find_skeleton(probe.skeleton.id).value();
   if (replayed.with_reference) {

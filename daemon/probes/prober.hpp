@@ -65,6 +65,8 @@ class Prober {
   /// Those last given by missing().
   std::vector<Probe> offered_;
   std::set<std::pair<core::Digest, core::NodeClassId>> under_way_;
+  /// Launches do fail now and then, so these get one more try before they count as failed.
+  std::set<std::pair<core::Digest, core::NodeClassId>> crashed_once_;
   /// Loaded in the first pass, since how much it may hold depends on the size of the cluster.
   std::optional<scheduling::ProbeBudget> budget_;
   core::Instant paused_until_;

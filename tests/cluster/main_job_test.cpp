@@ -82,9 +82,9 @@ TEST_CASE("a job that spans classes is predicted from its slowest part, and held
   wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
   std::filesystem::copy_file(source_path("examples/rod.lmp"), cluster.directory() / "rod.lmp");
   // The step count comes from where no fingerprint can see it.
-  const std::string script = "srun lmp -in rod.lmp -var steps $(wc -c <\"$(echo how-many)\") -log none";
+  const std::string script = "srun lmp -in rod.lmp -var steps $(wc -c <\"$(echo .how-many)\") -log none";
   const std::string options = "-N3 -t 30";
-  cluster.ask("truncate -s 30 how-many");
+  cluster.ask("truncate -s 30 .how-many");
   wait_for_outcome(cluster, cluster.submit(options, script));
 
   const core::JobId second = cluster.submit(options + " --hold", script);
@@ -94,7 +94,7 @@ TEST_CASE("a job that spans classes is predicted from its slowest part, and held
   CHECK(record.at("predictions").size() == 1);
   CHECK_THAT(record.at("evidence").dump(), Catch::Contains("slowest part"));
 
-  cluster.ask("truncate -s 1M how-many; scontrol release " + text(second));
+  cluster.ask("truncate -s 1M .how-many; scontrol release " + text(second));
   const json broken = wait_for_record(cluster, second, "the contract is broken", [](const json& job) {
     return count_with(job.at("actions"), "kind", "contract") == 1;
   });

@@ -61,6 +61,12 @@ TEST_CASE_METHOD(
   CHECK(on(record(id), "n4").runtime.median.count() == Approx(100).epsilon(0.1));
 }
 
+TEST_CASE_METHOD(Campaign, "a probe that crashes is tried once more, and then left for a while") {
+  worker.failing_node = "n1";
+  run(request_of(kAnn, 3), "solver");
+  CHECK(probes() == 2);
+}
+
 TEST_CASE_METHOD(Campaign, "a skeleton lends its ratios to other users only once it is shared") {
   run_case(kAnn, 1);
   for (int count = 0; count < 5; ++count) run(request_of(kBo), "chore");
