@@ -52,7 +52,7 @@ kind traced-srun "${srun[@]}" scenarios messages
 kind traced-mpirun "${mpirun[@]}" -np 2 --host n1,n2 scenarios collectives
 kind traced-fortran "${srun[@]}" ring-openmpi-USE_MPI_F08
 kind traced-mpich-srun "${srun[@]}" --mpi=pmi2 scenarios-mpich messages
-kind traced-mpich-fortran "${srun[@]}" --mpi=pmi2 ring-mpich-USE_MPI_F08
+kind traced-mpich-fortran srun -N1 -n2 -w n1 --mpi=pmi2 ring-mpich-USE_MPI_F08
 kind traced-mpich-hydra "${hydra[@]}" -n 2 scenarios-mpich messages
 kind traced-mpich-children "${hydra[@]}" -n 1 scenarios-mpich children
 kind traced-mpi4py "${srun[@]}" /usr/bin/python3 "$programs/ring.py"

@@ -145,7 +145,8 @@ void communicators(void) {
 void one_sided(void) {
   int* memory = NULL;
   MPI_Win window;
-  MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
+  // MPICH 4.0 now and then puts to the wrong place in a window of a few bytes.
+  MPI_Win_allocate(4096, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
   MPI_Win_fence(0, window);
   MPI_Put(&rank, 1, MPI_INT, (rank + 1) % ranks, 0, 1, MPI_INT, window);
   MPI_Win_fence(0, window);

@@ -1,6 +1,7 @@
 // Runs the scenario that the first argument names, prints a line, and exits with $SCENARIO_STATUS.
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "scenarios.h"
 
@@ -69,6 +70,10 @@ int main(int argc, char** argv) {
     if (rank == 0) printf("%s done\n", argv[1]);
   }
   fflush(stdout);
+#ifdef MPICH_VERSION
+  // Over UCX's TCP, MPICH 4.0 hangs if one rank finalises while another is still in its last call.
+  if (getenv("SLURM_JOB_ID") != NULL) usleep(300000);
+#endif
   MPI_Finalize();
   const char* status = getenv("SCENARIO_STATUS");
   return status == NULL ? 0 : (int)strtol(status, NULL, 10);
