@@ -61,9 +61,9 @@ Cost run_watched(const std::string& command, const test::TemporaryDirectory& dir
 void print_watcher_costs() {
   constexpr int kRounds = 7;
   const test::TemporaryDirectory directory;
-  directory.write(
-      "chain.c",
-      "int main(void) { long x = 1; for (long i = 0; i < 3000000000; ++i) x = x * x + i; return x == 7; }");
+  directory.write("chain.c",
+                  "volatile unsigned long end; int main(void) { unsigned long x = 1; "
+                  "for (long i = 0; i < 3000000000; ++i) x = x * x + i; end = x; }");
   directory.write(
       "pattern.cpp",
       "#include <regex>\nbool matches(char* a, char* b) { return std::regex_match(a, std::regex(b)); }");

@@ -6,8 +6,8 @@
 namespace skelcast::estimator::replay {
 namespace {
 
-/// Past this, the 90% interval spans more than a factor of seven.
-constexpr double kLargestComputeSigma = 0.6;
+/// Past this, the 90% interval spans more than a factor of ten.
+constexpr double kLargestComputeSigma = 0.7;
 
 /// The moments for which a target times each kind of work are this uncertain by themselves.
 double beyond_timing_noise(double spread) {
@@ -36,8 +36,8 @@ core::ComputeChange change_of_mix(const trace::CodeMix& mix, std::span<const dou
   }
   // Shares that are wrong matter as far as the parts differ. A part's own speed is wrong too, and more so on
   // a CPU that is further from the reference.
-  constexpr double kErrorOfShares = 0.25;
-  constexpr double kErrorOfParts = 0.1;
+  constexpr double kErrorOfShares = 0.35;
+  constexpr double kErrorOfParts = 0.13;
   const double spread = beyond_timing_noise(std::sqrt(std::max(0.0, mean_square - mean * mean)));
   const double distance = std::abs(std::log(slowdown));
   const double unknown = mix.unknown_share() + 1 / std::sqrt(std::max(1.0, static_cast<double>(mix.samples)));

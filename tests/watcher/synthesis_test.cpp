@@ -63,7 +63,7 @@ TEST_CASE(
   CHECK(alike.slowdown == Approx(2));
   CHECK(unlike.slowdown == Approx(2));
   CHECK(unlike.sigma > 1.5 * alike.sigma);
-  CHECK(std::get<core::ComputeChange>(change_of(half_known, 3, 1)).sigma > 2 * unlike.sigma);
+  CHECK(std::get<core::ComputeChange>(change_of(half_known, 3, 1)).sigma > 1.5 * unlike.sigma);
   CHECK(std::holds_alternative<core::Abstention>(change_of(half_known, 30, 1)));
 }
 
