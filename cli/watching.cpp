@@ -20,7 +20,7 @@ WatchedLaunch launch_watched(const CommandLine& command, const LaunchOptions& op
   std::future<trace::Watch> watch;
   core::FileDescriptor while_running{ends[1]};
 
-  watcher::Watcher watcher{::getpid(), std::thread::hardware_concurrency()};
+  watcher::Watcher watcher{::getpid(), std::thread::hardware_concurrency(), std::chrono::milliseconds{2}};
   // The signals are for the thread that waits for the command.
   sigset_t all;
   sigset_t before;

@@ -36,7 +36,7 @@ bool step_ends_within(std::chrono::milliseconds time) {
 class StepWatch {
  public:
   StepWatch(pid_t step, unsigned cpus, const char* directory)
-      : watcher_{step, cpus}, directory_{directory != nullptr ? directory : ""} {
+      : watcher_{step, cpus, 5ms}, directory_{directory != nullptr ? directory : ""} {
     if (!directory_.empty()) reads_.emplace();
   }
 

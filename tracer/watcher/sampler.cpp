@@ -23,12 +23,13 @@ constexpr std::uint64_t kSampledRegisters = 0xffff;
 #endif
 constexpr std::array<std::size_t, 16> kNumberOfSampled{0, 3, 1, 2, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15};
 
-perf_event_attr clock_event(unsigned cpus, std::size_t ring_bytes) {
-  // A sample interrupts the program for a few microseconds. An odd period keeps clear of its own timers.
-  constexpr std::uint64_t kShortestPeriodNanoseconds = 2'003'000;
+perf_event_attr clock_event(unsigned cpus, std::chrono::nanoseconds shortest_period, std::size_t ring_bytes) {
+  // Keeps clear of the program's own timers.
+  constexpr std::chrono::microseconds kOddness{3};
   constexpr unsigned kMostSlowing = 50;
   perf_event_attr event{.type = PERF_TYPE_SOFTWARE, .size = sizeof event, .config = PERF_COUNT_SW_CPU_CLOCK};
-  event.sample_period = kShortestPeriodNanoseconds * std::clamp(cpus / 2, 1U, kMostSlowing);
+  event.sample_period = static_cast<std::uint64_t>((shortest_period + kOddness).count()) *
+                        std::clamp(cpus / 2, 1U, kMostSlowing);
   event.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER;
   event.sample_regs_user = kSampledRegisters;
   event.disabled = event.enable_on_exec = event.inherit = 1;
@@ -101,14 +102,14 @@ void take_records(std::span<std::byte> pages, std::string& records) {
 
 }  // namespace
 
-Sampler::Sampler(pid_t parent, unsigned cpus) {
+Sampler::Sampler(pid_t parent, unsigned cpus, std::chrono::nanoseconds shortest_period) {
   // An event that is inherited can be read only through one ring for each CPU.
   const auto all_cpus = static_cast<std::size_t>(::sysconf(_SC_NPROCESSORS_CONF));
   const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   constexpr std::size_t kBytesOfAllRings = 1 << 20U;
   const std::size_t ring_bytes =
       page * std::bit_floor(std::clamp<std::size_t>(kBytesOfAllRings / page / all_cpus, 2, 16));
-  perf_event_attr attributes = clock_event(cpus, ring_bytes);
+  perf_event_attr attributes = clock_event(cpus, shortest_period, ring_bytes);
   period_ = std::chrono::nanoseconds{attributes.sample_period};
   for (std::size_t cpu = 0; cpu < all_cpus; ++cpu) {
     core::FileDescriptor event{

@@ -45,7 +45,7 @@ class Sampler {
  public:
   /// Covers whatever the thread `parent` starts from now on, from the moment that it executes a program.
   /// `cpus` is how many those may keep busy. Throws std::system_error where the kernel does not allow it.
-  Sampler(pid_t parent, unsigned cpus);
+  Sampler(pid_t parent, unsigned cpus, std::chrono::nanoseconds shortest_period);
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
   ~Sampler();

@@ -37,9 +37,10 @@ std::string own_host() {
 
 }  // namespace
 
-Watcher::Watcher(pid_t parent, unsigned cpus) : cpus_(cpus), processes_(parent) {
+Watcher::Watcher(pid_t parent, unsigned cpus, std::chrono::milliseconds shortest_period)
+    : cpus_(cpus), processes_(parent) {
   try {
-    sampler_ = std::make_unique<Sampler>(parent, cpus);
+    sampler_ = std::make_unique<Sampler>(parent, cpus, shortest_period);
   } catch (const std::system_error& error) {
     not_sampled_ = error.what();
   }

@@ -18,7 +18,8 @@ class Watcher {
  public:
   /// Call it before the thread `parent` starts anything, and with the most rights that there are: nothing
   /// later needs more than those of the watched processes. `cpus` is how many those may keep busy.
-  Watcher(pid_t parent, unsigned cpus);
+  /// Each sample interrupts them, in a virtual machine for some 20 microseconds.
+  Watcher(pid_t parent, unsigned cpus, std::chrono::milliseconds shortest_period);
 
   /// Returns when `end` becomes readable or is closed. Calls `at_each_look` from once a second to twenty
   /// times.
