@@ -18,6 +18,8 @@ core::Prediction calibrated(core::Prediction prediction, const history::Calibrat
   return prediction;
 }
 
+bool is_probe(const core::Prediction& prediction) { return prediction.source == core::Source::probe; }
+
 bool speaks_for(const core::Prediction& prediction, std::optional<core::NodeClassId> node_class) {
   return is_usable(prediction.runtime) && (!prediction.node_class || prediction.node_class == node_class);
 }
@@ -71,56 +73,60 @@ void UserEstimator::score_predictions(const core::Outcome& outcome) {
     combination_record_.learn(outcome.answer->runtime, outcome);
 }
 
+core::OrAbstention<UserEstimator::Recalled> UserEstimator::recall(const core::JobFeatures& job,
+                                                                  const history::ClassChange& change) const {
+  const auto recalled = [&](Step step, history::OwnPrediction own, const history::Calibration& record) {
+    own.prediction = calibrated(std::move(own.prediction), record, change.to());
+    return Recalled{std::move(own), step};
+  };
+  if (auto own = own_runs_.predict(job, change)) return recalled(Step::repeats, *own, own_runs_record_);
+  if (auto scaled = scaled_runs_.predict(own_runs_.runs(), job, change))
+    return recalled(Step::other_sizes, *scaled, model_record_);
+  if (auto siblings = history::predict_from_siblings(own_runs_.runs(), job, change))
+    return recalled(Step::guess, *siblings, similar_jobs_record_);
+
+  auto similar = similar_jobs_.predict(job);
+  auto* guess = std::get_if<core::Prediction>(&similar);
+  if (guess == nullptr) return std::get<core::Abstention>(similar);
+  const history::Ratio typical = change.from_typical();
+  guess->runtime.median *= typical.value;
+  typical.qualify(*guess);
+  return recalled(Step::guess, {*guess, false, typical.source}, similar_jobs_record_);
+}
+
 Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<core::NodeClassId> node_class,
                                  std::span<const core::Prediction> evidence,
                                  const ClassRatios* ratios) const {
   Estimate result;
-  std::vector<core::Prediction>& sources = result.sources;
-  bool probed = false;
   for (const core::Prediction& prediction : evidence) {
     if (!speaks_for(prediction, node_class)) continue;
-    const bool is_probe = prediction.source == core::Source::probe;
-    probed = probed || is_probe;
-    sources.push_back(calibrated(prediction, is_probe ? probe_record_ : model_record_, node_class));
+    result.sources.push_back(
+        calibrated(prediction, is_probe(prediction) ? probe_record_ : model_record_, node_class));
     if (job.work.case_key.known() && !job.work.checked)
-      history::widen(sources.back(), history::kSigmaUncheckedInputs, ", inputs not checked");
+      history::widen(result.sources.back(), history::kSigmaUncheckedInputs, ", inputs not checked");
   }
 
-  // Indirect history is still reported, and scored, where better evidence keeps it out of the answer.
-  std::size_t counted = sources.size();
-  std::size_t overruled = 0;
-  const history::ClassChange change{own_runs_.runs(), job, node_class, ratios};
-  std::optional<history::OwnPrediction> own = own_runs_.predict(job, change);
-  const bool has_run = own.has_value();
-  if (!own) own = scaled_runs_.predict(own_runs_.runs(), job, change);
-  const bool is_guess = !own;
-  if (!own) own = history::predict_from_siblings(own_runs_.runs(), job, change);
-  history::RatioSource ratio = own ? own->ratio : history::RatioSource::same_class;
-  if (own) {
-    if (probed && has_run && overrules(*own, sources.front())) overruled = counted;
-    const bool scaled = own->prediction.source == core::Source::model;
-    sources.push_back(calibrated(std::move(own->prediction),
-                                 scaled     ? model_record_
-                                 : is_guess ? similar_jobs_record_
-                                            : own_runs_record_,
-                                 node_class));
-    if (is_guess ? counted == 0 : own->direct || !probed || overruled > 0) ++counted;
-  } else if (auto similar = similar_jobs_.predict(job);
-             auto* guess = std::get_if<core::Prediction>(&similar)) {
-    const history::Ratio typical = change.from_typical();
-    guess->runtime.median *= typical.value;
-    typical.qualify(*guess);
-    ratio = typical.source;
-    sources.push_back(calibrated(std::move(*guess), similar_jobs_record_, node_class));
-    counted = std::max<std::size_t>(counted, 1);
-  } else if (sources.empty()) {
-    result.answer = std::move(similar);
+  std::vector<core::Prediction> counting = result.sources;
+  bool has_borrowed_ratio = false;
+  const auto from_history = recall(job, {own_runs_.runs(), job, node_class, ratios});
+  if (const auto* recalled = std::get_if<Recalled>(&from_history)) {
+    const auto& [own, step] = *recalled;
+    const bool is_probed = std::ranges::any_of(counting, is_probe);
+    if (is_probed && step == Step::repeats && overrules(own, counting.front())) counting.clear();
+    if (counting.empty() || (step != Step::guess && (own.direct || !is_probed))) {
+      counting.push_back(own.prediction);
+      has_borrowed_ratio = own.ratio == history::RatioSource::probes;
+    }
+    // It is still reported, and scored, where better evidence keeps it out of the answer.
+    result.sources.push_back(own.prediction);
+  } else if (counting.empty()) {
+    result.answer = std::get<core::Abstention>(from_history);
     return result;
   }
 
-  const std::span counting = std::span(sources).first(counted).subspan(overruled);
   core::Prediction answer = combine(counting);
-  if (ratio == history::RatioSource::probes && counted == sources.size()) answer.source = core::Source::probe;
+  // Which of two sources weighs more can turn on a second of rounding, so that does not decide the name.
+  if (has_borrowed_ratio || std::ranges::any_of(counting, is_probe)) answer.source = core::Source::probe;
   result.answer =
       with_rounding(counting.size() > 1 ? calibrated(answer, combination_record_, node_class) : answer);
   return result;

@@ -20,7 +20,17 @@ class UserEstimator {
   [[nodiscard]] std::size_t remembered_runs() const { return own_runs_.runs().size() + similar_jobs_.size(); }
 
  private:
+  enum class Step : std::uint8_t { repeats, other_sizes, guess };
+
+  struct Recalled {
+    history::OwnPrediction own;
+    Step step;
+  };
+
   void score_predictions(const core::Outcome& outcome);
+  /// The calibrated word of the first step of history that has any.
+  [[nodiscard]] core::OrAbstention<Recalled> recall(const core::JobFeatures& job,
+                                                    const history::ClassChange& change) const;
 
   history::OwnRuns own_runs_;
   history::ScaledRuns scaled_runs_;

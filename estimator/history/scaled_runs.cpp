@@ -56,8 +56,8 @@ std::vector<double> coordinates_of(const core::JobFeatures& job, std::span<const
   return coordinates;
 }
 
-std::optional<scaling::Model> fit_series(std::span<const OwnRun> runs, const core::JobFeatures& job) {
-  const std::vector<std::size_t> measures = varied_measures(runs, job);
+std::optional<scaling::Model> fit_series(std::span<const OwnRun> runs, const core::JobFeatures& job,
+                                         std::span<const std::size_t> measures) {
   if (size_of(job, measures).size() > scaling::kMaxParameters) return std::nullopt;
   scaling::Measurements measurements;
   for (const core::Parameter& parameter : size_of(job, measures))
@@ -102,10 +102,9 @@ std::optional<OwnPrediction> ScaledRuns::predict(std::span<const OwnRun> runs, c
   Ratio weakest;
   for (const bool needs_ratio : {true, false}) {
     for (const OwnRun& run : runs) {
-      const Ratio ratio = measures_series_of(run, job) ? change.from(run.node_class) : Ratio{0};
-      if (ratio.value == 0 ||
-          (needs_ratio ? ratio.source == RatioSource::none : run.node_class != latest->node_class))
-        continue;
+      if (!measures_series_of(run, job)) continue;
+      const Ratio ratio = change.from(run.node_class);
+      if (needs_ratio ? ratio.source == RatioSource::none : run.node_class != latest->node_class) continue;
       carried.emplace_back(run).elapsed *= ratio.value;
       if (ratio.source != RatioSource::same_class) carried.back().parts.reset();
       if (ratio.source > weakest.source) weakest = ratio;
@@ -114,10 +113,11 @@ std::optional<OwnPrediction> ScaledRuns::predict(std::span<const OwnRun> runs, c
     carried.clear();
     weakest = {};
   }
-  const std::optional<scaling::Model> model = model_for(carried, job);
+  const std::vector<std::size_t> measures = varied_measures(carried, job);
+  const std::optional<scaling::Model> model = model_for(carried, job, measures);
   if (!model) return std::nullopt;
 
-  const auto predicted = model->predict(coordinates_of(job, varied_measures(carried, job)));
+  const auto predicted = model->predict(coordinates_of(job, measures));
   const auto* estimate = std::get_if<scaling::Estimate>(&predicted);
   if (estimate == nullptr) return std::nullopt;
   core::Prediction prediction{core::Source::model, change.to(), distribution_around(*estimate),
@@ -127,9 +127,10 @@ std::optional<OwnPrediction> ScaledRuns::predict(std::span<const OwnRun> runs, c
 }
 
 std::optional<scaling::Model> ScaledRuns::model_for(std::span<const OwnRun> runs,
-                                                    const core::JobFeatures& job) const {
+                                                    const core::JobFeatures& job,
+                                                    std::span<const std::size_t> measures) const {
   core::Digest evidence = job.work.series;
-  for (const std::size_t index : varied_measures(runs, job)) evidence = evidence.with(index);
+  for (const std::size_t index : measures) evidence = evidence.with(index);
   for (const OwnRun& run : runs)
     evidence = evidence.with(run.features.work.case_key)
                    .with(run.features.work.inputs)
@@ -138,7 +139,7 @@ std::optional<scaling::Model> ScaledRuns::model_for(std::span<const OwnRun> runs
   if (const auto cached = std::ranges::find(cache_, evidence, &CachedModel::evidence); cached != cache_.end())
     return cached->model;
   if (cache_.size() == kMaxCachedModels) cache_.erase(cache_.begin());
-  cache_.push_back({evidence, fit_series(runs, job)});
+  cache_.push_back({evidence, fit_series(runs, job, measures)});
   return cache_.back().model;
 }
 

@@ -27,7 +27,8 @@ class ScaledRuns {
   };
 
   [[nodiscard]] std::optional<scaling::Model> model_for(std::span<const OwnRun> runs,
-                                                        const core::JobFeatures& job) const;
+                                                        const core::JobFeatures& job,
+                                                        std::span<const std::size_t> measures) const;
 
   /// Oldest first.
   mutable std::vector<CachedModel> cache_;

@@ -28,8 +28,8 @@ std::string word(const std::filesystem::path& path) { return shell_word(path.str
 bool is_predicted_by_a_probe(const Cluster& cluster, core::JobId job) {
   const Finished explained = cluster.run("skelcast explain --json " + text(job));
   if (explained.status != 0) return false;
-  const auto predictions = nlohmann::json::parse(explained.out).at("predictions");
-  return std::ranges::any_of(predictions, [](const auto& each) { return each.at("source") == "probe"; });
+  const auto evidence = nlohmann::json::parse(explained.out).at("evidence");
+  return std::ranges::any_of(evidence, [](const auto& each) { return each.at("source") == "probe"; });
 }
 
 }  // namespace

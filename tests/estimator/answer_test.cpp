@@ -21,6 +21,13 @@ TEST_CASE("a fresh probe outweighs one run on another class") {
   CHECK(estimate.sources[1].source == Source::history);
 }
 
+TEST_CASE("a short job's answer is named after its probe, to whichever second Slurm rounded its run") {
+  Estimator estimator;
+  teach(estimator, recognised_job(), {GENERATE(1.0, 2.0, 3.0)});
+  const std::array evidence{said_by(Source::probe, 1.2, 0.5)};
+  CHECK(answer_in(estimator.estimate(recognised_job(), kFast, evidence)).source == Source::probe);
+}
+
 TEST_CASE("many runs on the class outweigh a probe") {
   Estimator estimator;
   teach(estimator, recognised_job(), {100, 101, 99, 100, 100, 102, 98, 100});
