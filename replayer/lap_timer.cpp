@@ -1,12 +1,11 @@
 #include "replayer/lap_timer.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <climits>
 
 #include "core/digest.hpp"
+#include "core/this_process.hpp"
 #include "replayer/clocks.hpp"
 
 namespace skelcast::replayer {
@@ -16,9 +15,7 @@ using core::Seconds;
 
 std::optional<int> colour_of(const std::optional<CpuQuota>& quota) {
   if (!quota) return std::nullopt;
-  std::array<char, HOST_NAME_MAX + 1> host{};
-  ::gethostname(host.data(), HOST_NAME_MAX);
-  return static_cast<int>(core::digest_of(host.data()).with(quota->group.native()).low % INT_MAX);
+  return static_cast<int>(core::digest_of(core::host_name()).with(quota->group.native()).low % INT_MAX);
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 
 #include "core/account.hpp"
 #include "core/file_system.hpp"
+#include "core/this_process.hpp"
 #include "rpc/munge.hpp"
 #include "rpc/socket.hpp"
 
@@ -133,10 +134,8 @@ std::optional<ServiceUser> service_user_named(const std::string& name) {
 }
 
 bool is_this_host(const std::string& name) {
-  std::array<char, 256> own{};
-  gethostname(own.data(), own.size() - 1);
   const auto without_domain = [](std::string_view host) { return host.substr(0, host.find('.')); };
-  return name == "localhost" || without_domain(name) == without_domain(own.data());
+  return name == "localhost" || without_domain(name) == without_domain(core::host_name());
 }
 
 void gather_controllers(const slurm::SlurmConf& conf, Setup& setup) {

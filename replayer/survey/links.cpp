@@ -13,6 +13,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/this_process.hpp"
+
 namespace skelcast::replayer::survey {
 namespace {
 
@@ -105,7 +107,7 @@ std::vector<std::string> gather_node_names() {
   if (const char* name = std::getenv("SLURMD_NODENAME")) {
     std::string_view(name).copy(own.data(), own.size() - 1);
   } else {
-    gethostname(own.data(), own.size() - 1);
+    core::host_name().copy(own.data(), own.size() - 1);
   }
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);

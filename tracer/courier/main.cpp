@@ -13,6 +13,7 @@
 #include <sstream>
 #include <thread>
 
+#include "core/this_process.hpp"
 #include "tracer/courier/delivery.hpp"
 #include "tracer/courier/detach.hpp"
 #include "tracer/courier/file_reads.hpp"
@@ -101,7 +102,7 @@ void deliver_until_step_ends(Delivery delivery, std::future<std::string> watch) 
   const std::filesystem::path steps_own = stage.parent_path();
   const std::future<void> delivered =
       std::async(std::launch::async, deliver_until_step_ends,
-                 Delivery{stage, destination, host_name() + "." + steps_own.filename().string()},
+                 Delivery{stage, destination, core::host_name() + "." + steps_own.filename().string()},
                  std::async(std::launch::async, [&] {
                    if (watch) watch->listen_for_reads();
                    // The step waits for this to close.

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "core/files.hpp"
+#include "core/this_process.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -23,15 +24,9 @@ bool kernel_trusts_cycle_counter() {
 
 }  // namespace
 
-Duration read_posix_clock(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return to_duration(time);
-}
-
 Clock::Clock()
     : use_cycles_{kernel_trusts_cycle_counter()},
-      boot_{read_posix_clock(CLOCK_REALTIME) - read_posix_clock(CLOCK_MONOTONIC)},
+      boot_{core::read_clock(CLOCK_REALTIME) - core::read_clock(CLOCK_MONOTONIC)},
       first_{read_both()} {
   // Enough for a rate good to 0.1%. Every later synchronisation improves it.
   constexpr std::chrono::microseconds kCalibration{50};
@@ -54,7 +49,7 @@ Clock::Reading Clock::read_both() const {
   Reading reading;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const Ticks before = ticks();
-    reading.time = boot_ + read_posix_clock(CLOCK_MONOTONIC);
+    reading.time = boot_ + core::read_clock(CLOCK_MONOTONIC);
     reading.ticks = ticks();
     if (reading.ticks - before < kUndisturbed) break;
   }

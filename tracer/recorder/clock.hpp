@@ -3,6 +3,7 @@
 
 #include <ctime>
 
+#include "core/this_process.hpp"
 #include "tracer/recorder/types.hpp"
 
 namespace skelcast::tracer {
@@ -14,8 +15,6 @@ using Ticks = std::int64_t;
   return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
 }
 
-[[nodiscard]] Duration read_posix_clock(clockid_t clock);
-
 /// Starts at the wall clock's time and then follows the monotonic clock, so that it never steps.
 class Clock {
  public:
@@ -26,7 +25,7 @@ class Clock {
 #if defined(__x86_64__)
     if (use_cycles_) return static_cast<Ticks>(__builtin_ia32_rdtsc());
 #endif
-    return read_posix_clock(CLOCK_MONOTONIC).count();
+    return core::read_clock(CLOCK_MONOTONIC).count();
   }
 
   /// Good for ticks near the last synchronisation.

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "core/this_process.hpp"
+
 namespace skelcast::tracer {
 namespace {
 
@@ -20,7 +22,7 @@ UsageMeter::UsageMeter(std::unique_ptr<CounterReader> counters, Time now) : coun
 trace::Compute UsageMeter::read(Time now) {
   trace::Compute interval;
   interval.wall = now - std::exchange(read_at_, now);
-  const Duration cpu = read_posix_clock(CLOCK_PROCESS_CPUTIME_ID);
+  const Duration cpu = core::read_clock(CLOCK_PROCESS_CPUTIME_ID);
   interval.cpu = std::max(cpu - std::exchange(cpu_, cpu), Duration{});
   if (!counters_) return interval;
 

@@ -13,6 +13,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/this_process.hpp"
 #include "tracer/binding/loaded_object.hpp"
 
 namespace skelcast::tracer {
@@ -151,9 +152,9 @@ void Flusher::flush_periodically(RankWriter& writer, int ranks) {
     Chore& chore = *std::ranges::min_element(chores, {}, &Chore::due);
     if (!sleep_until(start + chore.due) || !tracing_) return;
 
-    const Duration cpu_before = read_posix_clock(CLOCK_THREAD_CPUTIME_ID);
+    const Duration cpu_before = core::read_clock(CLOCK_THREAD_CPUTIME_ID);
     chore.work();
-    chore.schedule(Steady::now() - start, read_posix_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    chore.schedule(Steady::now() - start, core::read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
   }
 }
 
@@ -163,7 +164,7 @@ void Flusher::sample_working_set(RankWriter& writer) {
   const Steady::time_point cleared = Steady::now();
   if (!sleep_until(cleared + kWindow)) return;
   const Duration watched = Steady::now() - cleared;
-  const Time now{read_posix_clock(CLOCK_REALTIME)};
+  const Time now{core::read_clock(CLOCK_REALTIME)};
   if (const std::uint64_t bytes = referenced_bytes(); bytes != 0)
     writer.add_working_set({now, watched, bytes});
 }

@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "core/digest.hpp"
+#include "core/this_process.hpp"
 #include "tracer/recorder/clock.hpp"
 #include "tracer/spool/process.hpp"
 
@@ -55,7 +56,7 @@ std::string name_launch(int ranks) {
                           .with(variable("SLURM_RESTART_COUNT"));
   // Under those launchers only the remote ranks are in a Slurm step, so the step cannot be part of the name.
   if (launch.empty()) name = name.with(variable("SLURM_STEP_ID")).with(hydra_address());
-  if (ranks == 1) name = name.with(getpid()).with(read_posix_clock(CLOCK_REALTIME).count());
+  if (ranks == 1) name = name.with(getpid()).with(core::read_clock(CLOCK_REALTIME).count());
   return "launch-" + name.hex().substr(0, 16);
 }
 

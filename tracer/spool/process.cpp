@@ -12,6 +12,7 @@
 #include <climits>
 
 #include "core/files.hpp"
+#include "core/this_process.hpp"
 #include "tracer/recorder/clock.hpp"
 
 namespace skelcast::tracer {
@@ -67,12 +68,6 @@ std::filesystem::path working_directory() {
   return std::filesystem::read_symlink("/proc/self/cwd", unknown);
 }
 
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 Duration process_age() {
   // Fields are counted from the end of the program's name, which may itself hold spaces.
   constexpr int kStartTimeField = 19;
@@ -81,7 +76,7 @@ Duration process_age() {
       number_in(std::string_view{status}.substr(status.rfind(')') + 1), kStartTimeField);
   if (started == 0) return {};
   const Duration tick = Duration{std::chrono::seconds{1}} / sysconf(_SC_CLK_TCK);
-  return std::max(read_posix_clock(CLOCK_BOOTTIME) - tick * started, Duration{});
+  return std::max(core::read_clock(CLOCK_BOOTTIME) - tick * started, Duration{});
 }
 
 std::uint64_t peak_resident_bytes() {

@@ -28,7 +28,6 @@ namespace skelcast::tracer {
 /// In place of current_path(), which would free into the tracer's heap what libc allocated on the program's.
 [[nodiscard]] std::filesystem::path working_directory();
 
-[[nodiscard]] std::string host_name();
 [[nodiscard]] Duration process_age();
 [[nodiscard]] std::uint64_t peak_resident_bytes();
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/this_process.hpp"
 #include "trace/layout.hpp"
 
 namespace skelcast::tracer {
@@ -14,8 +15,8 @@ constexpr std::size_t kMaxWorkingSets = 512;
 
 /// This thread's own work is not the program's.
 Duration cpu_of_program() {
-  const Duration own = read_posix_clock(CLOCK_THREAD_CPUTIME_ID);
-  return read_posix_clock(CLOCK_PROCESS_CPUTIME_ID) - own;
+  const Duration own = core::read_clock(CLOCK_THREAD_CPUTIME_ID);
+  return core::read_clock(CLOCK_PROCESS_CPUTIME_ID) - own;
 }
 
 }  // namespace

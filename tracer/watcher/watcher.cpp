@@ -1,13 +1,9 @@
 #include "tracer/watcher/watcher.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <climits>
-#include <ctime>
 #include <system_error>
 
+#include "core/this_process.hpp"
 #include "core/time.hpp"
 #include "tracer/watcher/profile.hpp"
 #include "tracer/watcher/timeline.hpp"
@@ -18,21 +14,9 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 
-nanoseconds own_cpu_time() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds{time.tv_sec} + nanoseconds{time.tv_nsec};
-}
-
 /// Often at first, so that a short run has a shape too, and never for over a five-hundredth of a core.
 nanoseconds pause_after_look(nanoseconds now, nanoseconds cost) {
   return std::max(std::clamp<nanoseconds>(now / 64, 50ms, 1s), std::min<nanoseconds>(500 * cost, now / 4));
-}
-
-std::string own_host() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), HOST_NAME_MAX);
-  return name.data();
 }
 
 }  // namespace
@@ -71,18 +55,18 @@ trace::Watch Watcher::watch_until(int end, const std::function<void()>& at_each_
     }
     if (now < next_look && awaited.front().revents == 0) continue;
 
-    const nanoseconds before = own_cpu_time();
+    const nanoseconds before = core::read_clock(CLOCK_THREAD_CPUTIME_ID);
     at_each_look();
     const Usage earlier = std::exchange(usage, processes_.measure());
     // The last look finds nothing running, though something was until then.
     if (awaited.front().revents != 0) usage.running_threads = earlier.running_threads;
     timeline.add(now, usage);
     most_resident = std::max(most_resident, usage.resident_bytes);
-    next_look = now + pause_after_look(now, own_cpu_time() - before);
+    next_look = now + pause_after_look(now, core::read_clock(CLOCK_THREAD_CPUTIME_ID) - before);
   }
   sampler_.reset();
 
-  trace::Watch watch{own_host(), start_, timeline.periods(), {}, not_sampled_};
+  trace::Watch watch{core::host_name(), start_, timeline.periods(), {}, not_sampled_};
   const double system_share =
       usage.system_time / std::max(core::Seconds{watch.cpu_time()}, core::Seconds{1e-9});
   watch.programs = profile.programs(watch.cpu_time(), std::min(system_share, 1.0), most_resident);

@@ -5,6 +5,7 @@
 #include <gnu/lib-names.h>
 #include <pthread.h>
 
+#include "core/this_process.hpp"
 #include "tracer/spool/flusher.hpp"
 #include "tracer/spool/footprint.hpp"
 #include "tracer/spool/mpi_in_use.hpp"
@@ -62,10 +63,10 @@ trace::Header header_at_init(const Handover& handover) {
   trace::Header header;
   PMPI_Comm_rank(MPI_COMM_WORLD, &header.rank);
   PMPI_Comm_size(MPI_COMM_WORLD, &header.ranks);
-  header.host = host_name();
+  header.host = core::host_name();
   header.init_start = Time{to_duration(handover.init_start)};
   header.init_end = Time{to_duration(handover.init_end)};
-  header.process_start = std::min(Time{read_posix_clock(CLOCK_REALTIME) - process_age()}, header.init_start);
+  header.process_start = std::min(Time{core::read_clock(CLOCK_REALTIME) - process_age()}, header.init_start);
   header.cpu_before_tracing = to_duration(handover.cpu_before_init);
   return header;
 }
