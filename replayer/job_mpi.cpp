@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <sstream>
 #include <stdexcept>
 
 #include "core/files.hpp"
@@ -81,6 +82,25 @@ void put_in_front(const char* variable, const std::string& entry) {
   ::setenv(variable, list.c_str(), 1);
 }
 
+/// An MPI reads settings from `etc` there, which the guard in the loader does not see.
+void locate_installation(const trace::MpiSetup& job, const TrustedUsers& trusted) {
+  for (const auto& [name, list] : job.settings) {
+    if (!trace::locates_installation(name) || launcher_decides(name)) continue;
+    std::vector<std::string> places;
+    std::istringstream entries{list};
+    for (std::string place; std::getline(entries, place, ':');) {
+      std::error_code absent;
+      const fs::path settings = fs::path{place} / "etc";
+      if (place.starts_with('/') && !trusted.find_doubt(place) &&
+          !(fs::exists(settings, absent) && trusted.find_doubt(settings)))
+        places.push_back(place);
+    }
+    // Only one of these is read as a list.
+    if (name != "FI_PROVIDER_PATH" && places.size() > 1) places.resize(1);
+    if (!places.empty()) ::setenv(name.c_str(), fmt::format("{}", fmt::join(places, ":")).c_str(), 1);
+  }
+}
+
 [[noreturn]] void run_again_with(const trace::MpiSetup& job, const MpiChoice& choice) {
   const TrustedUsers trusted = trusting(choice.trusted_users);
   if (const auto doubt = trusted.find_doubt(job.library)) {
@@ -99,6 +119,7 @@ void put_in_front(const char* variable, const std::string& entry) {
   for (const std::string& directory : std::vector(job.library_path.rbegin(), job.library_path.rend())) {
     if (!trusted.find_doubt(directory)) put_in_front("LD_LIBRARY_PATH", directory);
   }
+  locate_installation(job, trusted);
   // Preloaded, it satisfies any need for a library of its name. Other tools stay in front of it.
   const char* tools = std::getenv("LD_PRELOAD");
   ::setenv("LD_PRELOAD", fmt::format("{}:{}", tools == nullptr ? "" : tools, job.library).c_str(), 1);
@@ -122,7 +143,8 @@ Steady::time_point process_start() {
 
 void adopt_job_mpi(const trace::MpiSetup& job, const MpiChoice& choice) {
   for (const auto& [name, value] : job.settings) {
-    if (!launcher_decides(name)) ::setenv(name.c_str(), value.c_str(), 1);
+    if (!trace::locates_installation(name) && !launcher_decides(name))
+      ::setenv(name.c_str(), value.c_str(), 1);
   }
   load_system_mpi(job.abi);
   if (job.library.empty() || is_loaded(job.library)) return;

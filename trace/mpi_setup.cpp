@@ -117,9 +117,14 @@ bool tunes_transport(std::string_view name) {
 
 }  // namespace
 
+bool locates_installation(std::string_view name) {
+  return is_among(name, {"OPAL_PREFIX", "I_MPI_ROOT", "FI_PROVIDER_PATH"});
+}
+
 bool is_transport_setting(std::string_view name, std::string_view value) {
   constexpr std::size_t kLongestValue = 256;
   if (value.size() > kLongestValue) return false;
+  if (locates_installation(name)) return value.starts_with('/') && is_made_of(value, "/_.+-:");
   // Only a subnet, such as 10.0.0.0/8, needs a slash.
   if (names_interfaces(name)) return is_made_of(value, "_,^.:-/") && !value.starts_with('/');
   return (selects_components(name) || tunes_transport(name)) && is_made_of(value, "_,^.:;-");

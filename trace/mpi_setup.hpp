@@ -34,8 +34,11 @@ struct MpiSetup {
 
 inline constexpr std::size_t kMaxLibraryDirectories = 64;
 
-/// True for a fixed list of variables that choose and tune transports, with a short and plain value. None can
-/// name a file to load or write, so they are safe to set for another user.
+/// Whether this variable tells an MPI that was moved after its build where its parts are.
+[[nodiscard]] bool locates_installation(std::string_view name);
+
+/// True for a fixed list of variables that choose and tune transports, with a short and plain value. Only
+/// those that locate the installation can name a file, so the others are safe to set for another user.
 [[nodiscard]] bool is_transport_setting(std::string_view name, std::string_view value);
 
 /// Absolute, and free of all that the dynamic loader would split at or expand.

@@ -68,6 +68,26 @@ TEST_CASE_METHOD(Site, "record notes the MPI that a module chose, and the transp
   CHECK(noted.settings.at("OMPI_MCA_btl") == "self,tcp");
 }
 
+TEST_CASE_METHOD(Site, "record notes the transports that a user's own parameter file chose") {
+  REQUIRE(
+      shell(fmt::format("mkdir .openmpi && printf '# mine\\nbtl = self,tcp\\n' >.openmpi/mca-params.conf && "
+                        "HOME=$PWD skelcast record -o a.skel -- {} {} clocked 0.02",
+                        mpirun(2), shell_word(built_path("bench/programs/skelcast-shapes").string())))
+          .status == 0);
+  CHECK(skeleton::read_skeleton(directory / "a.skel").mpi.settings.at("OMPI_MCA_btl") == "self,tcp");
+}
+
+TEST_CASE_METHOD(Site, "a replay tells a relocated MPI where it is, unless others could write there") {
+  const bool is_safe = GENERATE(true, false);
+  REQUIRE(shell(fmt::format("mkdir -m 755 moved && mkdir -m {} moved/etc && ln -s /usr/lib /usr/share moved",
+                            is_safe ? "755" : "777"))
+              .status == 0);
+  trace::MpiSetup moved = mpi();
+  moved.settings = {{"OPAL_PREFIX", directory / "moved"}};
+  REQUIRE(replay(moved).status == 0);
+  CHECK(started("/moved/") == is_safe);
+}
+
 TEST_CASE_METHOD(Site, "a replay loads the job's MPI, unless told to use the system's") {
   REQUIRE(replay(mpi()).status == 0);
   CHECK(started("/site/libmpi"));

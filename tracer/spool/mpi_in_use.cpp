@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "tracer/binding/loaded_object.hpp"
+#include "tracer/hook/parameter_files.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -60,6 +61,12 @@ trace::MpiSetup describe_mpi(std::string_view library, trace::MpiAbi abi) {
     const std::string_view value = text.substr(equals + 1);
     if (trace::is_transport_setting(name, value)) setup.settings.emplace(name, value);
   }
+  for_each_file_parameter([&](std::string_view from, const char* parameter, const char* value) {
+    // A replay reads the installation's own file itself, and that may differ from node to node.
+    const std::string name = std::string{"OMPI_MCA_"} + parameter;
+    if (!from.ends_with("/openmpi-mca-params.conf") && trace::is_transport_setting(name, value))
+      setup.settings.emplace(name, value);
+  });
   return setup;
 }
 

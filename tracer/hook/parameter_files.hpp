@@ -1,0 +1,52 @@
+// The files from which Open MPI took its parameters. It needs libc alone, as the hook does.
+#pragma once
+
+#include <cstdio>
+
+#include "tracer/hook/own_directory.hpp"
+
+#pragma GCC visibility push(default)
+extern "C" {
+[[gnu::weak]] int mca_base_var_find_by_name(const char* name, int* index);
+[[gnu::weak]] int mca_base_var_get_value(int index, const void* value, void* source,
+                                         const char** source_file);
+}
+#pragma GCC visibility pop
+
+namespace skelcast::tracer {
+
+/// As a list with commas, the one that outranks the others first. Empty in a process without Open MPI.
+[[nodiscard]] inline const char* parameter_files() {
+  int index = 0;
+  const char* const* value = nullptr;
+  if (&mca_base_var_find_by_name == nullptr || &mca_base_var_get_value == nullptr ||
+      mca_base_var_find_by_name("mca_base_param_files", &index) != 0 ||
+      mca_base_var_get_value(index, &value, nullptr, nullptr) != 0 || *value == nullptr) {
+    return "";
+  }
+  return *value;
+}
+
+/// Calls `visit(file, name, value)` for each line of the form `NAME = VALUE`, in that order of files.
+void for_each_file_parameter(const auto& visit) {
+  PathText path;
+  PathText line;
+  for (const char* rest = parameter_files(); *rest != '\0'; rest += std::strspn(rest, ",")) {
+    const std::size_t length = std::strcspn(rest, ",");
+    std::snprintf(path.data(), path.size(), "%.*s", static_cast<int>(length), rest);
+    rest += length;
+    std::FILE* file = std::fopen(path.data(), "re");
+    if (file == nullptr) continue;
+    while (std::fgets(line.data(), PATH_MAX, file) != nullptr) {
+      char* name = line.data() + std::strspn(line.data(), " \t");
+      char* name_end = name + std::strcspn(name, " \t=");
+      char* value = name_end + std::strspn(name_end, " \t=\"'");
+      value[std::strcspn(value, " \t\r\n\"'")] = '\0';
+      *name_end = '\0';
+      visit(path.data(), name, value);
+    }
+    std::fclose(file);
+  }
+}
+
+}  // namespace skelcast::tracer
