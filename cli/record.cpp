@@ -162,7 +162,7 @@ skeleton::Skeleton save_skeleton(const Request& request, const fs::path& traces,
     launcher = choose_launcher(request, trace::read_rank(traced, 0).header);
     progress.show("Building the skeleton");
     skeleton = skeleton::build_skeleton(traced);
-    skeleton.mix = skeleton::mix_of_launch(watches, skeleton::span_of_launch(traced));
+    skeleton::add_watched(watches, skeleton::span_of_launch(traced), skeleton);
     if (launches.size() == 1)
       skeleton.launch_time = std::chrono::duration_cast<std::chrono::nanoseconds>(watched.run.wall);
   }

@@ -35,6 +35,8 @@ class LapTimer {
   /// Whether a quota, rather than some other competition for the CPUs, has set the pace so far.
   [[nodiscard]] bool quota_sets_pace() const;
 
+  [[nodiscard]] bool has_quota() const { return any_quota_; }
+
   /// The share of a core that a busy rank has had so far, or in the long run would have.
   [[nodiscard]] double cpu_share() const;
 

@@ -148,6 +148,7 @@ void replay(const World& world, const skeleton::Skeleton& skeleton, const Replay
                 .calibration = calibrate(world, team, skeleton, working_sets, !reference),
                 .startup = options.startup};
   timer.lap();
+  result.calibration.has_quota = timer.has_quota();
   result.calibration.cpu_share = timer.cpu_share();
   writer.describe(result);
 

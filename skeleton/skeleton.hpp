@@ -127,6 +127,8 @@ struct Skeleton {
   /// The part of `launch_time` before the last rank called MPI_Init, and the CPU time that it used by then.
   std::chrono::nanoseconds time_before_init{};
   std::chrono::nanoseconds cpu_before_init{};
+  /// The part of `launch_time` in which the run waited for storage, and its replays meet only the page cache.
+  std::chrono::nanoseconds storage_wait{};
   Totals totals;
   /// False for a run that was only watched: one rank, whose windows hold computing and POSIX file accesses.
   bool uses_mpi = true;

@@ -22,7 +22,8 @@ Fault check_run(const Skeleton& skeleton) {
     return fmt::format("it has {} ranks, and 1 to {} are allowed", skeleton.ranks, limits::kRanks);
   }
   if (!is_run_time(skeleton.traced_time) || !is_run_time(skeleton.launch_time) ||
-      !is_run_time(skeleton.time_before_init) || !is_run_time(skeleton.cpu_before_init)) {
+      !is_run_time(skeleton.time_before_init) || !is_run_time(skeleton.cpu_before_init) ||
+      !is_run_time(skeleton.storage_wait)) {
     return "its run time is out of range";
   }
   const Totals& totals = skeleton.totals;

@@ -100,7 +100,7 @@ void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
   for (const fs::path& launch : launches) {
     try {
       skeleton::Skeleton built = skeleton::build_skeleton(launch);
-      built.mix = skeleton::mix_of_launch(watches, spans.emplace_back(skeleton::span_of_launch(launch)));
+      skeleton::add_watched(watches, spans.emplace_back(skeleton::span_of_launch(launch)), built);
       add_skeleton(reply, built);
     } catch (const std::runtime_error& error) {
       reply.remarks.emplace_back(error.what());

@@ -26,6 +26,8 @@ constexpr double kLaunchNoise = 0.05;    ///< Starting and ending the processes.
 constexpr double kChangeError = 0.04;    ///< What the windows miss of the change from reference to target.
 constexpr double kDoubtedChange = 0.15;  ///< The same, for each warning that the skeleton carries.
 constexpr double kUnfinishedRun = 0.5;   ///< A killed run would have gone on for an unknown time.
+constexpr double kStorageError = 0.5;    ///< Waits for storage that no replay meets.
+constexpr double kSharedCores = 0.4;     ///< The time that a target's cores gave to other processes.
 
 /// The replayer's own start and end change as the program's do. What the program needs beyond them, mostly
 /// to load its libraries, is computing, unless it was seen to be `idle`.
@@ -126,12 +128,16 @@ core::OrAbstention<core::RuntimeDistribution> predict_launch(const skeleton::Ske
 
   const double miss = std::abs(std::log(reproduction));
   const Seconds bursts = kBurstNoise * compute / std::sqrt(std::max(traced_compute.count(), 1.0));
+  const double crowding = target.calibration.has_quota ? 0 : 1 - target.calibration.cpu_share;
   const Seconds error =
-      combined({drift, bursts, launch_noise, replays.error, std::expm1(cpu.sigma) * compute,
-                kChangeError * change, miss / 2 * change, std::max(0.0, miss - 0.2) / 2 * traced,
+      combined({kStorageError * skeleton.storage_wait, kSharedCores * crowding * median, drift, bursts,
+                launch_noise, replays.error, std::expm1(cpu.sigma) * compute, kChangeError * change,
+                miss / 2 * change, std::max(0.0, miss - 0.2) / 2 * traced,
                 kDoubtedChange * doubts_about(skeleton) * change, (1 - replays.reach) * median});
   const double sigma = std::log1p(error / median);
-  const double sigma_above = std::hypot(sigma, is_unfinished(skeleton) ? kUnfinishedRun : 0);
+  // Ranks that all share their cores drift in and out of running together, and a replay sees one such state.
+  const double out_of_step = skeleton.ranks > 1 ? 1.5 * crowding * crowding : 0;
+  const double sigma_above = std::hypot(sigma, out_of_step, is_unfinished(skeleton) ? kUnfinishedRun : 0);
   return core::RuntimeDistribution{.median = median, .sigma_below = sigma, .sigma_above = sigma_above};
 }
 

@@ -45,6 +45,7 @@ std::string encode(const Result& result) {
   root.launch = result.launch.count();
   root.mix_rates = result.calibration.mix_rates;
   root.instructions = core::raw(result.calibration.instructions);
+  root.has_quota = result.calibration.has_quota;
   root.cut_short = result.cut_short;
   return core::pack(std::move(root), kResultFormat);
 }
@@ -64,6 +65,7 @@ Result decode(std::string_view bytes) {
   for (const double rate : root.mix_rates)
     result.calibration.mix_rates.push_back(within(rate, 1, 1e11, "a rate"));
   result.calibration.instructions = trace::InstructionSet{root.instructions};
+  result.calibration.has_quota = root.has_quota;
   return result;
 }
 

@@ -33,6 +33,8 @@ struct Calibration {
   /// Units of each part of the skeleton's code mix in a second of CPU time. With these, `speeds` is not used.
   std::vector<double> mix_rates;
   trace::InstructionSet instructions = trace::InstructionSet::base;  ///< The highest that every rank has.
+  /// Without one, what `cpu_share` lacks went to other processes.
+  bool has_quota = false;
 
   bool operator==(const Calibration&) const = default;
 };

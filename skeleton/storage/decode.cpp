@@ -60,7 +60,8 @@ class SkeletonLoader {
                       .traced_time = nanoseconds(root_->traced_time()),
                       .launch_time = nanoseconds(root_->launch_time()),
                       .time_before_init = nanoseconds(root_->time_before_init()),
-                      .cpu_before_init = nanoseconds(root_->cpu_before_init())};
+                      .cpu_before_init = nanoseconds(root_->cpu_before_init()),
+                      .storage_wait = nanoseconds(root_->storage_wait())};
     skeleton.identity = load_identity(*root_->identity());
     skeleton.totals = load_totals(*root_->totals());
     skeleton.mix = trace::load_mix(root_->mix());

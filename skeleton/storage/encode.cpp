@@ -140,7 +140,7 @@ std::string seal_skeleton(const Skeleton& skeleton) {
       builder, storage::kSkeletonFormat.version, identity, skeleton.ranks, &hosts, &host_steps,
       skeleton.traced_time.count(), skeleton.launch_time.count(), totals, &communicators, &files, &strata,
       &windows, pattern, program, &warnings, &skeleton.reference_replay, skeleton.time_before_init.count(),
-      skeleton.cpu_before_init.count(), mpi, skeleton.uses_mpi, mix);
+      skeleton.cpu_before_init.count(), mpi, skeleton.uses_mpi, mix, skeleton.storage_wait.count());
   builder.Finish(root, storage::kSkeletonFormat.identifier);
 
   // The smallest setting takes about a second for every two mebibytes.

@@ -57,7 +57,8 @@ Parallelism parallelism_of(std::span<const trace::Period> periods) {
     run.levels.insert(run.levels.begin(), {threads, carried.time, carried.cpu_time});
     carried = {};
   }
-  if (run.flushing < kLeastShare * length || run.written_bytes <= run.read_bytes) run.flushing = Seconds{0};
+  if (run.flushing < kLeastShare * length || run.written_bytes <= run.read_bytes)
+    std::swap(run.flushing, run.reading);
   run.idle = length - run.flushing;
   for (const Parallelism::Level& level : run.levels) run.idle -= level.time;
   run.idle = std::max(run.idle, Seconds{0});

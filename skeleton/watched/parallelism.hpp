@@ -23,6 +23,8 @@ struct Parallelism {
   /// Waiting for a device while it mostly wrote. Zero unless that is a part of the run worth replaying.
   core::Seconds flushing{0};
   core::Seconds idle{0};
+  /// The part of `idle` in which it waited for a device.
+  core::Seconds reading{0};
   std::uint64_t read_bytes = 0;
   std::uint64_t written_bytes = 0;
 };

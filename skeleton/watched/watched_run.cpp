@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/digest.hpp"
 #include "core/time.hpp"
@@ -52,27 +53,62 @@ std::vector<const trace::WatchedProgram*> programs_outside(std::span<const trace
   return programs;
 }
 
-/// The periods of the first watch that meet no launch, each with its share of the other steps on that host.
+/// Gives `period`, which began at `start`, its share of a step that ran on the same host.
+void add_step(trace::Period& period, trace::Time start, const trace::Watch& step) {
+  trace::Time at = step.start;
+  for (const trace::Period& other : step.periods) {
+    const core::Seconds shared = std::min(start + period.length, at + other.length) - std::max(start, at);
+    at += other.length;
+    if (shared.count() > 0) add_beside(period, other, shared / other.length);
+  }
+}
+
+/// The periods that meet no launch, on the host of the first watch. A batch script's watch spans all others,
+/// while the steps of an allocation may follow one another.
 std::vector<trace::Period> periods_outside(std::span<const trace::Watch> watches,
                                            std::span<const LaunchSpan> launches) {
   std::vector<trace::Period> periods;
-  trace::Time start = watches.front().start;
-  for (trace::Period period : watches.front().periods) {
-    const trace::Time end = start + period.length;
-    for (const trace::Watch& step : watches.subspan(1)) {
-      trace::Time at = step.start;
-      for (const trace::Period& other : step.periods) {
-        const core::Seconds shared = std::min(end, at + other.length) - std::max(start, at);
-        at += other.length;
-        if (shared.count() > 0 && step.host == watches.front().host)
-          add_beside(period, other, shared / other.length);
+  trace::Time covered = watches.front().start;
+  for (std::size_t index = 0; index < watches.size(); ++index) {
+    if (watches[index].host != watches.front().host) continue;
+    trace::Time end = watches[index].start;
+    for (trace::Period period : watches[index].periods) {
+      const trace::Time start = std::exchange(end, end + period.length);
+      if (start < covered) continue;
+      covered = end;
+      for (const trace::Watch& step : watches.subspan(index + 1)) {
+        if (step.host == watches.front().host) add_step(period, start, step);
       }
+      const auto meets_it = [&](const LaunchSpan& launch) {
+        return launch.start < end && start < launch.end;
+      };
+      if (std::ranges::none_of(launches, meets_it)) periods.push_back(period);
     }
-    const auto meets_it = [&](const LaunchSpan& launch) { return launch.start < end && start < launch.end; };
-    if (std::ranges::none_of(launches, meets_it)) periods.push_back(period);
-    start = end;
   }
   return periods;
+}
+
+/// The watch sees waits in which no rank of a node ran, mapped files included. The trace has the time of the
+/// other file calls, which counts as far as their bytes came from a device.
+std::chrono::nanoseconds storage_wait_of(std::span<const trace::Watch> watches, const LaunchSpan& launch,
+                                         const Skeleton& skeleton) {
+  const Totals& totals = skeleton.totals;
+  std::chrono::nanoseconds longest{};
+  double bytes_from_devices = 0;
+  for (const trace::Watch& watch : watches) {
+    std::chrono::nanoseconds waited{};
+    trace::Time end = watch.start;
+    for (const trace::Period& period : watch.periods) {
+      end += period.length;
+      if (end <= launch.start || end - period.length >= launch.end) continue;
+      bytes_from_devices += static_cast<double>(period.read_bytes);
+      if (totals.syncs == 0 || period.read_bytes > period.written_bytes) waited += period.device_wait;
+    }
+    longest = std::max(longest, waited);
+  }
+  const double traced_bytes = static_cast<double>(totals.read_bytes + totals.written_bytes) + 1;
+  const double share = std::min(bytes_from_devices, static_cast<double>(totals.read_bytes)) / traced_bytes;
+  return std::max(longest, in_nanoseconds(share * totals.io_time / skeleton.ranks));
 }
 
 /// The whole run in small: each level of parallelism for its share of the time, and then the writing.
@@ -126,14 +162,15 @@ LaunchSpan span_of_launch(const std::filesystem::path& launch) {
   return {header.process_start, header.end};
 }
 
-trace::CodeMix mix_of_launch(std::span<const trace::Watch> watches, const LaunchSpan& launch) {
+void add_watched(std::span<const trace::Watch> watches, const LaunchSpan& launch, Skeleton& skeleton) {
   std::vector<const trace::WatchedProgram*> programs;
   for (const trace::Watch& watch : watches) {
     for (const trace::WatchedProgram& program : watch.programs) {
       if (ran_during(program, watch, launch)) programs.push_back(&program);
     }
   }
-  return mix_of(programs);
+  skeleton.mix = mix_of(programs);
+  skeleton.storage_wait = std::min(storage_wait_of(watches, launch, skeleton), skeleton.launch_time);
 }
 
 std::optional<Skeleton> build_outside(std::span<const trace::Watch> watches,
@@ -161,6 +198,7 @@ std::optional<Skeleton> build_outside(std::span<const trace::Watch> watches,
   // No class shortens the time in which nothing ran, and the same holds for an idle start.
   skeleton.time_before_init = in_nanoseconds(run.idle);
   skeleton.launch_time = skeleton.traced_time + skeleton.time_before_init;
+  skeleton.storage_wait = in_nanoseconds(run.reading);
   skeleton.mix = mix_of(programs);
   add_windows(run, skeleton);
   add_warnings(watches.front(), programs, skeleton);

@@ -21,10 +21,11 @@ struct LaunchSpan {
 /// Throws when the trace of its rank 0 cannot be read.
 [[nodiscard]] LaunchSpan span_of_launch(const std::filesystem::path& launch);
 
-/// Of the MPI programs that ran during the launch. Empty when too little of them was sampled.
-[[nodiscard]] trace::CodeMix mix_of_launch(std::span<const trace::Watch> watches, const LaunchSpan& launch);
+/// Gives a launch's skeleton its waits for storage, and the mix of the MPI programs that ran in it, if enough
+/// of them was sampled.
+void add_watched(std::span<const trace::Watch> watches, const LaunchSpan& launch, Skeleton& skeleton);
 
-/// Of the time outside `launches` on the host of the first watch, which the others there lie within. Nothing
+/// Of the time outside `launches` on the host of the first watch. Nothing
 /// when no watch has a period outside them.
 [[nodiscard]] std::optional<Skeleton> build_outside(std::span<const trace::Watch> watches,
                                                     std::span<const LaunchSpan> launches);

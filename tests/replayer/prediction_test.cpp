@@ -53,6 +53,24 @@ TEST_CASE("a slow link costs the run's bytes and a slow CPU its computing") {
         Approx(5.5).epsilon(0.02));
 }
 
+TEST_CASE("the interval allows for storage that no replay meets, and for cores that others use") {
+  auto skeleton = two_phases();
+  auto target = replay_on({}, skeleton);
+  SECTION("storage") { skeleton.storage_wait = 8s; }
+  SECTION("cores") { target.calibration.cpu_share = 0.5; }
+  const auto runtime = predicted(skeleton, target);
+  CHECK(runtime.high() > 1.6 * runtime.median);
+}
+
+TEST_CASE("a quota is steady, and adds no doubt") {
+  const auto skeleton = two_phases();
+  auto target = replay_on({.cpu_slowdown = 2}, skeleton);
+  target.calibration.cpu_share = 0.5;
+  target.calibration.has_quota = true;
+  const auto runtime = predicted(skeleton, target);
+  CHECK(runtime.high() < 1.3 * runtime.median);
+}
+
 TEST_CASE("a difference within the noise of two replays changes nothing") {
   const auto skeleton = two_phases();
   CHECK(predicted(skeleton, replay_on({.cpu_slowdown = 1.02}, skeleton)).median.count() == Approx(10.5));

@@ -70,7 +70,23 @@ TEST_CASE("a step counts where the batch script waits for it, and an MPI launch 
   CHECK(cpu_seconds_of(skeleton) == std::map<std::uint32_t, long>{{1, 5}, {2, 20}});
   CHECK(skeleton.launch_time == 25s);
   CHECK(skeleton.identity.program == "solver");
-  CHECK(skeleton::mix_of_launch(watches, span).samples == 77);
+  skeleton::Skeleton traced{.ranks = 4, .launch_time = 20s};
+  skeleton::add_watched(watches, span, traced);
+  CHECK(traced.mix.samples == 77);
+}
+
+TEST_CASE("the steps of an allocation count one after another") {
+  const auto skeleton = skeleton_of({watch_of({busy(10s, 1)}), watch_of({busy(20s, 2)}, 15s)});
+  CHECK(cpu_seconds_of(skeleton) == std::map<std::uint32_t, long>{{1, 10}, {2, 40}});
+  CHECK(skeleton.launch_time == 30s);
+}
+
+TEST_CASE("a skeleton knows for how long its run waited to read, with MPI or without") {
+  const std::vector watches{watch_of({busy(5s, 1), {7s, 0s, 0s, 0s, 7s, 1U << 30U, 0}})};
+  CHECK(skeleton::decode(skeleton::encode(skeleton_of(watches))).storage_wait == 7s);
+  skeleton::Skeleton traced{.ranks = 2, .launch_time = 12s};
+  skeleton::add_watched(watches, {kStart, kStart + 12s}, traced);
+  CHECK(traced.storage_wait == 7s);
 }
 
 TEST_CASE("a wait for the disk is replayed as writing only where the run wrote") {
