@@ -143,13 +143,19 @@ class Fingerprinter {
     });
   }
 
+  [[nodiscard]] bool during_an_ended_repeat(core::Instant instant) const {
+    return std::ranges::any_of(runs_, [&](const RunSpan& run) {
+      return run.start < instant && instant <= run.end && run.same_submission && !run.is_under_way;
+    });
+  }
+
   void note_neighbours(const std::filesystem::path& directory, bool and_below) {
     for (const std::filesystem::path& path : entries_of(directory)) {
       if (files_.contains(path) || path.filename().native().starts_with('.')) continue;
       const FileFacts facts = facts_about(path);
       if (facts.directory && and_below) note_neighbours(path, false);
       // Whoever edits an older file may well do so while some other job of theirs runs.
-      const bool is_output = during_a_run(facts.written, true) ||
+      const bool is_output = during_an_ended_repeat(facts.written) ||
                              (during_a_run(facts.written) &&
                               during_a_run(facts.created.value_or(facts.written) + std::chrono::seconds{1}));
       if (facts.regular && facts.size > 0 && !is_output) note_unseen_edit(facts.written);

@@ -26,6 +26,8 @@ struct RunSpan {
   core::Instant end;
   /// A run of the very submission whose inputs are being fingerprinted.
   bool same_submission = false;
+  /// Only its end shows whether a file that it read was edited meanwhile.
+  bool is_under_way = false;
 };
 
 struct Fingerprint {

@@ -216,7 +216,8 @@ void take_fingerprint(const wire::RequestT& request, wire::ReplyT& reply) {
   std::vector<recognition::RunSpan> runs;
   runs.reserve(request.runs.size());
   for (const wire::Span& run : request.runs)
-    runs.push_back({core::instant_at(run.start()), core::instant_at(run.end()), run.same_submission()});
+    runs.push_back({core::instant_at(run.start()), core::instant_at(run.end()), run.same_submission(),
+                    run.is_under_way()});
   const recognition::Fingerprint taken = recognition::fingerprint_inputs({{},
                                                                           paths.files,
                                                                           paths.executables,

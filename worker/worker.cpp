@@ -65,7 +65,8 @@ class InstalledWorker final : public Worker {
     wire::RequestT request = request_for(wire::Task::fingerprint, {});
     request.inputs = to_wire(inputs);
     for (const auto& run : runs)
-      request.runs.emplace_back(core::unix_time(run.start), core::unix_time(run.end), run.same_submission);
+      request.runs.emplace_back(core::unix_time(run.start), core::unix_time(run.end), run.same_submission,
+                                run.is_under_way);
     return Reply{owner, std::move(request)}.input_check();
   }
 

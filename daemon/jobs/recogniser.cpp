@@ -7,14 +7,10 @@
 namespace skelcast::daemon {
 namespace {
 
-constexpr std::size_t kMaxRunsPerPlace = 256;
-constexpr std::size_t kMaxPlaces = 100'000;
 constexpr int kMaxReadingsPerUser = 16;
 constexpr int kTriesAtScript = 3;
 /// A held job cannot start before it is released, and its inputs are read again then.
 constexpr core::Seconds kRereadingOfHeld{30};
-
-core::Digest place_of(const core::JobFeatures& job) { return job.directory.with(core::raw(job.user)); }
 
 /// Equal for jobs whose recognition must come out the same, so that one script is fetched for them all.
 core::Digest recognition_key(const TrackedJob& job) {
@@ -43,14 +39,14 @@ void adopt(TrackedJob& job, const recognition::Recognition& script) {
   work.program = script.application;
   work.series = script.series;
   job.record.features.parameters = script.parameters;
-  job.record.programs = script.programs;
+  if (!script.programs.empty()) job.record.programs = script.programs;
 }
 
 }  // namespace
 
 void Recogniser::advance(core::Instant now) {
   std::unordered_map<core::Digest, std::vector<core::JobId>> equals;
-  std::unordered_map<core::Digest, std::vector<Run>> under_way;
+  std::unordered_map<core::Digest, std::vector<PastRuns::Run>> under_way;
   std::vector<std::pair<bool, const std::vector<core::JobId>*>> due;
   for (auto& [id, job] : jobs_) {
     core::JobFeatures& features = job.record.features;
@@ -86,24 +82,23 @@ void Recogniser::advance(core::Instant now) {
     const TrackedJob& job = jobs_.at(group->front());
     const Recognised known = recognised_[recognition_key(job)].lock();
     if (!known && (context_.calls.left() <= reserve || !context_.calls.try_spend(1))) continue;
-    const core::Digest place = place_of(job.record.features);
-    std::vector<Run> runs = under_way[place];
-    runs.insert(runs.end(), runs_[place].begin(), runs_[place].end());
-    read(*group, known, runs, now);
+    read(*group, known, under_way[place_of(job.record.features)], now);
   }
   std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
 }
 
 void Recogniser::read(const std::vector<core::JobId>& equal_jobs, Recognised known,
-                      const std::vector<Run>& runs, core::Instant now) {
+                      std::span<const PastRuns::Run> under_way, core::Instant now) {
   const TrackedJob& first = jobs_.at(equal_jobs.front());
   const core::UserId user = first.slurm.request.user;
   for (const core::JobId id : equal_jobs) jobs_.at(id).inputs.is_being_read = true;
   ++readings_under_way_[user];
   std::vector<recognition::RunSpan> spans;
-  spans.reserve(runs.size());
-  for (const Run& run : runs)
-    spans.push_back({run.start, run.end, run.submission == first.submitted_as.submit_key});
+  const auto add_span = [&](const PastRuns::Run& run, bool is_under_way) {
+    spans.push_back({run.start, run.end, run.submission == first.submitted_as.submit_key, is_under_way});
+  };
+  for (const PastRuns::Run& run : under_way) add_span(run, true);
+  for (const PastRuns::Run& run : past_runs_.beside(first.record.features)) add_span(run, false);
   recognition::JobContext job{first.slurm.request, first.slurm.work_dir, first.submitted_as.context, "",
                               first.slurm.name};
 
@@ -160,24 +155,9 @@ void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant beg
   job.record.features.input_shape = is_measured ? fingerprint.shape : core::Digest{};
   job.record.features.input_measures = is_measured ? reading.check.measures : std::vector<double>{};
   job.inputs.as_traced = reading.check.as_traced;
-  job.inputs.is_settled = std::ranges::any_of(runs_[place_of(job.record.features)], [&](const Run& run) {
-    return run.proves == work.case_key.with(work.inputs) && run.start >= fingerprint.neighbours_edited;
-  });
+  job.inputs.precedent = past_runs_.precedent_for(job.record.features, fingerprint.neighbours_edited);
   job.inputs.has_changed = work.inputs != before.inputs || work.case_key != before.case_key;
   job.unsaved |= job.inputs.has_changed;
-}
-
-void Recogniser::note_run(const core::Outcome& outcome) {
-  // What such a run left cannot be told from an edit, so all of it counts as one.
-  if (!outcome.features.directory.known() || outcome.input_was_edited) return;
-  if (runs_.size() > kMaxPlaces) runs_.clear();
-  std::deque<Run>& runs = runs_[place_of(outcome.features)];
-  if (runs.size() == kMaxRunsPerPlace) runs.pop_front();
-  const core::WorkId& work = outcome.features.work;
-  runs.push_back(
-      {outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed), outcome.ended,
-       work.submission,
-       outcome.ending == core::Ending::completed ? work.case_key.with(work.inputs) : core::Digest{}});
 }
 
 }  // namespace skelcast::daemon

@@ -2,7 +2,6 @@
 // as the job's owner. Scripts are never kept, only what was recognised in them.
 #pragma once
 
-#include <deque>
 #include <unordered_map>
 
 #include "daemon/context.hpp"
@@ -18,18 +17,10 @@ class Recogniser {
   void advance(core::Instant now);
 
   /// Files written while a job ran are its outputs, and are left out of later fingerprints.
-  void note_run(const core::Outcome& outcome);
+  void note_run(const core::Outcome& outcome) { past_runs_.add(outcome); }
 
  private:
   using Recognised = std::shared_ptr<const worker::Recognised>;
-
-  struct Run {
-    core::Instant start;
-    core::Instant end;
-    core::Digest submission;
-    /// Of the case and its inputs. Unknown unless the run completed.
-    core::Digest proves;
-  };
 
   struct Reading {
     Recognised recognised;
@@ -37,16 +28,15 @@ class Recogniser {
   };
 
   /// Equal jobs share one reading.
-  void read(const std::vector<core::JobId>& equal_jobs, Recognised known, const std::vector<Run>& runs,
-            core::Instant now);
+  void read(const std::vector<core::JobId>& equal_jobs, Recognised known,
+            std::span<const PastRuns::Run> under_way, core::Instant now);
   void take(TrackedJob& job, const Reading& reading, core::Instant began);
 
   Context& context_;
   TrackedJobs& jobs_;
   std::unordered_map<core::Digest, std::weak_ptr<const worker::Recognised>> recognised_;
   std::unordered_map<core::UserId, int> readings_under_way_;
-  /// By owner and directory.
-  std::unordered_map<core::Digest, std::deque<Run>> runs_;
+  PastRuns past_runs_;
 };
 
 }  // namespace skelcast::daemon

@@ -8,6 +8,7 @@
 
 #include "core/job/eligibility.hpp"
 #include "core/job/record.hpp"
+#include "daemon/jobs/past_runs.hpp"
 #include "estimator/estimator.hpp"
 #include "slurm/levers.hpp"
 #include "worker/worker.hpp"
@@ -30,8 +31,8 @@ struct InputWatch {
   std::optional<core::Instant> last_read;
   /// An earlier reading no longer counts: the job has been released or has started since.
   core::Instant due_since;
-  /// A run on these very inputs has completed, and nothing beside them has been edited since it began.
-  bool is_settled = false;
+  /// Among the runs since the last edit of anything beside them.
+  Precedent precedent = Precedent::none;
   /// The last reading found others than the one before.
   bool has_changed = false;
   std::vector<std::uint64_t> as_traced;

@@ -46,6 +46,25 @@ TEST_CASE_METHOD(Campaign,
   CHECK(probes() == 6);
 }
 
+TEST_CASE_METHOD(Campaign,
+                 "a new case is placed only between cases that completed, and well within its limit") {
+  slurm.decks[{kAnn, "solver"}].is_measured = true;
+  for (const double length : {1.0, 2.0, 3.0, 4.0}) run_case(kAnn, length);
+  const auto is_placed = [&](double length, core::Seconds limit) {
+    slurm.decks[{kAnn, "solver"}].length = length;
+    const core::JobId id = slurm.sbatch(request_of(kAnn, 1, limit), "solver");
+    slurm.at(id).waits_for = core::Wait::release;
+    run_for(20s);
+    const bool is_narrowed = slurm.at(id).narrowed();
+    slurm.cancel(id);
+    return is_narrowed;
+  };
+  CHECK(is_placed(2.5, 1h));
+  CHECK_FALSE(is_placed(2.5, 10min));
+  CHECK_FALSE(is_placed(4.5, 1h));
+  CHECK_FALSE(is_placed(0.5, 1h));
+}
+
 TEST_CASE_METHOD(
     Campaign, "a class that may lack a program's instructions has no prediction, before its probe or after") {
   worker.slow_nodes_lack_avx = true;

@@ -23,20 +23,21 @@ class CaseDirectory {
   void write_during_the_run(const std::string& name, const std::string& content) const {
     write(name, content);
     std::filesystem::last_write_time(home_ / name,
-                                     std::chrono::file_clock::from_sys(run_.start + std::chrono::minutes(5)));
+                                     std::chrono::file_clock::from_sys(run.start + std::chrono::minutes(5)));
   }
 
   [[nodiscard]] Fingerprint check(const std::string& script) const {
-    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run_});
+    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run});
   }
 
   [[nodiscard]] core::Digest fingerprint(const std::string& script) const { return check(script).digest; }
 
   [[nodiscard]] const std::filesystem::path& path() const { return home_.path(); }
 
+  RunSpan run{core::now() - std::chrono::hours(2), core::now() - std::chrono::hours(1)};
+
  private:
   test::TemporaryDirectory home_;
-  RunSpan run_{core::now() - std::chrono::hours(2), core::now() - std::chrono::hours(1)};
 };
 
 }  // namespace
@@ -71,6 +72,16 @@ TEST_CASE("an edit that the digest may miss is reported") {
   SECTION("in a file that no text names") { directory.write("table", "1 2 3"); }
   SECTION("in an older file, while another job ran") { directory.write_during_the_run("table", "1 2 3"); }
   CHECK(directory.check("srun lmp -in melt.in").neighbours_edited > core::Instant{});
+}
+
+TEST_CASE("an older file that is written during a run of the same submission is in doubt until that ends") {
+  CaseDirectory directory;
+  directory.write("melt.in", "run 100");
+  directory.write_during_the_run("table", "1 2 3");
+  directory.run.same_submission = directory.run.is_under_way = true;
+  CHECK(directory.check("srun lmp -in melt.in").neighbours_edited > core::Instant{});
+  directory.run.is_under_way = false;
+  CHECK(directory.check("srun lmp -in melt.in").neighbours_edited == core::Instant{});
 }
 
 TEST_CASE("an input that cannot be seen leaves the job unchecked") {

@@ -28,6 +28,8 @@ struct Deck {
   /// What it multiplies the script's times by.
   double length = 1;
   bool readable = true;
+  /// The length is a number in its text.
+  bool is_measured = false;
 };
 
 struct Submitted {

@@ -20,6 +20,7 @@ worker::Recognised MemoryWorker::recognise(const std::string& script,
                                            const recognition::JobContext& context) {
   return {{.work = core::digest_of(script),
            .application = core::digest_of(script),
+           .series = core::digest_of(script),
            .programs = {script},
            .inputs = {.files = {script}},
            .request = {.container = context.request.container, .script = slurm_.scripts.at(script).limit}},
@@ -30,8 +31,12 @@ worker::InputCheck MemoryWorker::check_inputs(core::UserId owner, const recognit
                                               const std::vector<recognition::RunSpan>& /*runs*/) {
   const Deck deck = slurm_.decks[{owner, inputs.files.front()}];
   if (!deck.readable) return {.fingerprint = {.complete = false}};
-  return {.fingerprint = {.digest = digest_of_deck(deck), .complete = true},
-          .as_traced = {digest_of_deck(deck).low}};
+  worker::InputCheck check{.fingerprint = {.digest = digest_of_deck(deck), .complete = true},
+                           .as_traced = {digest_of_deck(deck).low}};
+  if (!deck.is_measured) return check;
+  check.fingerprint.shape = core::digest_of("run N");
+  check.measures = {deck.length};
+  return check;
 }
 
 worker::EncodedSkeleton MemoryWorker::record(const core::JobRequest& request, const std::string& script,

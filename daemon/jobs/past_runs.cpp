@@ -1,0 +1,60 @@
+#include "daemon/jobs/past_runs.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace skelcast::daemon {
+namespace {
+
+constexpr std::size_t kMaxRunsPerPlace = 256;
+constexpr std::size_t kMaxPlaces = 100'000;
+
+core::Digest form_of(const core::JobFeatures& job) {
+  if (!job.work.series.known() || !job.work.checked) return {};
+  const core::Digest& inputs = job.input_shape.known() ? job.input_shape : job.work.inputs;
+  return job.work.series.with(inputs).with(job.processors).with(job.nodes);
+}
+
+std::vector<double> numbers_of(const core::JobFeatures& job) {
+  std::vector<double> numbers = job.input_measures;
+  for (const core::Parameter& parameter : job.parameters) numbers.push_back(parameter.value);
+  return numbers;
+}
+
+}  // namespace
+
+core::Digest place_of(const core::JobFeatures& job) { return job.directory.with(core::raw(job.user)); }
+
+void PastRuns::add(const core::Outcome& outcome) {
+  const core::JobFeatures& job = outcome.features;
+  // What such a run left cannot be told from an edit, so all of it counts as one.
+  if (!job.directory.known() || outcome.input_was_edited) return;
+  if (runs_.size() > kMaxPlaces) runs_.clear();
+  std::deque<Run>& runs = runs_[place_of(job)];
+  if (runs.size() == kMaxRunsPerPlace) runs.pop_front();
+  Run& run = runs.emplace_back(Run{outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed),
+                                   outcome.ended, job.work.submission});
+  if (outcome.ending != core::Ending::completed) return;
+  run.work = job.work.case_key.with(job.work.inputs);
+  run.form = form_of(job);
+  run.numbers = numbers_of(job);
+}
+
+Precedent PastRuns::precedent_for(const core::JobFeatures& job, core::Instant since) {
+  const core::Digest work = job.work.case_key.with(job.work.inputs);
+  const core::Digest form = form_of(job);
+  const std::vector<double> numbers = numbers_of(job);
+  bool has_smaller = false;
+  bool has_larger = false;
+  for (const Run& run : beside(job)) {
+    if (run.start < since) continue;
+    if (run.work == work) return Precedent::same;
+    // With equal numbers, it differs in something that was not measured.
+    if (!form.known() || run.form != form || run.numbers == numbers) continue;
+    has_smaller = has_smaller || std::ranges::equal(run.numbers, numbers, std::less_equal{});
+    has_larger = has_larger || std::ranges::equal(run.numbers, numbers, std::greater_equal{});
+  }
+  return has_smaller && has_larger ? Precedent::between : Precedent::none;
+}
+
+}  // namespace skelcast::daemon
