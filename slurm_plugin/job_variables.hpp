@@ -4,6 +4,8 @@
 
 namespace skelcast::plugin {
 
+inline constexpr const char* kJobVariablePrefix = "SLURM_SKELCAST_";
+
 /// Set by job_submit in a job that is to be traced. srun passes on SLURM_* even under --export=NONE.
 /// The token keeps other users from guessing the job's trace directory and making it first.
 inline constexpr const char* kSpoolVariable = "SLURM_SKELCAST_SPOOL";

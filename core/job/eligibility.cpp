@@ -49,11 +49,12 @@ Eligibility eligibility(const JobRequest& job, const Settings& settings) {
                           {job.unseen, "it was submitted while skelcastd was not running"}});
   may.measure =
       unless(may.watch, {{!settings.tracing, "the site has turned tracing off"},
-                         {!job.batch, kNoScript},
                          {job.heterogeneous, kHeterogeneous},
                          {!job.gres.empty(), "it asks for GRES, of which a skeleton knows nothing"}});
-  may.trace =
-      unless(may.measure, {{job.container, kContainer}, {job.own_preload, "it has a preload of its own"}});
+  may.trace = unless(may.measure,
+                     {{job.container, kContainer},
+                      {job.own_preload, "it has a preload of its own"},
+                      {!job.batch, "it comes from srun or salloc, so no script shows what it will start"}});
   may.predict =
       unless(may.watch, {{job.script == bounded_by_signal, kSignalled},
                          {job.script == bounded_by_clock, "it is bounded by the clock, not by its work"},

@@ -74,6 +74,9 @@ void Harvester::conclude(TrackedJob& job, const Origin& origin, worker::Built bu
     job.record.remark = "its trace gave no skeleton: " + refusal;
     ++context_.health.traces_refused;
   }
+  if (job.record.programs.empty()) {
+    for (const auto& skeleton : built.skeletons) job.note_program(skeleton.summary.program);
+  }
   if (!built.skeletons.empty())
     outcome.parts = store_skeletons(
         job, origin, built, teaches && built.refusals.empty() && outcome.ending == core::Ending::completed);

@@ -24,7 +24,7 @@ Learner::Learner(Context& context, TrackedJobs& jobs, SiteJobs& site_jobs,
       harvester_(context, jobs, predictor_,
                  [this](const TrackedJob& job, const core::Outcome& outcome, bool teaches) {
                    teaches ? take_outcome(outcome) : recogniser_.note_run(outcome);
-                   if (!teaches || !job.recognised) return;
+                   if (!teaches || !job.record.features.work.case_key.known()) return;
                    recent_.remove_if([&](const TrackedJob& each) {
                      return each.submitted_as.submit_key == job.submitted_as.submit_key;
                    });
@@ -48,6 +48,9 @@ bool Learner::predict(TrackedJob& job, const scheduling::NodeMap& nodes) {
   if (!predictor_.refresh(job, nodes)) return false;
   if (!job.may.predict) return true;
   const JobSkeletons skeletons = predictor_.skeletons_of(job);
+  if (job.record.programs.empty()) {
+    for (const Launch& launch : skeletons.launches) job.note_program(launch.skeleton.summary.program);
+  }
   if (predictor_.needs_probes(job, skeletons, nodes)) prober_.want(skeletons.launches, job);
   return true;
 }

@@ -58,7 +58,7 @@ JobSkeletons Predictor::linked_skeletons(const TrackedJob& job) const {
   const core::JobFeatures& features = job.record.features;
   const auto links = context_.cache.links(features.user, features.work.case_key);
   const skeleton_cache::WorkLink* link = nearest_link(links, features);
-  const bool script_fixes_ranks = job.recognised->script.layout.known();
+  const bool script_fixes_ranks = !job.recognised || job.recognised->script.layout.known();
   if (link == nullptr || (script_fixes_ranks && link->features.processors != features.processors)) return {};
 
   JobSkeletons found{.outside = link->outside};
@@ -79,9 +79,9 @@ JobSkeletons Predictor::linked_skeletons(const TrackedJob& job) const {
 
 JobSkeletons Predictor::skeletons_of(const TrackedJob& job) const {
   const core::JobRequest& request = job.slurm.request;
-  if (!job.recognised || !request.gres.empty() || !job.record.features.work.case_key.known()) return {};
+  if (!request.gres.empty() || !job.record.features.work.case_key.known()) return {};
   JobSkeletons found = linked_skeletons(job);
-  if (!found.launches.empty() || job.recognised->script.layout.known()) return found;
+  if (!found.launches.empty() || !job.recognised || job.recognised->script.layout.known()) return found;
 
   if (!by_command_) {
     by_command_.emplace();
@@ -193,7 +193,8 @@ bool Predictor::needs_probes(const TrackedJob& job, const JobSkeletons& skeleton
 estimator::Forecast Predictor::forecast(const TrackedJob& job, const scheduling::NodeMap& nodes) const {
   estimator::Forecast forecast;
   if (!job.may.predict) return forecast;
-  const JobSkeletons skeletons = skeletons_of(job);
+  // Nothing shows whether a command of srun or salloc has its earlier inputs, so replays only give it ratios.
+  const JobSkeletons skeletons = job.slurm.request.batch ? skeletons_of(job) : JobSkeletons{};
   const std::optional<estimator::ClassRatios> ratios = ratios_of(job, nodes);
   const scheduling::Fit& fit = nodes.fit(job.slurm.request);
   for (const scheduling::MappedClass& mapped : nodes.classes()) {

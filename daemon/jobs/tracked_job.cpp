@@ -1,5 +1,7 @@
 #include "daemon/jobs/tracked_job.hpp"
 
+#include <algorithm>
+
 namespace skelcast::daemon {
 
 void TrackedJob::journal(core::Action action) {
@@ -7,6 +9,12 @@ void TrackedJob::journal(core::Action action) {
   constexpr std::size_t kMaxEntries = 64;
   if (record.actions.size() >= kMaxEntries) record.actions.erase(record.actions.begin() + kMaxEntries / 2);
   record.actions.push_back(std::move(action));
+  unsaved = true;
+}
+
+void TrackedJob::note_program(const std::string& name) {
+  if (name.empty() || std::ranges::count(record.programs, name) > 0) return;
+  record.programs.push_back(name);
   unsaved = true;
 }
 

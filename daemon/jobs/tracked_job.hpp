@@ -72,6 +72,8 @@ struct TrackedJob {
   [[nodiscard]] bool awaits_update() const { return slurm.begin == deferred_until; }
   [[nodiscard]] bool is_deferred(core::Instant now) const { return awaits_update() && now < deferred_until; }
 
+  /// One that was seen to run, where the script leaves that in doubt.
+  void note_program(const std::string& name);
   /// Adds to the journal that `explain` shows.
   void journal(core::Action action);
 };

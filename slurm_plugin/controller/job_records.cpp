@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "slurm/versions.hpp"
@@ -98,6 +99,22 @@ void JobRecord::set_excluded_nodes(const std::string& hostlist) {
   if (hostlist.empty()) return;
   details.exc_nodes = xstrdup(hostlist.c_str());
   find_nodes(details.exc_nodes, true, &details.exc_node_bitmap);
+}
+
+void JobRecord::pass_to_client(std::string_view name_prefix) {
+  if (record_->details == nullptr) return;
+  auto& details = *record_->details;
+  std::uint32_t kept = 0;
+  for (char*& entry : std::span{record_->spank_job_env, record_->spank_job_env_size}) {
+    char* variable = std::exchange(entry, nullptr);
+    if (variable != nullptr && std::string_view{variable}.starts_with(name_prefix)) {
+      xrecalloc(details.env_sup, details.env_cnt + 1, sizeof(char*));
+      details.env_sup[details.env_cnt++] = variable;
+    } else {
+      record_->spank_job_env[kept++] = variable;
+    }
+  }
+  record_->spank_job_env_size = kept;
 }
 
 std::string_view JobRecord::admin_comment() const {

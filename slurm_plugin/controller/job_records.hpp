@@ -33,6 +33,9 @@ class JobRecord {
   /// Moves the job's priority by as much as its factor, unless it is held or its priority was set by hand.
   void set_site_factor(std::int32_t factor, const std::string& admin_comment);
   void set_excluded_nodes(const std::string& hostlist);
+  /// Moves variables from the control environment to the one that srun and salloc get with their allocation,
+  /// as burst buffer plugins set theirs.
+  void pass_to_client(std::string_view name_prefix);
 
  private:
   job_record* record_;

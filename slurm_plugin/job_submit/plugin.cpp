@@ -65,8 +65,8 @@ class Gatekeeper {
       mark.deferred_until = defer(job, *settings);
     assign_slurm_string(job.admin_comment, core::with_mark(text_of(job.admin_comment),
                                                            core::toggle_mask(mark, snapshot->secret)));
-    // A job without an environment is Slurm's to refuse, and adding ours would hide that.
-    if (!may.measure || job.env_size == 0) return;
+    // A script without an environment is Slurm's to refuse, and adding ours would hide that.
+    if (!may.measure || (request.batch && job.env_size == 0)) return;
     if (!may.trace) set_job_variable(job, kUntracedVariable, "1");
     set_job_variable(job, kWorkDirectoryVariable, std::string{text_of(job.work_dir)});
     set_job_variable(job, kSpoolVariable, settings->spool_dir.native());

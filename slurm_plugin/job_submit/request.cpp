@@ -141,15 +141,17 @@ bool changes_eligible_nodes(const job_desc_msg_t& request) {
 void set_job_variable(job_desc_msg_t& request, std::string_view name, std::string_view value) {
   const std::string assignment = fmt::format("{}={}", name, value);
   const std::string_view prefix = std::string_view{assignment}.substr(0, name.size() + 1);
-  for (char*& entry : std::span{request.environment, request.env_size}) {
+  char**& entries = request.script != nullptr ? request.environment : request.spank_job_env;
+  std::uint32_t& count = request.script != nullptr ? request.env_size : request.spank_job_env_size;
+  for (char*& entry : std::span{entries, count}) {
     if (entry != nullptr && std::strncmp(entry, prefix.data(), prefix.size()) == 0) {
       return assign_slurm_string(entry, assignment);
     }
   }
   // One more for the null that ends the list.
-  slurm_xrecalloc(reinterpret_cast<void**>(&request.environment), request.env_size + 2, sizeof(char*), true,
-                  false, __FILE__, __LINE__, __func__);
-  request.environment[request.env_size++] = slurm_xstrdup(assignment.c_str());
+  slurm_xrecalloc(reinterpret_cast<void**>(&entries), count + 2, sizeof(char*), true, false, __FILE__,
+                  __LINE__, __func__);
+  entries[count++] = slurm_xstrdup(assignment.c_str());
 }
 
 }  // namespace skelcast::plugin

@@ -26,7 +26,8 @@ namespace skelcast::plugin {
 /// Whether an update changes which nodes could run the job, or in time, without saying which to exclude.
 [[nodiscard]] bool changes_eligible_nodes(const job_desc_msg_t& request);
 
-/// Sets a variable of a batch job's environment.
+/// Sets a variable of a batch job's environment. srun and salloc send none, so theirs waits in the control
+/// environment for the site_factor plugin.
 void set_job_variable(job_desc_msg_t& request, std::string_view name, std::string_view value);
 
 }  // namespace skelcast::plugin

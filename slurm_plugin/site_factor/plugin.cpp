@@ -17,6 +17,7 @@
 #include "slurm_plugin/controller/snapshot_file.hpp"
 #include "slurm_plugin/controller/ticker.hpp"
 #include "slurm_plugin/exported.hpp"
+#include "slurm_plugin/job_variables.hpp"
 #include "slurm_plugin/site_factor/job_change.hpp"
 
 SKELCAST_EXPORTED const char plugin_name[] = "Skelcast site factor plugin";
@@ -106,8 +107,11 @@ SKELCAST_EXPORTED skelcast::slurm_versions::FiniResult fini() {
   return skelcast::slurm_versions::FiniResult();
 }
 
-// A new job has its factor from the next snapshot, and an updated job keeps the one that it was given.
-SKELCAST_EXPORTED void site_factor_p_set(job_record* /*job*/) {}
+// A new job has its factor from the next snapshot, and an updated job keeps the one that it was given. But
+// this is the only hook between the making of a job's record and its start.
+SKELCAST_EXPORTED void site_factor_p_set(job_record* job) {
+  skelcast::plugin::JobRecord{*job}.pass_to_client(skelcast::plugin::kJobVariablePrefix);
+}
 
 SKELCAST_EXPORTED void site_factor_p_update() {}
 

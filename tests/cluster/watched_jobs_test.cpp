@@ -67,6 +67,19 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("jobs from srun and salloc are watched, and named after the program that they ran") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  cluster.directory().write("spin.pl", "1 while (times)[0] + (times)[1] < 1.5; print $ENV{SLURM_JOB_ID};");
+  for (const char* client : {"srun -t5", "salloc -Q -t5 srun"}) {
+    CAPTURE(client);
+    const core::JobId job{
+        static_cast<std::uint32_t>(std::stoul(cluster.ask(fmt::format("{} perl spin.pl", client))))};
+    CHECK(wait_for_outcome(cluster, job).at("programs") == json::array({"perl"}));
+  }
+}
+
 TEST_CASE("a file that no text names is an input still, when it is edited while the job runs") {
   if (!can_run_clusters()) return;
   const Cluster cluster = Cluster::shared();
