@@ -5,26 +5,22 @@
 
 #include "tracer/hook/own_directory.hpp"
 
-#pragma GCC visibility push(default)
-extern "C" {
-[[gnu::weak]] int mca_base_var_find_by_name(const char* name, int* index);
-[[gnu::weak]] int mca_base_var_get_value(int index, const void* value, void* source,
-                                         const char** source_file);
-}
-#pragma GCC visibility pop
+#pragma weak dlsym
 
 namespace skelcast::tracer {
 
-/// As a list with commas, the one that outranks the others first. Empty in a process without Open MPI.
+/// As a list with commas, the one that outranks the others first.
 [[nodiscard]] inline const char* parameter_files() {
+  if (&dlsym == nullptr) return "";
+  const auto find =
+      reinterpret_cast<int (*)(const char*, int*)>(dlsym(RTLD_DEFAULT, "mca_base_var_find_by_name"));
+  const auto get = reinterpret_cast<int (*)(int, const void*, void*, const char**)>(
+      dlsym(RTLD_DEFAULT, "mca_base_var_get_value"));
   int index = 0;
   const char* const* value = nullptr;
-  if (&mca_base_var_find_by_name == nullptr || &mca_base_var_get_value == nullptr ||
-      mca_base_var_find_by_name("mca_base_param_files", &index) != 0 ||
-      mca_base_var_get_value(index, &value, nullptr, nullptr) != 0 || *value == nullptr) {
-    return "";
-  }
-  return *value;
+  const bool is_known = find != nullptr && get != nullptr && find("mca_base_param_files", &index) == 0 &&
+                        get(index, &value, nullptr, nullptr) == 0 && *value != nullptr;
+  return is_known ? *value : "";
 }
 
 /// Calls `visit(file, name, value)` for each line of the form `NAME = VALUE`, in that order of files.

@@ -61,6 +61,7 @@ trace::MpiSetup describe_mpi(std::string_view library, trace::MpiAbi abi) {
     const std::string_view value = text.substr(equals + 1);
     if (trace::is_transport_setting(name, value)) setup.settings.emplace(name, value);
   }
+  if (abi != trace::MpiAbi::open_mpi) return setup;
   for_each_file_parameter([&](std::string_view from, const char* parameter, const char* value) {
     // A replay reads the installation's own file itself, and that may differ from node to node.
     const std::string name = std::string{"OMPI_MCA_"} + parameter;
