@@ -134,6 +134,7 @@ skeleton::replay::Result replay_on(const Machine& machine, const Skeleton& skele
                                   .startup = 500ms,
                                   .elapsed = 1s};
   result.calibration.cpu_share = 1 / std::max(1.0, machine.cpu_slowdown);
+  result.calibration.has_quota = machine.cpu_slowdown > 1;
   for (std::uint32_t index = 0; index < skeleton.windows.size(); ++index) {
     result.times.push_back({index, machine.time_of(skeleton.windows[index], skeleton)});
   }

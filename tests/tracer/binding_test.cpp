@@ -61,7 +61,7 @@ TEST_CASE("a launch is traced by hand with the preload, beside another tool befo
 TEST_CASE("a trace names the MPI library and the transport settings, and no other variable") {
   const trace::Trace whole = Workspace{}.trace_of(
       scenario("ring"),
-      "OMPI_MCA_btl=self,tcp UCX_TLS=tcp UCX_LOG_FILE=log FI_PROVIDER_PATH=/tmp OMPI_MCA_pml_base_verbose=0");
+      "OMPI_MCA_btl=self,tcp UCX_TLS=tcp UCX_LOG_FILE=log UCX_MODULE_DIR=/tmp OMPI_MCA_pml_base_verbose=0");
   const trace::MpiSetup& mpi = whole.ranks[0].header.mpi;
   CHECK(std::filesystem::equivalent(mpi.library, output_of("ldd " + test_program("scenarios") +
                                                            " | awk '/libmpi.so/ { printf \"%s\", $3 }'")));
