@@ -69,7 +69,8 @@ bool predicted_alike(std::span<const Prospect> prospects, const PlacementPolicy&
 Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest& request,
                     const PlacementPolicy& policy) {
   const Prospect& first_free = *std::ranges::min_element(prospects, {}, &Prospect::wait);
-  if (prospects.size() == 1 || !request.may_narrow) return {&first_free, PlacementReason::no_choice};
+  if (prospects.size() == 1 || !request.may_narrow || (!request.current && request.moves_left == 0))
+    return {&first_free, PlacementReason::no_choice};
   if (std::ranges::count_if(prospects, &Prospect::predicted) < 2) {
     return {&first_free, PlacementReason::too_little_evidence};
   }
@@ -87,9 +88,12 @@ Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest&
 
   const auto is_current = [&](const Prospect& prospect) { return prospect.option->id == request.current; };
   const auto current = std::ranges::find_if(prospects, is_current);
-  if (current != prospects.end() && &*current != &best && best.wait > Seconds{0} &&
-      safe_finish(*current) <= best.finish * (1 + policy.hysteresis)) {
-    return {&*current, PlacementReason::not_worth_moving};
+  if (current != prospects.end() && &*current != &best) {
+    const bool is_worth_a_queue =
+        current->risky || !current->predicted() ||
+        (request.moves_left > 1 && current->finish > best.finish * (1 + policy.hysteresis));
+    if (best.wait > Seconds{0} && !is_worth_a_queue) return {&*current, PlacementReason::not_worth_moving};
+    if (request.moves_left == 0) return {&first_free, PlacementReason::no_choice};
   }
   const bool passed_over = std::ranges::min_element(prospects, {}, &Prospect::finish)->risky;
   return {&best, passed_over ? PlacementReason::avoids_overrun : PlacementReason::earliest_finish};

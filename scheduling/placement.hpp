@@ -31,6 +31,9 @@ struct PlacementRequest {
   std::optional<core::NodeClassId> current;
   /// Otherwise it is only booked, where Slurm will start it.
   bool may_narrow = true;
+  /// The last is kept for idle nodes. Without any, it stays where it is until such nodes are worth widening
+  /// it for.
+  std::uint32_t moves_left = 2;
 };
 
 enum class PlacementReason : std::uint8_t {

@@ -3,23 +3,13 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/job/numbers.hpp"
+
 namespace skelcast::daemon {
 namespace {
 
 constexpr std::size_t kMaxRunsPerPlace = 256;
 constexpr std::size_t kMaxPlaces = 100'000;
-
-core::Digest form_of(const core::JobFeatures& job) {
-  if (!job.work.series.known() || !job.work.checked) return {};
-  const core::Digest& inputs = job.input_shape.known() ? job.input_shape : job.work.inputs;
-  return job.work.series.with(inputs).with(job.processors).with(job.nodes);
-}
-
-std::vector<double> numbers_of(const core::JobFeatures& job) {
-  std::vector<double> numbers = job.input_measures;
-  for (const core::Parameter& parameter : job.parameters) numbers.push_back(parameter.value);
-  return numbers;
-}
 
 }  // namespace
 
@@ -36,14 +26,14 @@ void PastRuns::add(const core::Outcome& outcome) {
                                    outcome.ended, job.work.submission});
   if (outcome.ending != core::Ending::completed) return;
   run.work = job.work.case_key.with(job.work.inputs);
-  run.form = form_of(job);
-  run.numbers = numbers_of(job);
+  run.form = core::form_of(job);
+  run.numbers = core::numbers_of(job);
 }
 
 Precedent PastRuns::precedent_for(const core::JobFeatures& job, core::Instant since) {
   const core::Digest work = job.work.case_key.with(job.work.inputs);
-  const core::Digest form = form_of(job);
-  const std::vector<double> numbers = numbers_of(job);
+  const core::Digest form = core::form_of(job);
+  const std::vector<double> numbers = core::numbers_of(job);
   bool has_smaller = false;
   bool has_larger = false;
   for (const Run& run : beside(job)) {

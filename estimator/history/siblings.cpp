@@ -4,8 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numbers>
+#include <numeric>
 #include <unordered_set>
 
+#include "core/job/numbers.hpp"
 #include "estimator/history/log_time.hpp"
 #include "estimator/history/repeats.hpp"
 
@@ -59,20 +63,61 @@ bool is_beyond(std::span<const OwnRun* const> siblings, const core::JobFeatures&
   });
 }
 
+/// For each sibling, the logarithm of the job's number over its own. Empty unless that number is all that
+/// differs.
+std::vector<double> distances_in_one_number(std::span<const OwnRun* const> siblings,
+                                            const core::JobFeatures& job) {
+  const core::Digest form = core::form_of(job);
+  const std::vector<double> own = core::numbers_of(job);
+  std::optional<std::size_t> varied;
+  std::vector<double> distances(siblings.size());
+  for (std::size_t sibling = 0; sibling < siblings.size(); ++sibling) {
+    const core::JobFeatures& past = siblings[sibling]->features;
+    const std::vector<double> other = core::numbers_of(past);
+    if (!form.known() || core::form_of(past) != form || other.size() != own.size()) return {};
+    for (std::size_t index = 0; index < own.size(); ++index) {
+      if (own[index] == other[index]) continue;
+      if (varied.value_or(index) != index || own[index] <= 0 || other[index] <= 0) return {};
+      varied = index;
+      distances[sibling] = std::log(own[index] / other[index]);
+    }
+  }
+  return distances;
+}
+
+/// Two cases are too few for a scaling model, but show which way the time goes. Moves each time to the job's
+/// number along a power law, which is followed no further than twice past the siblings.
+void follow_trend(std::span<Repeat> times, std::span<const double> distances) {
+  if (distances.size() < 2) return;
+  const auto count = static_cast<double>(distances.size());
+  const double mean = std::accumulate(distances.begin(), distances.end(), 0.0) / count;
+  // Numbers that hardly differ say nothing of a slope.
+  double variance = 0.1;
+  double covariance = 0;
+  for (std::size_t index = 0; index < distances.size(); ++index) {
+    variance += std::pow(distances[index] - mean, 2);
+    covariance -= (distances[index] - mean) * log_time(times[index].elapsed);
+  }
+  const double exponent = std::clamp(covariance / variance, -1.0, 3.0);
+  const auto [least, most] = std::ranges::minmax(distances);
+  const double too_far = std::max(least - std::numbers::ln2, 0.0) + std::min(most + std::numbers::ln2, 0.0);
+  for (std::size_t index = 0; index < distances.size(); ++index)
+    times[index].elapsed *= std::exp(exponent * (distances[index] - too_far));
+}
+
 }  // namespace
 
 std::optional<OwnPrediction> predict_from_siblings(std::span<const OwnRun> runs, const core::JobFeatures& job,
                                                    const ClassChange& change) {
-  const std::vector<const OwnRun*> siblings = choose_siblings(runs, job);
+  std::vector<const OwnRun*> siblings = choose_siblings(runs, job);
   const auto is_comparable = [&](const OwnRun* run) {
     return change.from(run->node_class).source != RatioSource::none;
   };
-  const bool has_comparable = std::ranges::any_of(siblings, is_comparable);
+  if (std::ranges::any_of(siblings, is_comparable)) std::erase_if(siblings, std::not_fn(is_comparable));
   std::vector<Repeat> times;
   Ratio weakest;
   double size_distance = 0;
   for (const OwnRun* run : siblings) {
-    if (has_comparable && !is_comparable(run)) continue;
     const Ratio ratio = change.from(run->node_class);
     if (ratio.source > weakest.source) weakest = ratio;
     // Twice the processors may halve the time or change nothing.
@@ -80,6 +125,7 @@ std::optional<OwnPrediction> predict_from_siblings(std::span<const OwnRun> runs,
     size_distance = std::max(size_distance, std::abs(std::log(fewer)));
     times.push_back({run->elapsed * ratio.value * std::sqrt(fewer), run->ending});
   }
+  follow_trend(times, distances_in_one_number(siblings, job));
   const std::optional<RepeatFit> fit = fit_repeats(times);
   if (!fit) return std::nullopt;
 

@@ -88,6 +88,7 @@ nodes_are_surveyed() {
 }
 
 await_survey() {
+  if current_settings | grep -qx skelcast_mode=off; then return; fi
   await skelcastd "survey the nodes" nodes_are_surveyed
 }
 

@@ -35,6 +35,18 @@ TEST_CASE("one other case gives a base time, with an interval that reaches the l
   }
 }
 
+TEST_CASE("two cases that differ in one number show the trend, which is not followed far") {
+  Estimator estimator;
+  teach(estimator, job_with_steps(100), {50});
+  teach(estimator, job_with_steps(1000), {500});
+  const auto median_for = [&](double steps) {
+    return answer_in(estimator.estimate(job_with_steps(steps), kFast)).runtime.median.count();
+  };
+  CHECK(median_for(140) == Approx(70).epsilon(0.1));
+  CHECK(median_for(800) == Approx(400).epsilon(0.1));
+  CHECK(median_for(1e6) == Approx(median_for(2000)));
+}
+
 TEST_CASE("five cases predict the sixth, also after a large array of another program") {
   Estimator estimator;
   int number = 0;
