@@ -1,151 +1,133 @@
-// One mixed workload of real MPI jobs on the private cluster, under stock Slurm and under Skelcast, beside
-// the simulator's forecast for it.
-//
-// Skelcast first sees each kind of job run twice, as it would have at a site. Probes come out of the
-// same nodes, and any that run during the workload count against it.
+// One mixed workload of real jobs on a private site with three classes: under stock Slurm, under Skelcast
+// with history alone and in full, and placed from measured times. Probes that run during it count against
+// Skelcast.
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <cstdlib>
-#include <random>
-#include <sstream>
+#include <CLI/CLI.hpp>
 #include <thread>
 
+#include "bench/workload/true_times.hpp"
 #include "tests/cluster/harness/explain.hpp"
 
-namespace skelcast::test {
+namespace skelcast::workload {
 namespace {
 
-struct JobKind {
-  const char* name;
-  const char* input;
-  int steps;
-  int tasks;
-  std::size_t in_dozen;
-};
+using test::Cluster;
 
-/// Everybody asks for the same generous limit, as people do.
-constexpr int kLimitMinutes = 30;
-constexpr std::array kKinds{JobKind{"long-rod", "rod.lmp", 1200, 2, 2},
-                            JobKind{"film", "film.lmp", 600, 2, 3},
-                            JobKind{"short-rod", "rod.lmp", 150, 2, 7}};
-constexpr int kEarlierRuns = 2;
-constexpr std::chrono::seconds kBetweenArrivals{1};
-constexpr core::Seconds kPatience{900};
+constexpr std::chrono::milliseconds kBetweenArrivals{500};
 
-struct Ran {
-  const JobKind* kind = nullptr;
-  long submitted = 0;
-  long started = 0;
-  long ended = 0;
-  std::string state;
-};
-
-core::JobId submit(const Cluster& cluster, const JobKind& kind) {
-  return cluster.submit(fmt::format("-J {} -n{} -t {}", kind.name, kind.tasks, kLimitMinutes),
-                        fmt::format("srun lmp -in {} -var steps {} -log none",
-                                    source_path("examples").string() + "/" + kind.input, kind.steps));
+/// The quotas add up to two cores, so that the nodes hardly slow each other.
+std::string site_options() {
+  const bool has_ssbd =
+      test::run(test::source_path("bench/accuracy/within").string() + " no-store-bypass true").status == 0;
+  if (!has_ssbd)
+    fmt::print("This machine cannot turn store bypass off, so the third class lies between the others.\n\n");
+  std::string options = "--site";
+  int node = 0;
+  for (const char* kind :
+       {"quota=45,link=40mbit", "quota=25", has_ssbd ? "quota=32,ssbd" : "quota=32,link=150mbit"}) {
+    for (int twin = 0; twin < 2; ++twin) options += fmt::format(" --node n{},{}", ++node, kind);
+  }
+  return options;
 }
 
-void wait_for_empty_queue(const Cluster& cluster) {
-  const auto is_empty = [&] {
-    std::this_thread::sleep_for(std::chrono::seconds{2});
-    return cluster.ask("squeue -h").empty();
-  };
-  wait_until("the queue is empty", is_empty, kPatience);
+void wait_for_quiet(const Cluster& cluster) {
+  int quiet_looks = 0;
+  test::wait_until("no job or probe is left", [&] {
+    std::this_thread::sleep_for(std::chrono::seconds{1});
+    quiet_looks = cluster.ask("squeue -h", "root").empty() ? quiet_looks + 1 : 0;
+    return quiet_looks == 4;
+  });
 }
 
-void run_each_kind_before(const Cluster& cluster) {
-  for (const JobKind& kind : kKinds) {
-    for (int run = 0; run < kEarlierRuns; ++run) {
-      const core::JobId job = submit(cluster, kind);
-      wait_for_empty_queue(cluster);
-      const auto is_probed = [](const auto& record) {
-        return count_with(record.at("actions"), "kind", "probe") == 2;
-      };
-      if (run == 0) wait_for_record(cluster, job, "its skeleton is probed", is_probed);
-    }
+/// Skelcast forgets all, and then sees each program at its smallest and its largest size.
+void start_learning(const Cluster& cluster, const std::string& settings) {
+  cluster.control("set mode=active " + settings);
+  cluster.control("wait");
+  for (const Program& program : kPrograms)
+    cluster.ask(fmt::format("skelcast forget --user {}", program.user), "root");
+  test::wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  for (const auto size : {&Program::smallest, &Program::largest}) {
+    // An idle site gives each of the two-node jobs a class of its own.
+    for (const Program& program : kPrograms) submit(cluster, {&program, program.*size});
+    wait_for_quiet(cluster);
   }
 }
 
-std::vector<Ran> run_workload(const Cluster& cluster, std::size_t dozens) {
-  std::vector<Ran> jobs;
-  for (const JobKind& kind : kKinds) jobs.insert(jobs.end(), dozens * kind.in_dozen, {&kind});
-  std::ranges::shuffle(jobs, std::mt19937{1});
+std::vector<Ran> run_once(const Cluster& cluster, const std::vector<Job>& jobs) {
   std::vector<core::JobId> ids;
-  for (const Ran& job : jobs) {
-    ids.push_back(submit(cluster, *job.kind));
-    std::this_thread::sleep_for(kBetweenArrivals);
+  std::size_t tasks = 0;
+  auto arrival = std::chrono::steady_clock::now();
+  for (const Job& job : jobs) {
+    std::this_thread::sleep_until(std::exchange(arrival, arrival + kBetweenArrivals));
+    ids.push_back(submit(cluster, job));
+    tasks += std::max(job.program->array_tasks, 1);
   }
-  wait_for_empty_queue(cluster);
-  for (std::size_t index = 0; index < jobs.size(); ++index) {
-    std::istringstream fields{
-        cluster.ask("SLURM_TIME_FORMAT=%s squeue -h -t all -o '%V %S %e %T' -j " + text(ids[index]))};
-    fields >> jobs[index].submitted >> jobs[index].started >> jobs[index].ended >> jobs[index].state;
-  }
-  return jobs;
+  return await_jobs(cluster, ids, tasks);
 }
 
-template <class Measure>
-double mean_of(const std::vector<Ran>& jobs, const Measure& measure) {
-  double sum = 0;
-  for (const Ran& job : jobs) sum += static_cast<double>(measure(job));
-  return sum / static_cast<double>(jobs.size());
-}
-
-/// The simulator's mean turnaround for the stock run, replayed as a log on one pool of processors. The
-/// workload is repeated a day apart, and the first copy only gives the estimator its history.
-double forecast_turnaround(const std::vector<Ran>& stock, const std::string& policy) {
-  constexpr long kDay = 86400;
-  const TemporaryDirectory directory;
-  const auto total_wait = [&](int copies) {
-    std::string log;
-    int number = 0;
-    for (int copy = 0; copy < copies; ++copy) {
-      for (const Ran& job : stock) {
-        log += fmt::format("{0} {1} 0 {2} {3} -1 -1 {3} {4} -1 1 1 1 {5} 1 1 -1 -1\n", ++number,
-                           copy * kDay + job.submitted - stock.front().submitted, job.ended - job.started,
-                           job.kind->tasks, kLimitMinutes * 60, job.kind - kKinds.data() + 1);
-      }
+void measure(const Cluster& cluster, const std::string& policy, unsigned runs,
+             const TrueTimes* known = nullptr) {
+  std::vector<std::string> by_run;
+  double jobs = 0;
+  double waiting = 0;
+  double running = 0;
+  int completed = 0;
+  int predicted = 0;
+  for (unsigned seed = 1; seed <= runs; ++seed) {
+    std::vector<Job> drawn = draw_jobs(seed);
+    if (known != nullptr) known->place(drawn, kBetweenArrivals);
+    const std::vector<Ran> ran = run_once(cluster, drawn);
+    double turnaround = 0;
+    for (const Ran& job : ran) {
+      turnaround += static_cast<double>(job.ended - job.submitted) / static_cast<double>(ran.size());
+      waiting += static_cast<double>(job.started - job.submitted);
+      running += static_cast<double>(job.ended - job.started);
+      completed += job.completed ? 1 : 0;
+      ++jobs;
+      if (policy == "history" || policy == "full")
+        predicted += test::wait_for_outcome(cluster, job.id, "root").at("predictions").empty() ? 0 : 1;
     }
-    const auto result =
-        nlohmann::json::parse(output_of(fmt::format("skelcast simulate {} --processors 4 --policy {} --json",
-                                                    directory.write("log.swf", log).string(), policy)));
-    return result.at("mean_wait_seconds").get<double>() * number;
-  };
-  const double wait = (total_wait(2) - total_wait(1)) / static_cast<double>(stock.size());
-  return wait + mean_of(stock, [](const Ran& job) { return job.ended - job.started; });
+    by_run.push_back(fmt::format("{:.1f}", turnaround));
+  }
+  fmt::print("| {} | {:.1f} | {} | {:.1f} | {:.1f} | {} of {} | {} |\n", policy, (waiting + running) / jobs,
+             fmt::join(by_run, ", "), waiting / jobs, running / jobs, completed, jobs, predicted);
 }
 
-void print_row(const char* name, const std::vector<Ran>& jobs, double forecast) {
-  fmt::print("| {} | {:.1f} | {:.1f} | {:.1f} | {} of {} | {:.1f} |\n", name,
-             mean_of(jobs, [](const Ran& job) { return job.ended - job.submitted; }),
-             mean_of(jobs, [](const Ran& job) { return job.started - job.submitted; }),
-             mean_of(jobs, [](const Ran& job) { return job.ended - job.started; }),
-             std::ranges::count(jobs, "COMPLETED", &Ran::state), jobs.size(), forecast);
+void compare(const std::vector<std::string>& policies, unsigned runs) {
+  const Cluster cluster = Cluster::start(site_options());
+  install_programs(cluster);
+  std::optional<TrueTimes> known;
+  fmt::print("| Policy | Turnaround, s | By run | Wait, s | Run, s | Completed | Predicted |\n");
+  fmt::print("| --- | --: | --- | --: | --: | --: | --: |\n");
+  for (const std::string& policy : policies) {
+    if (policy == "history" || policy == "full") {
+      start_learning(cluster, policy == "history" ? "tracing=no" : "tracing=");
+    } else {
+      cluster.control("set mode=off");
+    }
+    if (policy == "true-times") known.emplace(cluster);
+    measure(cluster, policy, runs, policy == "true-times" ? &*known : nullptr);
+  }
+  fmt::print("\n");
+  if (known) known->print();
 }
 
 }  // namespace
-}  // namespace skelcast::test
+}  // namespace skelcast::workload
 
-/// The one argument, if any, is the workload's size in dozens of jobs.
-int main(int argc, char** argv) {
-  using namespace skelcast::test;
-  const std::size_t dozens = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 2;
-  if (dozens < 1 || dozens > 4) {
-    fmt::print(stderr, "usage: scripts/bench workload [DOZENS], from 1 to 4\n");
-    return 2;
-  }
-  if (!can_run_clusters()) return 1;
-  const std::vector<Ran> stock = run_workload(Cluster::start("--stock"), dozens);
-  const Cluster cluster = Cluster::start("");
-  run_each_kind_before(cluster);
-  const std::vector<Ran> steered = run_workload(cluster, dozens);
-
-  fmt::print("| Emulated nodes | Turnaround, s | Wait, s | Run, s | Completed | Simulated turnaround, s |\n");
-  fmt::print("| --- | --- | --- | --- | --- | --- |\n");
-  print_row("Stock Slurm", stock, forecast_turnaround(stock, "easy"));
-  print_row("Skelcast", steered, forecast_turnaround(stock, "skelcast"));
+int main(int argc, char** argv) try {
+  std::vector<std::string> policies{"stock", "history", "full", "true-times"};
+  unsigned runs = 3;
+  CLI::App app{"Runs one workload on a private site under several policies."};
+  app.add_option("--policies", policies, "Only these")->delimiter(',')->check(CLI::IsMember(policies));
+  app.add_option("--runs", runs, "Of each, with other jobs each time")->check(CLI::Range(1, 10));
+  CLI11_PARSE(app, argc, argv);
+  if (!skelcast::test::can_run_clusters()) return 1;
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  skelcast::workload::compare(policies, runs);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "bench-workload: %s\n", error.what());
+  return 1;
 }
