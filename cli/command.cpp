@@ -76,13 +76,23 @@ Options Options::subcommand(const std::string& name, const std::string& summary)
   return {*app_->add_subcommand(name, summary)->group("Commands")->footer(""), *exit_status_};
 }
 
-void Options::runs(Body body) {
+void Options::runs(Body body, bool has_short_forms) {
+  const auto names = [&](const std::string& letter, const std::string& word) {
+    return has_short_forms ? letter + "," + word : word;
+  };
   auto output = std::make_shared<Output>();
   app_->add_flag("--json", output->json, "Print one JSON document");
-  app_->add_flag("-n,--noheader", output->no_header, "Leave out table headers");
-  app_->add_flag("-p,--parsable", output->parsable, "End each field with '|'");
-  app_->add_flag("-P,--parsable2", output->parsable_without_end, "Separate fields with '|'");
+  app_->add_flag(names("-n", "--noheader"), output->no_header, "Leave out table headers");
+  app_->add_flag(names("-p", "--parsable"), output->parsable, "End each field with '|'");
+  app_->add_flag(names("-P", "--parsable2"), output->parsable_without_end, "Separate fields with '|'");
   app_->callback([output, body = std::move(body), status = exit_status_] { *status = body(*output); });
+}
+
+void Options::runs_with_foreign_words(
+    std::function<int(const std::vector<std::string>&, const Output&)> body) {
+  runs([app = app_, body = std::move(body)](const Output& output) { return body(app->remaining(), output); },
+       false);
+  app_->allow_extras();
 }
 
 Command::Command(Group group, const char* name, const char* summary, void (*declare)(Options&)) {
@@ -90,7 +100,7 @@ Command::Command(Group group, const char* name, const char* summary, void (*decl
 }
 
 int run_command_line(int argc, char** argv) {
-  CLI::App app{"Predicts the runtimes of MPI jobs from short skeletons, for Slurm.", "skelcast"};
+  CLI::App app{"Predicts the runtimes of jobs from short skeletons, for Slurm.", "skelcast"};
   app.set_version_flag("-V,--version", fmt::format("skelcast {}", core::version()));
   app.require_subcommand(0, 1);
   int exit_status = 0;

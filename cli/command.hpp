@@ -58,7 +58,10 @@ class Options {
   [[nodiscard]] Options subcommand(const std::string& name, const std::string& summary);
 
   /// Sets the body, and adds --json, -n, -p and -P.
-  void runs(Body body);
+  void runs(Body body, bool has_short_forms = true);
+
+  /// The same without -n, -p and -P, for a command that takes another program's options. The body gets those.
+  void runs_with_foreign_words(std::function<int(const std::vector<std::string>&, const Output&)> body);
 
  private:
   CLI::App* app_;

@@ -1,37 +1,15 @@
 // skelcast explain: what was predicted and changed for a job, and why.
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "cli/answer_fields.hpp"
 #include "cli/command.hpp"
 #include "cli/daemon_client.hpp"
+#include "cli/job_tables.hpp"
 
 namespace skelcast::cli::explain_command {
 namespace {
 
 using nlohmann::json;
-
-std::uint32_t parse_job_id(const std::string& text) {
-  std::uint32_t job = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, job);
-  if (error == std::errc{} && stop == end) return job;
-  throw UsageError(fmt::format(
-      "'{}' is not a job id. For an array task, give the number that squeue -h -o %A prints", text));
-}
-
-Table prediction_table(const json& predictions, const Output& output) {
-  Table table{.header = {"Class", "Source", "Predicted", "Low", "High", "Basis"}};
-  for (const json& prediction : predictions) {
-    table.rows.push_back(
-        {prediction.at("class").is_null() ? "any" : field::text(prediction.at("class")),
-         field::text(prediction.at("source")), field::runtime(prediction.at("predicted_seconds"), output),
-         field::runtime(prediction.at("low_seconds"), output),
-         field::runtime(prediction.at("high_seconds"), output), field::text(prediction.at("basis"))});
-  }
-  return table;
-}
 
 Table action_table(const json& actions) {
   Table table{.header = {"Time", "Action", "Applied", "Before", "After", "Reason"}};
@@ -51,14 +29,15 @@ void print_section(std::string_view heading, const Table& table, const Output& o
 
 void print_for_people(const json& job, const Output& output) {
   const auto programs = job.at("programs").get<std::vector<std::string>>();
-  field::print_facts({{"Job", field::text(job.at("job"))},
+  field::print_facts({{"Job", field::text(job.at("shown_as"))},
                       {"User", field::text(job.at("user"))},
                       {"Programs", fmt::format("{}", fmt::join(programs, ", "))},
                       {"Time limit", field::duration(job.at("time_limit_seconds"))},
                       {"Placed on", field::text(job.at("placement"))},
                       {"Ran on", field::text(job.at("ran_on"))},
                       {"Elapsed", field::duration(job.at("elapsed_seconds"))},
-                      {"Remark", field::text(job.at("remark"))}},
+                      {"Remark", field::text(job.at("remark"))},
+                      {"Penalty", field::text(job.at("penalty"))}},
                      output);
   print_section("Predictions (Low to High holds 90% of runs)",
                 prediction_table(job.at("predictions"), output), output);
@@ -71,9 +50,9 @@ void print_for_people(const json& job, const Output& output) {
 void declare(Options& options) {
   const auto job_id =
       options.argument<std::string>("JOBID", "One of your jobs, waiting, running or finished");
-  options.examples({"skelcast explain 4711", "skelcast explain 4711 --json | jq .placement"});
+  options.examples({"skelcast explain 4711", "skelcast explain 4712_3 --json | jq .placement"});
   options.runs([=](const Output& output) {
-    const json job = ask_daemon("explain", {{"job", parse_job_id(*job_id)}});
+    const json job = ask_daemon("explain", {{"job", checked_job_id(*job_id)}});
     if (output.json) {
       print_json(job);
     } else if (output.for_people()) {

@@ -57,6 +57,10 @@ struct SlurmJob {
   JobRequest request;
   std::string name;
   std::string work_dir;
+  /// See core/job/label.hpp. Empty where it is just the id.
+  std::string label;
+  /// More than one while this record stands for the waiting tasks of an array.
+  std::uint32_t copies = 1;
 
   std::string admin_comment;
   JobMark mark;
@@ -134,6 +138,9 @@ struct SlurmPartition {
   /// Only some accounts, groups, QOS or hosts may use it, or it has a QOS whose limits only Slurm knows.
   bool restricted = false;
   MemoryLimit memory_limit;
+  bool is_default = false;
+  /// The limit of a job that asks for none.
+  Seconds default_time{0};
 };
 
 struct SlurmReservation {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "core/node_class.hpp"
 #include "core/settings.hpp"
 #include "core/skeleton_summary.hpp"
+#include "daemon/advice/advice.hpp"
 
 namespace skelcast::daemon {
 
@@ -39,7 +41,14 @@ struct Health {
   /// Both in node time.
   core::Seconds probe_cost{0};
   core::Seconds probe_budget_left{0};
+  /// Until when each lasts. See scheduling::OverrunLedger.
+  std::map<core::UserId, core::Instant> penalties;
 };
+
+[[nodiscard]] inline std::string describe_penalty(core::Instant until) {
+  return "its owner's jobs ran far past their predictions, and get no bonus or promotion until " +
+         core::format_instant(until);
+}
 
 struct NodeReport {
   std::vector<core::NodeClass> classes;
@@ -82,6 +91,10 @@ class Control {
   [[nodiscard]] virtual Health health() const = 0;
   [[nodiscard]] virtual NodeReport nodes() const = 0;
   [[nodiscard]] virtual TrialReport trial() const = 0;
+
+  /// These throw until a pass has seen the cluster. The queue is that of one user, or of all.
+  [[nodiscard]] virtual std::vector<QueuedJob> queue(std::optional<core::UserId> user) = 0;
+  [[nodiscard]] virtual JobEstimate estimate(const Proposal& proposal) = 0;
 
   /// Runs a survey job, and a probe of this skeleton. Whatever has failed before is tried again too.
   virtual void start_trial(std::string skeleton, std::uint32_t ranks) = 0;

@@ -92,12 +92,13 @@ void Daemon::pass() {
     const bool has_moved = configuration.skelcast.settings.state_dir != context_.settings().state_dir;
     try_step(context_, "reconfiguring", [&] { reconfigure(std::move(configuration)); });
     if (has_moved) return;
-    try_step(context_, "pass", [&] { steer(state); });
+    try_step(context_, "pass", [&] { steer(std::move(state)); });
     try_step(context_, "saving", [&] { save_records(context_, jobs_); });
     keep_house();
     keep_spool();
     ++context_.health.passes;
-    context_.health.last_pass = state.now;
+    context_.health.last_pass = state_.now;
+    context_.health.penalties = learner_.overruns().penalties(state_.now);
     context_.health.last_pass_took = context_.clock.uptime() - began;
     context_.health.last_listing_took = listed - began;
   }
@@ -122,7 +123,10 @@ void Daemon::reconfigure(core::SlurmConfiguration configuration) {
     context_.cache.set_limits(cache_limits(settings));
 }
 
-void Daemon::steer(core::ClusterState& state) {
+void Daemon::steer(core::ClusterState seen) {
+  advisor_.reset();
+  nodes_.reset();
+  core::ClusterState& state = state_ = std::move(seen);
   context_.calls.refill(context_.settings(), context_.clock.uptime());
   quick_.finish_completed();
   slow_.finish_completed();
@@ -130,7 +134,7 @@ void Daemon::steer(core::ClusterState& state) {
   // Observe.
   try_step(context_, "own jobs", [&] { site_jobs_.follow(state); });
   try_step(context_, "surveying", [&] { surveyor_.tick(state); });
-  const scheduling::NodeMap nodes{state, surveyor_.classes()};
+  const scheduling::NodeMap& nodes = nodes_.emplace(state, surveyor_.classes());
   try_step(context_, "trial", [&] { trial_.tick(nodes); });
   observe_jobs(context_, std::move(state.jobs), steering_.snapshot(), nodes, jobs_);
 
@@ -254,6 +258,39 @@ TrialReport Daemon::trial() const {
   return trial_report_;
 }
 
+Advisor& Daemon::advisor() {
+  if (context_.off()) throw std::runtime_error("Skelcast is off at this site");
+  if (!nodes_) throw std::runtime_error("skelcastd has not seen the cluster yet; see skelcast status");
+  if (const std::string& trouble = context_.troubles["Slurm"]; !trouble.empty())
+    throw std::runtime_error("skelcastd cannot see the queue: " + trouble);
+  return advisor_ ? *advisor_
+                  : advisor_.emplace(context_, jobs_, learner_, steering_.longest_wait(), *nodes_);
+}
+
+std::vector<QueuedJob> Daemon::queue(std::optional<core::UserId> user) {
+  const std::scoped_lock lock{state_mutex_};
+  return advisor().queue(user);
+}
+
+JobEstimate Daemon::estimate(const Proposal& proposal) {
+  // Passes go on while a worker reads the user's files.
+  const auto locked = [this](const auto& step) {
+    const std::scoped_lock lock{state_mutex_};
+    return step();
+  };
+  TrackedJob job = locked([&] { return advisor().imagine(proposal); });
+  Recogniser::Reading reading{std::make_shared<const worker::Recognised>(
+      context_.worker.recognise(proposal.script, Recogniser::context_of(job)))};
+  const auto runs =
+      locked([&] { return learner_.recogniser().runs_around(job, reading.recognised->script); });
+  reading.check =
+      context_.worker.check_inputs(proposal.request.user, reading.recognised->script.inputs, runs);
+  return locked([&] {
+    learner_.recogniser().take(job, reading, context_.clock.now());
+    return advisor().estimate(std::move(job));
+  });
+}
+
 void Daemon::start_trial(std::string skeleton, std::uint32_t ranks) {
   const std::scoped_lock lock{state_mutex_};
   trial_.request(std::move(skeleton), ranks);
@@ -282,6 +319,7 @@ void Daemon::history_changed(core::UserId user) {
 
 void Daemon::forget(core::UserId user) {
   const std::scoped_lock lock{state_mutex_};
+  advisor_.reset();
   learner_.forget(user);
 }
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stop_token>
 
+#include "daemon/advice/advisor.hpp"
 #include "daemon/jobs/learner.hpp"
 #include "daemon/steering/steering.hpp"
 #include "daemon/survey/surveyor.hpp"
@@ -31,6 +32,8 @@ class Daemon final : public Control {
   [[nodiscard]] Health health() const override;
   [[nodiscard]] NodeReport nodes() const override;
   [[nodiscard]] TrialReport trial() const override;
+  [[nodiscard]] std::vector<QueuedJob> queue(std::optional<core::UserId> user) override;
+  [[nodiscard]] JobEstimate estimate(const Proposal& proposal) override;
   void start_trial(std::string skeleton, std::uint32_t ranks) override;
   void survey_again(const std::vector<std::string>& nodes) override;
   void pin(const std::vector<std::string>& nodes, const std::string& class_name) override;
@@ -41,7 +44,9 @@ class Daemon final : public Control {
 
  private:
   void reconfigure(core::SlurmConfiguration configuration);
-  void steer(core::ClusterState& state);
+  void steer(core::ClusterState seen);
+  /// Needs `state_mutex_`.
+  [[nodiscard]] Advisor& advisor();
   void keep_house();
   void keep_spool();
   void publish_reports();
@@ -69,6 +74,10 @@ class Daemon final : public Control {
   Trial trial_;
   Steering steering_;
   Learner learner_;
+  /// As the last pass saw it, without its jobs. Each points into the one before.
+  core::ClusterState state_;
+  std::optional<scheduling::NodeMap> nodes_;
+  std::optional<Advisor> advisor_;
   bool is_in_a_hurry_ = false;
   std::optional<core::Seconds> next_housekeeping_;
   std::optional<core::Seconds> keeping_spool_since_;

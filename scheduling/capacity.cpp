@@ -9,21 +9,24 @@ namespace {
 using core::Seconds;
 
 constexpr std::size_t kMaxReleases = 128;
+constexpr Seconds kMoment{1};
 
 }  // namespace
 
+Seconds remaining_at(const core::RuntimeDistribution& runtime, double share, Seconds elapsed,
+                     Seconds time_limit) {
+  constexpr double kDisproved = 0.999;
+  const double passed = runtime.probability_within(elapsed);
+  // A job that has outlasted its prediction is as likely as not to run as long again.
+  const Seconds end =
+      passed < kDisproved ? runtime.quantile(passed + share * (1 - passed)) : elapsed / (1 - share);
+  return std::max((time_limit > Seconds{0} ? std::min(end, time_limit) : end) - elapsed, kMoment);
+}
+
 Seconds expected_remaining(const std::optional<core::RuntimeDistribution>& runtime, Seconds elapsed,
                            Seconds time_limit) {
-  constexpr Seconds kMoment{1};
-  constexpr double kDisproved = 0.999;
-  const bool limited = time_limit > Seconds{0};
-  Seconds end = limited ? time_limit : 2 * elapsed;
-  if (runtime) {
-    const double passed = runtime->probability_within(elapsed);
-    const Seconds predicted = passed < kDisproved ? runtime->quantile((1 + passed) / 2) : 2 * elapsed;
-    end = limited ? std::min(predicted, time_limit) : predicted;
-  }
-  return std::max(end - elapsed, kMoment);
+  if (runtime) return remaining_at(*runtime, 0.5, elapsed, time_limit);
+  return std::max(time_limit > Seconds{0} ? time_limit - elapsed : elapsed, kMoment);
 }
 
 ClassForecast::ClassForecast(const ClassCapacity& capacity) : releases_(capacity.releases) {

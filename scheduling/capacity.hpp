@@ -23,6 +23,10 @@ struct ClassCapacity {
   std::vector<Release> releases;
 };
 
+/// The further time within which this share of the runs end that have lasted so long.
+[[nodiscard]] core::Seconds remaining_at(const core::RuntimeDistribution& runtime, double share,
+                                         core::Seconds elapsed, core::Seconds time_limit);
+
 /// How much longer a running job should take, given that it has not ended yet. Without a prediction it is
 /// the rest of the time limit, and without a limit (zero) as long again as it has run.
 [[nodiscard]] core::Seconds expected_remaining(const std::optional<core::RuntimeDistribution>& runtime,

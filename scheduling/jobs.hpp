@@ -44,6 +44,8 @@ struct WaitingJob {
   bool penalised = false;
   /// Optional. It changes no decision.
   CreditCache* cache = nullptr;
+  /// The waiting tasks of an array.
+  std::uint32_t copies = 1;
 };
 
 struct RunningJob {

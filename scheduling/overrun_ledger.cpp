@@ -42,6 +42,14 @@ bool OverrunLedger::penalised(core::UserId user, core::Instant now) const {
   return entry != debt_paid_at_.end() && entry->second - kToleratedDebt > now;
 }
 
+std::map<core::UserId, core::Instant> OverrunLedger::penalties(core::Instant now) const {
+  std::map<core::UserId, core::Instant> ends;
+  for (const auto& [user, paid_at] : debt_paid_at_) {
+    if (penalised(user, now)) ends[user] = paid_at - kToleratedDebt;
+  }
+  return ends;
+}
+
 void OverrunLedger::add_debt(core::UserId user, core::Instant now, std::chrono::seconds debt) {
   core::Instant& paid_at = debt_paid_at_[user];
   paid_at = std::max(paid_at, std::min(std::max(paid_at, now) + debt, now + kLargestDebt));

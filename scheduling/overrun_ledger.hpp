@@ -2,6 +2,7 @@
 // while, so that teaching Skelcast short times and then running long does not pay.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "core/job/outcome.hpp"
@@ -17,6 +18,8 @@ class OverrunLedger {
   void observe(const core::Outcome& outcome);
 
   [[nodiscard]] bool penalised(core::UserId user, core::Instant now) const;
+  /// Until when each user is who now is.
+  [[nodiscard]] std::map<core::UserId, core::Instant> penalties(core::Instant now) const;
 
  private:
   /// Each offence adds to a debt of time, which is paid off as time passes.

@@ -45,6 +45,7 @@ Metrics measure(const Workload& workload, std::span<const Start> starts,
   const std::vector<Resources> pools = workload.pools();
   GroupMetrics all;
   GroupMetrics opted_out;
+  double completed = 0;
   for (JobIndex job = 0; job < workload.jobs.size(); ++job) {
     const LoggedJob& logged = workload.jobs[job];
     const Start& start = starts[job];
@@ -65,6 +66,11 @@ Metrics measure(const Workload& workload, std::span<const Start> starts,
     metrics.weighted_accuracy += core_hours * accuracy;
     metrics.coverage_90 += run <= forecasts[job].bound_90 ? 1 : 0;
     metrics.bound_90_over_runtime += std::log(forecasts[job].bound_90 / run);
+    const core::Seconds safe_limit = forecasts[job].safe_limit.value_or(logged.time_limit);
+    metrics.safe_over_own_limit += std::log(safe_limit / logged.time_limit);
+    if (logged.ending != core::Ending::completed) continue;
+    ++completed;
+    metrics.over_safe_limit += run > safe_limit ? 1 : 0;
   }
   metrics.total_wait = all.mean_wait;
   turn_into_means(all);
@@ -82,6 +88,8 @@ Metrics measure(const Workload& workload, std::span<const Start> starts,
   metrics.weighted_accuracy /= all.core_hours;
   metrics.coverage_90 /= jobs;
   metrics.bound_90_over_runtime = std::exp(metrics.bound_90_over_runtime / jobs);
+  metrics.over_safe_limit /= std::max(completed, 1.0);
+  metrics.safe_over_own_limit = std::exp(metrics.safe_over_own_limit / jobs);
   return metrics;
 }
 
@@ -114,6 +122,8 @@ Metrics mean_of(std::span<const Metrics> runs) {
                 .weighted_accuracy = mean(&Metrics::weighted_accuracy),
                 .coverage_90 = mean(&Metrics::coverage_90),
                 .bound_90_over_runtime = mean(&Metrics::bound_90_over_runtime),
+                .over_safe_limit = mean(&Metrics::over_safe_limit),
+                .safe_over_own_limit = mean(&Metrics::safe_over_own_limit),
                 .promotions = mean(&Metrics::promotions),
                 .broken_promotions = mean(&Metrics::broken_promotions)};
   const double share = 1 / static_cast<double>(runs.size());

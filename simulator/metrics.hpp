@@ -41,6 +41,10 @@ struct Metrics {
   double coverage_90 = 0;
   /// The geometric mean of that bound over the runtime.
   double bound_90_over_runtime = 0;
+  /// Of the jobs that completed, the share that a suggested limit would have cut off.
+  double over_safe_limit = 0;
+  /// The geometric mean of that limit over the user's own.
+  double safe_over_own_limit = 0;
   std::size_t promotions = 0;
   /// Promoted jobs that were still running when the blocked job should have started.
   std::size_t broken_promotions = 0;

@@ -12,6 +12,8 @@ namespace skelcast::simulator {
 struct Forecast {
   core::Seconds point{0};
   core::Seconds bound_90{0};
+  /// What `skelcast estimate` would have advised.
+  std::optional<core::Seconds> safe_limit;
 };
 
 class Policy {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "estimator/safe_limit.hpp"
+
 namespace skelcast::simulator {
 namespace {
 
@@ -61,7 +63,8 @@ WaitingJob SkelcastPolicy::admit(JobIndex job, core::Instant /*now*/) {
     const core::Prediction* answer = core::prediction_on(known.forecast.answers, id_of(node_class));
     const core::RuntimeDistribution runtime =
         answer != nullptr ? answer->runtime : core::RuntimeDistribution{limit};
-    known.at_submission.push_back({std::min(runtime.median, limit), std::min(runtime.quantile(0.9), limit)});
+    known.at_submission.push_back({std::min(runtime.median, limit), std::min(runtime.quantile(0.9), limit),
+                                   std::min(estimator::safe_limit(runtime), limit)});
   }
   return {.job = job, .planned = logged.time_limit};
 }

@@ -119,6 +119,7 @@ void match_fields(const auto& copy, auto& value, JobT& table) {
   copy(value.actions, table.actions);
   copy(value.ran_on, table.ran_on);
   copy(value.elapsed, table.elapsed);
+  copy(value.label, table.label);
 }
 
 void match_fields(const auto& copy, auto& value, OutcomeT& table) {

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/hostlist.hpp"
+#include "core/job/label.hpp"
 
 namespace skelcast::slurm {
 namespace {
@@ -73,7 +74,8 @@ bool is_restricted(const partition_info_t& partition) {
   return !is_open(partition.allow_accounts) || !is_open(partition.allow_groups) ||
          !is_open(partition.allow_qos) || !is_open(partition.allow_alloc_nodes) ||
          !text_of(partition.deny_accounts).empty() || !text_of(partition.deny_qos).empty() ||
-         !text_of(partition.qos_char).empty();
+         !text_of(partition.qos_char).empty() ||
+         (partition.flags & (PART_FLAG_HIDDEN | PART_FLAG_ROOT_ONLY)) != 0;
 }
 
 core::Seconds time_run(const slurm_job_info_t& job, core::Instant now) {
@@ -100,6 +102,14 @@ std::uint32_t requested(const slurm_job_info_t& job, std::string_view key, std::
     rest.remove_prefix(std::min(rest.find(','), rest.size() - 1) + 1);
   }
   return std::max(count, 1U);
+}
+
+std::string label_of(const slurm_job_info_t& job) {
+  if (job.het_job_id != 0) return std::to_string(job.het_job_id) + "+" + std::to_string(job.het_job_offset);
+  if (job.array_job_id == 0) return "";
+  return std::to_string(job.array_job_id) + "_" +
+         (job.array_task_id != NO_VAL ? std::to_string(job.array_task_id)
+                                      : "[" + text_of(job.array_task_str) + "]");
 }
 
 core::JobRequest request_of(const slurm_job_info_t& job) {
@@ -169,6 +179,8 @@ core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now, bool u
       .request = request_of(job),
       .name = text_of(job.name),
       .work_dir = text_of(job.work_dir),
+      .label = label_of(job),
+      .copies = std::max(core::count_tasks(view_of(job.array_task_str)), 1U),
       .admin_comment = text_of(job.admin_comment),
       .site_factor = static_cast<std::int32_t>(job.site_factor - NICE_OFFSET),
       .excluded_nodes = text_of(job.exc_nodes),
@@ -224,6 +236,8 @@ core::SlurmNode from_slurm(const node_info_t& node) {
 }
 
 core::SlurmPartition from_slurm(const partition_info_t& partition) {
+  const std::uint32_t usual_minutes =
+      partition.default_time == NO_VAL ? partition.max_time : partition.default_time;
   return {.name = text_of(partition.name),
           .nodes = core::expand_hostlist(text_of(partition.nodes)),
           .up = partition.state_up == PARTITION_UP,
@@ -233,7 +247,9 @@ core::SlurmPartition from_slurm(const partition_info_t& partition) {
           .min_nodes = partition.min_nodes,
           .limits_cpus_per_node = partition.max_cpus_per_node != INFINITE,
           .restricted = is_restricted(partition),
-          .memory_limit = memory_limit_of(partition.max_mem_per_cpu)};
+          .memory_limit = memory_limit_of(partition.max_mem_per_cpu),
+          .is_default = (partition.flags & PART_FLAG_DEFAULT) != 0,
+          .default_time = std::chrono::minutes{usual_minutes == INFINITE ? 0 : usual_minutes}};
 }
 
 core::SlurmReservation from_slurm(const reserve_info_t& reservation) {

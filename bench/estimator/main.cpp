@@ -18,8 +18,8 @@ using Clock = std::chrono::steady_clock;
 void print_accuracy() {
   fmt::print(
       "| Log | Jobs | Users' limits | Last two | Skelcast | Weighted: limits | Skelcast | 90% bound holds | "
-      "Bound over runtime |\n");
-  fmt::print("| --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
+      "Bound over runtime | Over the safe limit | Safe limit over users' |\n");
+  fmt::print("| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |\n");
   const std::vector<std::pair<std::string, simulator::MachineSize>> logs{
       {"mira-2018.sacct.gz", {786'432}},
       {"theta-2023.sacct.gz", {281'088}},
@@ -35,9 +35,11 @@ void print_accuracy() {
     const simulator::Metrics limits = simulator::policy_named("easy").run(workload);
     const double last_two = simulator::policy_named("easy++").run(workload).accuracy;
     const simulator::Metrics ours = simulator::policy_named("skelcast").run(workload);
-    fmt::print("| {} | {} | {:.3f} | {:.3f} | {:.3f} | {:.3f} | {:.3f} | {:.1f}% | {:.1f} |\n", name,
-               ours.jobs, limits.accuracy, last_two, ours.accuracy, limits.weighted_accuracy,
-               ours.weighted_accuracy, 100 * ours.coverage_90, ours.bound_90_over_runtime);
+    fmt::print(
+        "| {} | {} | {:.3f} | {:.3f} | {:.3f} | {:.3f} | {:.3f} | {:.1f}% | {:.1f} | {:.2f}% | {:.2f} |\n",
+        name, ours.jobs, limits.accuracy, last_two, ours.accuracy, limits.weighted_accuracy,
+        ours.weighted_accuracy, 100 * ours.coverage_90, ours.bound_90_over_runtime,
+        100 * ours.over_safe_limit, ours.safe_over_own_limit);
   }
   fmt::print("\n");
 }

@@ -52,8 +52,12 @@ struct JobRecord {
   std::optional<NodeClassId> ran_on;
   /// Set once the job has ended and its outcome is in the history.
   std::optional<Seconds> elapsed;
+  /// See core/job/label.hpp. Empty where it is just the id.
+  std::string label;
 
   bool operator==(const JobRecord&) const = default;
+
+  [[nodiscard]] std::string shown_id() const { return label.empty() ? std::to_string(raw(job)) : label; }
 };
 
 }  // namespace skelcast::core

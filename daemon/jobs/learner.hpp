@@ -28,6 +28,7 @@ class Learner {
     return {worth_placing_.begin(), worth_placing_.end()};
   }
 
+  [[nodiscard]] Recogniser& recogniser() { return recogniser_; }
   [[nodiscard]] Predictor& predictor() { return predictor_; }
   [[nodiscard]] Prober& prober() { return prober_; }
   [[nodiscard]] scheduling::OverrunLedger& overruns() { return overruns_; }

@@ -23,14 +23,20 @@ void PastRuns::add(const core::Outcome& outcome) {
   std::deque<Run>& runs = runs_[place_of(job)];
   if (runs.size() == kMaxRunsPerPlace) runs.pop_front();
   Run& run = runs.emplace_back(Run{outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed),
-                                   outcome.ended, job.work.submission});
+                                   outcome.ended, job.work.submission, job.work.case_key});
   if (outcome.ending != core::Ending::completed) return;
   run.work = job.work.case_key.with(job.work.inputs);
   run.form = core::form_of(job);
   run.numbers = core::numbers_of(job);
 }
 
-Precedent PastRuns::precedent_for(const core::JobFeatures& job, core::Instant since) {
+const std::deque<PastRuns::Run>& PastRuns::beside(const core::JobFeatures& job) const {
+  static const std::deque<Run> kNone;
+  const auto found = runs_.find(place_of(job));
+  return found == runs_.end() ? kNone : found->second;
+}
+
+Precedent PastRuns::precedent_for(const core::JobFeatures& job, core::Instant since) const {
   const core::Digest work = job.work.case_key.with(job.work.inputs);
   const core::Digest form = core::form_of(job);
   const std::vector<double> numbers = core::numbers_of(job);

@@ -26,6 +26,7 @@ class PastRuns {
     core::Instant start;
     core::Instant end;
     core::Digest submission;
+    core::Digest case_key;
     /// Of the case and its inputs, and of those without their numbers. Unknown unless the run completed.
     core::Digest work;
     core::Digest form;
@@ -34,10 +35,10 @@ class PastRuns {
 
   void add(const core::Outcome& outcome);
 
-  [[nodiscard]] const std::deque<Run>& beside(const core::JobFeatures& job) { return runs_[place_of(job)]; }
+  [[nodiscard]] const std::deque<Run>& beside(const core::JobFeatures& job) const;
 
   /// Only runs that began at `since` or later count.
-  [[nodiscard]] Precedent precedent_for(const core::JobFeatures& job, core::Instant since);
+  [[nodiscard]] Precedent precedent_for(const core::JobFeatures& job, core::Instant since) const;
 
  private:
   std::unordered_map<core::Digest, std::deque<Run>> runs_;

@@ -44,17 +44,54 @@ void adopt(TrackedJob& job, const recognition::Recognition& script) {
 
 }  // namespace
 
+recognition::JobContext Recogniser::context_of(const TrackedJob& job) {
+  return {job.slurm.request, job.slurm.work_dir, job.submitted_as.context, "", job.slurm.name};
+}
+
+Recogniser::RunsByPlace Recogniser::runs_under_way(core::Instant now) const {
+  RunsByPlace runs;
+  for (const auto& [id, job] : jobs_) {
+    if (job.slurm.state == core::JobState::pending || job.stage == Stage::done || !job.slurm.start) continue;
+    const core::JobFeatures& features = job.record.features;
+    const core::Instant end =
+        job.slurm.state == core::JobState::ended ? job.slurm.end : now + std::chrono::days{1};
+    runs[place_of(features)].push_back(
+        {*job.slurm.start, end, features.work.submission, features.work.case_key});
+  }
+  return runs;
+}
+
+std::vector<recognition::RunSpan> Recogniser::spans_for(const TrackedJob& job,
+                                                        std::span<const PastRuns::Run> under_way) {
+  std::vector<recognition::RunSpan> spans;
+  const auto add = [&](const PastRuns::Run& run, bool is_under_way) {
+    spans.push_back({run.start, run.end, run.submission == job.submitted_as.submit_key, is_under_way});
+  };
+  for (const PastRuns::Run& run : under_way) add(run, true);
+  for (const PastRuns::Run& run : past_runs_.beside(job.record.features)) add(run, false);
+  return spans;
+}
+
+std::vector<recognition::RunSpan> Recogniser::runs_around(TrackedJob& job,
+                                                          const recognition::Recognition& script) {
+  adopt(job, script);
+  core::JobFeatures& features = job.record.features;
+  const std::vector<PastRuns::Run> under_way = runs_under_way(context_.clock.now())[place_of(features)];
+  const auto take_key = [&](const PastRuns::Run& run) {
+    if (run.case_key.known() && run.case_key == features.work.case_key)
+      features.work.submission = job.submitted_as.submit_key = run.submission;
+  };
+  std::ranges::for_each(under_way, take_key);
+  std::ranges::for_each(past_runs_.beside(features), take_key);
+  return spans_for(job, under_way);
+}
+
 void Recogniser::advance(core::Instant now) {
   std::unordered_map<core::Digest, std::vector<core::JobId>> equals;
-  std::unordered_map<core::Digest, std::vector<PastRuns::Run>> under_way;
+  RunsByPlace under_way = runs_under_way(now);
   std::vector<std::pair<bool, const std::vector<core::JobId>*>> due;
   for (auto& [id, job] : jobs_) {
     core::JobFeatures& features = job.record.features;
-    if (job.slurm.state != core::JobState::pending && job.stage != Stage::done && job.slurm.start) {
-      const core::Instant end =
-          job.slurm.state == core::JobState::ended ? job.slurm.end : now + std::chrono::days{1};
-      under_way[place_of(features)].push_back({*job.slurm.start, end, features.work.submission});
-    }
     if (job.stage == Stage::unread && job.may.watch && !job.slurm.request.batch) {
       // srun and salloc are named after their command, and the submission holds all of their command line.
       features.work.program = features.name;
@@ -93,19 +130,11 @@ void Recogniser::read(const std::vector<core::JobId>& equal_jobs, Recognised kno
   const core::UserId user = first.slurm.request.user;
   for (const core::JobId id : equal_jobs) jobs_.at(id).inputs.is_being_read = true;
   ++readings_under_way_[user];
-  std::vector<recognition::RunSpan> spans;
-  const auto add_span = [&](const PastRuns::Run& run, bool is_under_way) {
-    spans.push_back({run.start, run.end, run.submission == first.submitted_as.submit_key, is_under_way});
-  };
-  for (const PastRuns::Run& run : under_way) add_span(run, true);
-  for (const PastRuns::Run& run : past_runs_.beside(first.record.features)) add_span(run, false);
-  recognition::JobContext job{first.slurm.request, first.slurm.work_dir, first.submitted_as.context, "",
-                              first.slurm.name};
 
   context_.quick.run(
       user,
-      [&slurm = context_.slurm, &worker = context_.worker, id = first.slurm.id, job = std::move(job),
-       known = std::move(known), spans = std::move(spans)] {
+      [&slurm = context_.slurm, &worker = context_.worker, id = first.slurm.id, job = context_of(first),
+       known = std::move(known), spans = spans_for(first, under_way)] {
         Reading reading{
             known ? known
                   : std::make_shared<const worker::Recognised>(worker.recognise(slurm.script(id), job))};

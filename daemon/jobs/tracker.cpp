@@ -12,22 +12,6 @@ namespace {
 /// Keeps a pass short when the whole queue changes at once. The rest waits for the next pass.
 constexpr std::size_t kMaxRecordsPerPass = 500;
 
-void describe_request(const core::SlurmJob& job, core::JobFeatures& features) {
-  const core::JobRequest& request = job.request;
-  features.user = request.user;
-  features.name = core::digest_of(job.name);
-  features.partition = core::digest_of(request.partitions);
-  features.directory = core::digest_of(job.work_dir);
-  features.account = request.account.empty() ? core::Digest{} : core::digest_of(request.account);
-  features.processors = request.processors;
-  features.nodes = request.nodes;
-  features.time_limit = request.time_limit;
-  features.limit_is_default = request.limit_is_default;
-  features.submitted = job.submitted;
-  features.gres = {};
-  for (const auto& [name, count] : request.gres) features.gres = features.gres.with(name).with(count);
-}
-
 TrackedJob start_tracking(const core::SlurmJob& job, const Context& context) {
   TrackedJob tracked{.slurm = job,
                      .submitted_as = core::toggle_mask(job.mark, context.secret),
@@ -70,6 +54,7 @@ void update(TrackedJob& job, core::SlurmJob seen, const scheduling::NodeMap& nod
   job.slurm = std::move(seen);
   if (job.stage == Stage::done) return;
   describe_request(job.slurm, job.record.features);
+  job.unsaved |= std::exchange(job.record.label, job.slurm.label) != job.slurm.label;
   if (job.slurm.state == core::JobState::pending || job.record.ran_on) return;
   // A run on an outlier says nothing of its class.
   const scheduling::NodeSet& held = nodes.set_of(job.slurm.nodes);
@@ -80,6 +65,22 @@ void update(TrackedJob& job, core::SlurmJob seen, const scheduling::NodeMap& nod
 }
 
 }  // namespace
+
+void describe_request(const core::SlurmJob& job, core::JobFeatures& features) {
+  const core::JobRequest& request = job.request;
+  features.user = request.user;
+  features.name = core::digest_of(job.name);
+  features.partition = core::digest_of(request.partitions);
+  features.directory = core::digest_of(job.work_dir);
+  features.account = request.account.empty() ? core::Digest{} : core::digest_of(request.account);
+  features.processors = request.processors;
+  features.nodes = request.nodes;
+  features.time_limit = request.time_limit;
+  features.limit_is_default = request.limit_is_default;
+  features.submitted = job.submitted;
+  features.gres = {};
+  for (const auto& [name, count] : request.gres) features.gres = features.gres.with(name).with(count);
+}
 
 void observe_jobs(Context& context, std::vector<core::SlurmJob> listed, const core::Snapshot& snapshot,
                   const scheduling::NodeMap& nodes, TrackedJobs& jobs) {

@@ -8,6 +8,9 @@
 
 namespace skelcast::daemon {
 
+/// Fills in what its request says, and leaves its work as it is.
+void describe_request(const core::SlurmJob& job, core::JobFeatures& features);
+
 /// `snapshot` is the last that was published. It mends marks that were overwritten or half written.
 void observe_jobs(Context& context, std::vector<core::SlurmJob> listed, const core::Snapshot& snapshot,
                   const scheduling::NodeMap& nodes, TrackedJobs& jobs);

@@ -28,6 +28,10 @@ struct Operation {
 
 constexpr auto kOperations = std::to_array<Operation>({
     {"explain", explain_job, kOpen},
+    // Its worker takes no turn, so that one user's hung mount holds up no other's estimate.
+    {"estimate", estimate_job, kOpen},
+    {"queue", list_queue, kOpen},
+    {"jobs", list_ended_jobs, kCostly},
     {"cache.list", list_skeletons, kOpen},
     {"cache.show", show_skeleton, kOpen},
     {"cache.export", export_skeleton, kOpen},

@@ -9,6 +9,9 @@
 namespace skelcast::daemon::service {
 
 Reply explain_job(const Context& context, const Request& request);
+Reply estimate_job(const Context& context, const Request& request);
+Reply list_queue(const Context& context, const Request& request);
+Reply list_ended_jobs(const Context& context, const Request& request);
 
 Reply list_skeletons(const Context& context, const Request& request);
 Reply show_skeleton(const Context& context, const Request& request);

@@ -30,6 +30,8 @@ bool has_checked_inputs(const TrackedJob& job, core::Instant now, core::Seconds 
          now - *checked <= 2 * interval + grace;
 }
 
+}  // namespace
+
 scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& context,
                                         const scheduling::NodeMap& nodes) {
   const core::SlurmJob& slurm = job.slurm;
@@ -56,10 +58,9 @@ scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& co
           .moves = context.active() ? slurm.mark.moves : job.intended.moves,
           .may_narrow = is_watched_until_start && !slurm.exclusions_set_by_hand() && !has_odd_exclusions,
           .may_boost = has_plugin && !context.configuration.priority_preempts && !slurm.factor_set_by_hand(),
-          .inputs_checked = has_checked_inputs(job, now, context.settings().interval)};
+          .inputs_checked = has_checked_inputs(job, now, context.settings().interval),
+          .copies = slurm.copies};
 }
-
-}  // namespace
 
 Queue describe_queue(const Context& context, TrackedJobs& jobs, const scheduling::OverrunLedger& overruns,
                      const scheduling::LongestWait& longest_wait, const scheduling::NodeMap& nodes) {

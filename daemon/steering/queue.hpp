@@ -19,6 +19,9 @@ struct Queue {
   std::list<scheduling::NodeSet> promoted_to;
 };
 
+[[nodiscard]] scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& context,
+                                                      const scheduling::NodeMap& nodes);
+
 [[nodiscard]] Queue describe_queue(const Context& context, TrackedJobs& jobs,
                                    const scheduling::OverrunLedger& overruns,
                                    const scheduling::LongestWait& longest_wait,

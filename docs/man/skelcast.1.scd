@@ -75,8 +75,20 @@ These find the daemon through slurm.conf, and authenticate with MUNGE. You see y
 administrator, which is root or SlurmUser, sees everybody's, and may name one user with
 *--user*. A skeleton's _id_ may be cut to its first digits.
 
+*skelcast estimate* [_sbatch option_...] _script_ [_argument_...]
+	Say how long the job would run on each class, what limit is safe, and when it would start in each
+	partition. It submits nothing. *-n* and *-p* mean what they do for *sbatch*(1).
+
+*skelcast queue* [_option_...]
+	Say when your jobs will start and end, and warn of any that will probably reach its limit. *--jobs*, *--states*,
+	*--account*, *--partition*, *--name* and *--me* filter as for *squeue*(1).
+
+*skelcast jobs* [_option_...]
+	Show the last week's jobs beside their limits and predictions, where their time went, and why one was slower
+	than usual. *--jobs*, *--state*, *--starttime* and *--endtime* filter as for *sacct*(1), by a job's end.
+
 *skelcast explain* _jobid_
-	Say what was predicted and changed for a job, and why.
+	Say what was predicted and changed for a job, and why. It takes _123_, _123\_4_ and _123+1_.
 
 *skelcast accuracy* [*--days* _count_]
 	Compare each source's predictions with actual runtimes, beside users' own limits and the mean of

@@ -5,6 +5,7 @@
 
 #include "core/digest.hpp"
 #include "core/files.hpp"
+#include "core/job/label.hpp"
 #include "core/prediction.hpp"
 #include "core/time.hpp"
 #include "tests/support/places.hpp"
@@ -51,6 +52,16 @@ TEST_CASE("a link to a pipe, as /dev/stdout is, is not replaced by a file") {
   std::filesystem::create_symlink(directory / "fifo", directory / "stdout");
   CHECK_THROWS_WITH(replace_file(directory / "stdout", "text"), Catch::Contains("device or pipe"));
   CHECK(std::filesystem::is_fifo(directory / "stdout"));
+}
+
+TEST_CASE("a job's label is named by its array's id, and by each task that it stands for") {
+  CHECK(count_tasks("1-9:2,12%4") == 6);
+  CHECK(count_tasks("1-3,7,1...") == 5);
+  for (const char* asked : {"12", "12_3", "12_20", "12_[1-9:2,20%4]"})
+    CHECK(is_named_by("12_[1-9:2,20%4]", asked));
+  for (const char* asked : {"1", "12_4", "112_3", "12+3"}) CHECK_FALSE(is_named_by("12_[1-9:2,20%4]", asked));
+  CHECK(leading_id("12+1") == JobId{12});
+  for (const char* text : {"", "12_", "12.0", "_1", "12_3x"}) CHECK_FALSE(leading_id(text));
 }
 
 }  // namespace skelcast::core

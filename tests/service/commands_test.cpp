@@ -65,7 +65,7 @@ TEST_CASE("explain gives the predictions, the placement and the actions") {
   CHECK(site.skelcast("explain 7 -nP").out == "fast|probe|00:01:00|00:00:51|00:01:23|some evidence\n");
   CHECK_THAT(site.skelcast("explain 7").out, Contains("shadow") && Contains("it finishes first"));
   CHECK(site.skelcast("explain 8").status == 1);
-  CHECK(site.skelcast("explain 7_2").status == 2);
+  CHECK(site.skelcast("explain 7x2").status == 2);
 }
 
 TEST_CASE("a skeleton is added, shown, exported, removed and imported again") {

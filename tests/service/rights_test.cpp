@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <thread>
 
+#include "core/account.hpp"
 #include "tests/cache/samples.hpp"
 #include "tests/service/site.hpp"
 
@@ -65,6 +66,20 @@ TEST_CASE("a shared skeleton can be read by all, and removed only by its owner")
   CHECK(site.ask(kBob, "cache.list").at("skeletons").empty());
 }
 
+TEST_CASE("the queue, ended jobs and an array's tasks are shown only to their owner") {
+  if (!can_be_other_users()) return;
+  Site site;
+  core::JobRecord task = sample_job(kAlice, 7);
+  task.label = "7_1";
+  site.cache.put_jobs(std::array{task}, std::array{sample_outcome(kAlice, 7)});
+  const json ever{{"from", 0}, {"until", 4'000'000'000}};
+  CHECK(site.ask(kAlice, "jobs", ever).at("jobs").size() == 1);
+  CHECK(site.ask(kBob, "jobs", ever).at("jobs").empty());
+  CHECK_THROWS_WITH(site.ask(kBob, "explain", {{"job", "7_1"}}), Contains("no record"));
+  CHECK(site.ask(kBob, "queue").at("jobs").at(0).at("user") == core::user_name(kBob));
+  CHECK_THROWS_WITH(site.ask(kBob, "queue", {{"user", "1001"}}), Contains("permission denied"));
+}
+
 TEST_CASE("jobs are explained, scored and plotted only for their owner") {
   if (!can_be_other_users()) return;
   Site site;
@@ -73,8 +88,8 @@ TEST_CASE("jobs are explained, scored and plotted only for their owner") {
   outcome.ending = core::Ending::completed;
   site.cache.put_jobs(std::array{sample_job(kAlice, 7)}, std::array{outcome});
 
-  CHECK(site.ask(kAlice, "explain", {{"job", 7}}).at("placement") == "fast");
-  CHECK_THROWS_WITH(site.ask(kBob, "explain", {{"job", 7}}), Contains("no record"));
+  CHECK(site.ask(kAlice, "explain", {{"job", "7"}}).at("placement") == "fast");
+  CHECK_THROWS_WITH(site.ask(kBob, "explain", {{"job", "7"}}), Contains("no record"));
   for (const auto& [user, jobs] : {std::pair{kAlice, 1U}, {kRoot, 1U}, {kBob, 0U}}) {
     CHECK(site.ask(user, "accuracy").at("sources").at(0).at("jobs") == jobs);
     const json report = site.ask(user, "report");
@@ -149,7 +164,7 @@ TEST_CASE("a malformed request is refused with its fault") {
   CHECK_THROWS_WITH(send("status", std::string(500'000, '[')), Contains("nested too deeply"));
   CHECK_THROWS_WITH(send("status", std::string(2 * kMebibyte, ' ')), Contains("are over"));
   CHECK_THROWS_WITH(send("explain", "{}"), Contains("lacks 'job'"));
-  CHECK_THROWS_WITH(send("explain", R"({"job": "seven"})"), Contains("wrong type"));
+  CHECK_THROWS_WITH(send("explain", R"({"job": [7]})"), Contains("wrong type"));
   CHECK_THROWS_WITH(send("history.import", "{}", "rubbish"), Contains("not a Skelcast"));
 }
 

@@ -171,4 +171,21 @@ nlohmann::json Site::document(const std::string& arguments) const {
   return nlohmann::json::parse(finished.out);
 }
 
+std::vector<daemon::QueuedJob> ScriptedControl::queue(std::optional<core::UserId> user) {
+  const core::JobRequest request{.user = user.value_or(core::UserId{0}), .partitions = "short,long"};
+  return {{.id = core::JobId{7}, .shown_id = "7", .name = "melt", .request = request, .is_running = true},
+          {.id = core::JobId{8}, .shown_id = "8_[2-9]", .name = "sweep", .request = {.user = request.user}}};
+}
+
+daemon::JobEstimate ScriptedControl::estimate(const daemon::Proposal& proposal) {
+  const std::scoped_lock lock{mutex_};
+  proposal_ = proposal;
+  return {.starts = {{"short"}}, .reason = "nothing like it has run"};
+}
+
+daemon::Proposal ScriptedControl::last_proposal() const {
+  const std::scoped_lock lock{mutex_};
+  return proposal_;
+}
+
 }  // namespace skelcast::test

@@ -47,6 +47,10 @@ class ScriptedControl : public daemon::Control {
   void survey_again(const std::vector<std::string>& /*nodes*/) override { ++surveys; }
   void pin(const std::vector<std::string>& /*nodes*/, const std::string& /*class_name*/) override { ++pins; }
   [[nodiscard]] daemon::TrialReport trial() const override { return {}; }
+  [[nodiscard]] std::vector<daemon::QueuedJob> queue(std::optional<core::UserId> user) override;
+  /// Abstains, and keeps the proposal.
+  [[nodiscard]] daemon::JobEstimate estimate(const daemon::Proposal& proposal) override;
+  [[nodiscard]] daemon::Proposal last_proposal() const;
   void start_trial(std::string /*skeleton*/, std::uint32_t /*ranks*/) override { ++trials; }
   void history_changed(core::UserId /*user*/) override { ++relearned; }
   void forget(core::UserId user) override { forgotten = user; }
@@ -72,6 +76,7 @@ class ScriptedControl : public daemon::Control {
   mutable std::mutex mutex_;
   core::ParsedSettings configuration_;
   std::string trouble_;
+  daemon::Proposal proposal_;
   mutable std::uint64_t passes_ = 0;
 };
 
