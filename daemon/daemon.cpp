@@ -258,6 +258,16 @@ TrialReport Daemon::trial() const {
   return trial_report_;
 }
 
+auto Daemon::between_passes(const auto& step) {
+  const std::scoped_lock turn{advice_turn_};
+  std::this_thread::sleep_until(next_advice_);
+  const std::scoped_lock lock{state_mutex_};
+  const auto began = Steady::now();
+  auto result = step();
+  next_advice_ = Steady::now() + (Steady::now() - began);
+  return result;
+}
+
 Advisor& Daemon::advisor() {
   if (context_.off()) throw std::runtime_error("Skelcast is off at this site");
   if (!nodes_) throw std::runtime_error("skelcastd has not seen the cluster yet; see skelcast status");
@@ -268,24 +278,20 @@ Advisor& Daemon::advisor() {
 }
 
 std::vector<QueuedJob> Daemon::queue(std::optional<core::UserId> user) {
-  const std::scoped_lock lock{state_mutex_};
-  return advisor().queue(user);
+  return between_passes([&] { return advisor().queue(user); });
 }
 
 JobEstimate Daemon::estimate(const Proposal& proposal) {
   // Passes go on while a worker reads the user's files.
-  const auto locked = [this](const auto& step) {
-    const std::scoped_lock lock{state_mutex_};
-    return step();
-  };
-  TrackedJob job = locked([&] { return advisor().imagine(proposal); });
+
+  TrackedJob job = between_passes([&] { return advisor().imagine(proposal); });
   Recogniser::Reading reading{std::make_shared<const worker::Recognised>(
       context_.worker.recognise(proposal.script, Recogniser::context_of(job)))};
   const auto runs =
-      locked([&] { return learner_.recogniser().runs_around(job, reading.recognised->script); });
+      between_passes([&] { return learner_.recogniser().runs_around(job, reading.recognised->script); });
   reading.check =
       context_.worker.check_inputs(proposal.request.user, reading.recognised->script.inputs, runs);
-  return locked([&] {
+  return between_passes([&] {
     learner_.recogniser().take(job, reading, context_.clock.now());
     return advisor().estimate(std::move(job));
   });

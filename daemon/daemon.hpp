@@ -45,6 +45,9 @@ class Daemon final : public Control {
  private:
   void reconfigure(core::SlurmConfiguration configuration);
   void steer(core::ClusterState seen);
+  /// Runs a step of a user's question under `state_mutex_`. Such steps take turns, and at most half of the
+  /// time.
+  auto between_passes(const auto& step);
   /// Needs `state_mutex_`.
   [[nodiscard]] Advisor& advisor();
   void keep_house();
@@ -61,6 +64,9 @@ class Daemon final : public Control {
   core::Seconds interval_{0};
   bool is_brisk_ = false;
   bool has_news_ = false;
+
+  std::mutex advice_turn_;
+  std::chrono::steady_clock::time_point next_advice_;
 
   Background quick_;
   Background slow_;

@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 #include <stdexcept>
@@ -83,17 +84,22 @@ void put_in_front(const char* variable, const std::string& entry) {
 }
 
 /// An MPI reads settings from `etc` there, which the guard in the loader does not see.
+bool is_trusted_with_settings(const fs::path& place, const TrustedUsers& trusted) {
+  const auto is_trusted = [&](const fs::path& path) { return !trusted.find_doubt(path); };
+  std::error_code absent;
+  const fs::path settings = place / "etc";
+  return is_trusted(place) && (!fs::exists(settings, absent) ||
+                               (is_trusted(settings) &&
+                                std::ranges::all_of(fs::directory_iterator{settings, absent}, is_trusted)));
+}
+
 void locate_installation(const trace::MpiSetup& job, const TrustedUsers& trusted) {
   for (const auto& [name, list] : job.settings) {
     if (!trace::locates_installation(name) || launcher_decides(name)) continue;
     std::vector<std::string> places;
     std::istringstream entries{list};
     for (std::string place; std::getline(entries, place, ':');) {
-      std::error_code absent;
-      const fs::path settings = fs::path{place} / "etc";
-      if (place.starts_with('/') && !trusted.find_doubt(place) &&
-          !(fs::exists(settings, absent) && trusted.find_doubt(settings)))
-        places.push_back(place);
+      if (place.starts_with('/') && is_trusted_with_settings(place, trusted)) places.push_back(place);
     }
     // Only one of these is read as a list.
     if (name != "FI_PROVIDER_PATH" && places.size() > 1) places.resize(1);

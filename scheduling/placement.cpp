@@ -56,20 +56,21 @@ void mark_risky(std::span<Prospect> prospects, const PlacementPolicy& policy) {
   }
 }
 
-bool predicted_alike(std::span<const Prospect> prospects, const PlacementPolicy& policy) {
+/// Of the medians that there are.
+std::pair<Seconds, Seconds> fastest_and_slowest(std::span<const Prospect> prospects) {
   Seconds fastest = Seconds::max();
   Seconds slowest{0};
   for (const Prospect& prospect : prospects) {
     fastest = std::min(fastest, prospect.median_or(fastest));
     slowest = std::max(slowest, prospect.median_or(slowest));
   }
-  return slowest <= fastest * (1 + policy.alike_within);
+  return {fastest, slowest};
 }
 
 Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest& request,
                     const PlacementPolicy& policy) {
   const Prospect& first_free = *std::ranges::min_element(prospects, {}, &Prospect::wait);
-  if (prospects.size() == 1 || !request.may_narrow || (!request.current && request.moves_left == 0))
+  if (prospects.size() == 1 || !request.may_narrow || (!request.current && !request.may_move))
     return {&first_free, PlacementReason::no_choice};
   if (std::ranges::count_if(prospects, &Prospect::predicted) < 2) {
     return {&first_free, PlacementReason::too_little_evidence};
@@ -79,8 +80,9 @@ Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest&
     return prospect.risky ? Seconds::max() : prospect.finish;
   };
   const Prospect& best = *std::ranges::min_element(prospects, {}, safe_finish);
+  const auto [fastest, slowest] = fastest_and_slowest(prospects);
   if (std::ranges::none_of(prospects, &Prospect::risky)) {
-    if (predicted_alike(prospects, policy)) return {&first_free, PlacementReason::classes_alike};
+    if (slowest <= fastest * (1 + policy.alike_within)) return {&first_free, PlacementReason::classes_alike};
     if (!first_free.predicted() && first_free.wait < best.wait) {
       return {&first_free, PlacementReason::too_little_evidence};
     }
@@ -89,11 +91,12 @@ Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest&
   const auto is_current = [&](const Prospect& prospect) { return prospect.option->id == request.current; };
   const auto current = std::ranges::find_if(prospects, is_current);
   if (current != prospects.end() && &*current != &best) {
-    const bool is_worth_a_queue =
-        current->risky || !current->predicted() ||
-        (request.moves_left > 1 && current->finish > best.finish * (1 + policy.hysteresis));
+    // Each move brings it nearer to being widened, which on average costs it half of the difference between
+    // classes.
+    const Seconds least_gain = std::max(policy.hysteresis * best.finish, (slowest - fastest) / 2);
+    const bool is_worth_a_queue = safe_finish(*current) > best.finish + least_gain;
     if (best.wait > Seconds{0} && !is_worth_a_queue) return {&*current, PlacementReason::not_worth_moving};
-    if (request.moves_left == 0) return {&first_free, PlacementReason::no_choice};
+    if (!request.may_move) return {&first_free, PlacementReason::no_choice};
   }
   const bool passed_over = std::ranges::min_element(prospects, {}, &Prospect::finish)->risky;
   return {&best, passed_over ? PlacementReason::avoids_overrun : PlacementReason::earliest_finish};

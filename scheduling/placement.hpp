@@ -31,9 +31,8 @@ struct PlacementRequest {
   std::optional<core::NodeClassId> current;
   /// Otherwise it is only booked, where Slurm will start it.
   bool may_narrow = true;
-  /// The last is kept for idle nodes. Without any, it stays where it is until such nodes are worth widening
-  /// it for.
-  std::uint32_t moves_left = 2;
+  /// Otherwise it can only stay where it is, or be widened.
+  bool may_move = true;
 };
 
 enum class PlacementReason : std::uint8_t {
@@ -61,7 +60,8 @@ struct PlacementPolicy {
   double runtime_quantile = 0.7;
   /// Classes whose medians are within this share of each other are not worth telling apart.
   double alike_within = 0.1;
-  /// A waiting job moves to another queue only to finish this much sooner. To idle nodes it always moves.
+  /// A waiting job moves to another queue only to finish at least this much sooner. To idle nodes it always
+  /// moves.
   double hysteresis = 0.1;
   /// A class is avoided where the chance of reaching the time limit is this much above the safest class's.
   double overrun_risk = 0.1;

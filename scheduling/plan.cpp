@@ -20,7 +20,7 @@ PlacementRequest placement_request(const WaitingJob& job, const Availability& av
   PlacementRequest request{.time_limit = job.request->time_limit,
                            .current = job.placed_on,
                            .may_narrow = may_place(job),
-                           .moves_left = kMaxMoves - std::min(job.moves, kMaxMoves)};
+                           .may_move = job.moves < kMaxMoves};
   const std::vector<core::Seconds>& least_waits = availability.least_waits(*job.fit, request.time_limit);
   request.options.reserve(least_waits.size());
   for (const ClassFit& on : job.fit->classes) {

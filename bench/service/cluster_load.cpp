@@ -158,4 +158,30 @@ void load_the_queue() {
   watch_passes(cluster, submitted);
 }
 
+void time_answers() {
+  constexpr int kWaiting = 10'000;
+  constexpr int kQuestions = 15;
+  if (!test::can_run_clusters()) return;
+  const test::Cluster cluster = test::Cluster::start("");
+  fill_the_nodes(cluster);
+  import_history(cluster);
+  for (const std::string_view user : kAccounts)
+    submit_jobs(cluster, 0, kWaiting / static_cast<int>(kAccounts.size()), 3, user);
+  test::wait_until("the daemon sees every job",
+                   [&] { return daemon_status(cluster).at("jobs").at("pending") >= kWaiting; });
+  fmt::print("| With {} jobs waiting | Median ms | Worst ms |\n| --- | --: | --: |\n", kWaiting);
+  for (const char* command :
+       {"skelcast queue", "skelcast estimate -t 30 --wrap true", "squeue --me --start"}) {
+    std::vector<double> milliseconds;
+    milliseconds.reserve(kQuestions);
+    for (int count = 0; count < kQuestions; ++count) {
+      milliseconds.push_back(std::stod(cluster.ask(fmt::format(
+          "sleep 0.3; start=$(date +%s%N); {} >/dev/null && echo $((($(date +%s%N) - start) / 1000000))",
+          command))));
+    }
+    fmt::print("| `{}` | {:.0f} | {:.0f} |\n", command, percentile(milliseconds, 0.5),
+               percentile(milliseconds, 1));
+  }
+}
+
 }  // namespace skelcast::bench

@@ -1,4 +1,4 @@
-// bench-service [job-submit|sbatch|queue]...: what Skelcast costs slurmctld and its users.
+// bench-service [job-submit|sbatch|queue|answers]...: what Skelcast costs slurmctld and its users.
 
 #include <fmt/format.h>
 
@@ -14,11 +14,12 @@ int main(int argc, char** argv) {
   namespace bench = skelcast::bench;
   const std::map<std::string_view, void (*)()> parts{{"job-submit", bench::time_job_submit},
                                                      {"sbatch", bench::compare_sbatch_rates},
-                                                     {"queue", bench::load_the_queue}};
+                                                     {"queue", bench::load_the_queue},
+                                                     {"answers", bench::time_answers}};
   std::vector<std::string_view> chosen(argv + 1, argv + argc);
-  if (chosen.empty()) chosen = {"job-submit", "sbatch", "queue"};
+  if (chosen.empty()) chosen = {"job-submit", "sbatch", "queue", "answers"};
   if (!std::ranges::all_of(chosen, [&](std::string_view name) { return parts.contains(name); })) {
-    fmt::print(stderr, "usage: scripts/bench service [job-submit|sbatch|queue]...\n");
+    fmt::print(stderr, "usage: scripts/bench service [job-submit|sbatch|queue|answers]...\n");
     return 2;
   }
   try {

@@ -129,6 +129,7 @@ double Advisor::priority_of_new_job(core::UserId user) const {
 
 std::pair<std::optional<Moment>, std::optional<core::NodeClassId>> Advisor::start_of(
     const TrackedJob& job) const {
+  if (!can_be_forecast(job.slurm.request)) return {};
   scheduling::Jobs jobs = queue_.jobs;
   scheduling::WaitingJob added = describe_waiting(job, context_, nodes_);
   added.penalised = context_.health.penalties.contains(job.slurm.request.user);
@@ -151,8 +152,7 @@ std::pair<std::optional<Moment>, std::optional<core::NodeClassId>> Advisor::star
   const auto [index, decision] = decision_at(plain + added.site_factor);
   jobs.waiting[index].placed_on = decision.placed_on;
   const auto start = scheduling::forecast_queue(nodes_, jobs, {context_.active(), index})[index].start;
-  return {start && can_be_forecast(job.slurm.request) ? std::optional{moment_after(*start)} : std::nullopt,
-          decision.placed_on};
+  return {start ? std::optional{moment_after(*start)} : std::nullopt, decision.placed_on};
 }
 
 std::vector<OtherSize> Advisor::other_sizes_of(const TrackedJob& job, std::optional<core::NodeClassId> on) {
@@ -193,7 +193,8 @@ JobEstimate Advisor::estimate(TrackedJob job) {
   if (!start) answer.reason = can_be_forecast(job.slurm.request) ? kNoStart : kOnlySlurmKnows;
   if (!answer.runtime) answer.reason = why_unpredicted(job);
 
-  constexpr std::size_t kMostPartitions = 8;
+  constexpr int kMostOtherPartitions = 7;
+  int tried = 0;
   const core::JobRequest asked = job.slurm.request;
   for (const core::SlurmPartition& partition : nodes_.state().partitions) {
     const core::Seconds longest =
@@ -201,12 +202,15 @@ JobEstimate Advisor::estimate(TrackedJob job) {
     if (partition.name == asked.partitions) {
       if (asked.time_limit > longest)
         answer.warnings.push_back("its limit is over the partition's " + core::format_duration(longest));
-      if (answer.suggested_limit > longest) answer.suggested_limit = longest;
-    } else if (partition.up && !partition.restricted && answer.starts.size() < kMostPartitions) {
+      if (answer.suggested_limit <= longest) continue;
+      answer.warnings.push_back("a safe limit is more than the partition allows, so it may not finish there");
+      answer.suggested_limit = longest;
+    } else if (partition.up && !partition.restricted && tried < kMostOtherPartitions) {
       core::JobRequest& request = job.slurm.request;
       request.partitions = partition.name;
       request.time_limit = asked.limit_is_default ? partition.default_time : asked.time_limit;
-      if (request.time_limit > longest) continue;
+      if (request.time_limit > longest || !nodes_.nodes_needed(request, nodes_.fit(request).nodes)) continue;
+      ++tried;
       judge_eligibility(job, context_.settings());
       learner_.predictor().refresh(job, nodes_);
       job.slurm.mark.placed_on.reset();

@@ -102,6 +102,7 @@ void Learner::relearn(core::UserId user) {
 void Learner::forget(core::UserId user) {
   predictor_.forget(user);
   prober_.forget(user);
+  recogniser_.forget(user);
   recent_.remove_if([&](const TrackedJob& job) {
     if (job.slurm.request.user == user) worth_placing_.erase(job.submitted_as.submit_key);
     return job.slurm.request.user == user;

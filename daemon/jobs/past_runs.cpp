@@ -11,6 +11,12 @@ namespace {
 constexpr std::size_t kMaxRunsPerPlace = 256;
 constexpr std::size_t kMaxPlaces = 100'000;
 
+/// A file's numbers do not show all that an edit changed, so here only the launch lines may differ.
+core::Digest exact_form_of(const core::JobFeatures& job) {
+  const core::Digest form = core::form_of(job);
+  return form.known() ? form.with(job.work.inputs) : form;
+}
+
 }  // namespace
 
 core::Digest place_of(const core::JobFeatures& job) { return job.directory.with(core::raw(job.user)); }
@@ -23,11 +29,15 @@ void PastRuns::add(const core::Outcome& outcome) {
   std::deque<Run>& runs = runs_[place_of(job)];
   if (runs.size() == kMaxRunsPerPlace) runs.pop_front();
   Run& run = runs.emplace_back(Run{outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed),
-                                   outcome.ended, job.work.submission, job.work.case_key});
+                                   outcome.ended, job.work.submission, job.work.case_key, job.user});
   if (outcome.ending != core::Ending::completed) return;
   run.work = job.work.case_key.with(job.work.inputs);
-  run.form = core::form_of(job);
+  run.form = exact_form_of(job);
   run.numbers = core::numbers_of(job);
+}
+
+void PastRuns::forget(core::UserId user) {
+  std::erase_if(runs_, [&](const auto& place) { return place.second.front().user == user; });
 }
 
 const std::deque<PastRuns::Run>& PastRuns::beside(const core::JobFeatures& job) const {
@@ -38,7 +48,7 @@ const std::deque<PastRuns::Run>& PastRuns::beside(const core::JobFeatures& job) 
 
 Precedent PastRuns::precedent_for(const core::JobFeatures& job, core::Instant since) const {
   const core::Digest work = job.work.case_key.with(job.work.inputs);
-  const core::Digest form = core::form_of(job);
+  const core::Digest form = exact_form_of(job);
   const std::vector<double> numbers = core::numbers_of(job);
   bool has_smaller = false;
   bool has_larger = false;

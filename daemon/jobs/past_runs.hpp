@@ -13,7 +13,7 @@ namespace skelcast::daemon {
 /// What completed runs show of a job's inputs.
 enum class Precedent : std::uint8_t {
   none,
-  /// It differs from them only in numbers, and each lies between those of two of them.
+  /// It differs from them only in numbers on its launch lines, and each lies between those of two of them.
   between,
   same,
 };
@@ -27,13 +27,15 @@ class PastRuns {
     core::Instant end;
     core::Digest submission;
     core::Digest case_key;
-    /// Of the case and its inputs, and of those without their numbers. Unknown unless the run completed.
+    core::UserId user{};
+    /// Of the case and its inputs, and of that without its numbers. Unknown unless the run completed.
     core::Digest work;
     core::Digest form;
     std::vector<double> numbers;
   };
 
   void add(const core::Outcome& outcome);
+  void forget(core::UserId user);
 
   [[nodiscard]] const std::deque<Run>& beside(const core::JobFeatures& job) const;
 

@@ -38,6 +38,9 @@ void adopt(TrackedJob& job, const recognition::Recognition& script) {
   if (request.array && !request.array_task) work.case_key = {};
   work.program = script.application;
   work.series = script.series;
+  // More threads of one task are one series, and more tasks of so many threads another.
+  if (request.cpus_per_task > 1 && work.series.known())
+    work.series = work.series.with(request.processors > request.cpus_per_task ? request.cpus_per_task : 1);
   job.record.features.parameters = script.parameters;
   if (!script.programs.empty()) job.record.programs = script.programs;
 }

@@ -25,6 +25,7 @@ class Recogniser {
 
   /// Files written while a job ran are its outputs, and are left out of later fingerprints.
   void note_run(const core::Outcome& outcome) { past_runs_.add(outcome); }
+  void forget(core::UserId user) { past_runs_.forget(user); }
 
   [[nodiscard]] static recognition::JobContext context_of(const TrackedJob& job);
 

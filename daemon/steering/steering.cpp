@@ -195,6 +195,7 @@ void Steering::update(TrackedJob& job, const slurm::Levers& wanted, core::Instan
     slurm::apply(change, job.slurm);
     job.factor_was_sent = true;
     job.deferred_until = {};
+    if (change.begins_now) job.slurm.begin = std::min(job.slurm.begin, now);
   } catch (const slurm::SlurmError& error) {
     // Most often the job has just started.
     spdlog::debug("{}", error.what());

@@ -18,7 +18,9 @@ extern "C" {
 #include <array>
 #include <climits>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -116,6 +118,20 @@ bool has_own_component_path(spank_t spank) {
           !TaskVariable{spank, core::kStageVariable}.is_set());
 }
 
+/// The same in the owner's parameter file, which Open MPI ranks below the environment. Call it as the owner.
+bool has_component_path_in_file(spank_t spank) {
+  BoundedText path;
+  path << TaskVariable{spank, "HOME"}.value() << "/.openmpi/mca-params.conf";
+  std::FILE* file = std::fopen(path.c_str(), "re");
+  if (file == nullptr) return false;
+  std::array<char, BoundedText::kCapacity> line{};
+  bool is_set = false;
+  while (!is_set && std::fgets(line.data(), static_cast<int>(line.size()), file) != nullptr)
+    is_set = std::strcspn(line.data(), "#") > std::string_view{line.data()}.find("component_path");
+  std::fclose(file);
+  return is_set;
+}
+
 /// `skelcast record -- srun ...` inside a job has set all that it needs.
 bool is_traced_by_user(spank_t spank) { return TaskVariable{spank, core::kDirectoryVariable}.is_set(); }
 
@@ -211,7 +227,7 @@ SKELCAST_EXPORTED int slurm_spank_user_init(spank_t /*spank*/, int /*count*/, ch
 // Runs in the task's own process, as the job's owner, just before the program starts.
 SKELCAST_EXPORTED int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
   using namespace skelcast::plugin;
-  if (traced_step && !traced_step->component_path.view().empty()) {
+  if (traced_step && !traced_step->component_path.view().empty() && !has_component_path_in_file(spank)) {
     spank_setenv(spank, skelcast::core::kComponentPathVariable, traced_step->component_path.c_str(), 1);
     spank_setenv(spank, skelcast::core::kStageVariable, traced_step->courier.stage.c_str(), 1);
     preload_if_mpich(spank, beside_plugin("").view());

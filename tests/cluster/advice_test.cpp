@@ -30,7 +30,8 @@ TEST_CASE("estimate knows a script by its earlier run, and the queue and jobs sh
   const core::JobId array = cluster.submit("-t1 --hold --array 1-4", "true");
   cluster.ask(fmt::format("scontrol release {}_1", text(array)));
   const auto shown = [&](const std::string& command, std::string_view user = kUser) {
-    return cluster.ask(fmt::format("skelcast {} -nP -j {} | cut -d'|' -f1", command, text(array)), user);
+    return cluster.ask(
+        fmt::format("set -o pipefail; skelcast {} -nP -j {} | cut -d'|' -f1", command, text(array)), user);
   };
   wait_until("the queue has the waiting tasks", [&] { return shown("queue") == text(array) + "_[2-4]"; });
   CHECK(shown("queue", kOtherUser).empty());

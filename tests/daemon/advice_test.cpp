@@ -54,7 +54,7 @@ TEST_CASE_METHOD(KnownSolver,
   const std::vector<daemon::QueuedJob> listed = daemon->queue(kAnn);
   REQUIRE(listed.size() == ids.size());
   std::map<core::JobId, core::Instant> started;
-  while (started.size() < ids.size()) {
+  for (int pass = 0; pass < 1000 && started.size() < ids.size(); ++pass) {
     step();
     for (const core::SlurmJob& job : slurm.cluster.jobs) {
       if (job.state != core::JobState::pending && std::ranges::count(ids, job.id) > 0)

@@ -48,21 +48,26 @@ TEST_CASE_METHOD(Campaign,
 
 TEST_CASE_METHOD(Campaign,
                  "a new case is placed only between cases that completed, and well within its limit") {
-  slurm.decks[{kAnn, "solver"}].is_measured = true;
-  for (const double length : {1.0, 2.0, 3.0, 4.0}) run_case(kAnn, length);
-  const auto is_placed = [&](double length, core::Seconds limit) {
-    slurm.decks[{kAnn, "solver"}].length = length;
-    const core::JobId id = slurm.sbatch(request_of(kAnn, 1, limit), "solver");
+  const auto script_for = [&](int size) {
+    std::string script = fmt::format("solver {}", size);
+    slurm.scripts[script] = {0s, size * 10s};
+    return script;
+  };
+  for (const int size : {10, 20, 30, 40}) run(request_of(kAnn), script_for(size));
+  const auto is_placed = [&](int size, core::Seconds limit) {
+    const core::JobId id = slurm.sbatch(request_of(kAnn, 1, limit), script_for(size));
     slurm.at(id).waits_for = core::Wait::release;
     run_for(20s);
     const bool is_narrowed = slurm.at(id).narrowed();
     slurm.cancel(id);
     return is_narrowed;
   };
-  CHECK(is_placed(2.5, 1h));
-  CHECK_FALSE(is_placed(2.5, 10min));
-  CHECK_FALSE(is_placed(4.5, 1h));
-  CHECK_FALSE(is_placed(0.5, 1h));
+  CHECK(is_placed(25, 1h));
+  CHECK_FALSE(is_placed(25, 10min));
+  CHECK_FALSE(is_placed(45, 1h));
+  CHECK_FALSE(is_placed(5, 1h));
+  slurm.decks[{kAnn, "solver"}].length = 1.1;
+  CHECK_FALSE(is_placed(25, 1h));
 }
 
 TEST_CASE_METHOD(

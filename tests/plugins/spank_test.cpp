@@ -120,6 +120,8 @@ TEST_CASE("a job that tells Open MPI where its components are is left alone") {
 
   CHECK(output_of_job(cluster, cluster.submit("", "OMPI_MCA_mca_base_component_path=/opt srun ./report")) ==
         " \n");
+  cluster.ask("mkdir .openmpi && echo mca_base_component_path = /opt >.openmpi/mca-params.conf");
+  CHECK(output_of_job(cluster, cluster.submit("", "HOME=$PWD srun ./report")) == " \n");
 }
 
 TEST_CASE(

@@ -70,7 +70,7 @@ TEST_CASE_METHOD(Site, "record notes the MPI that a module chose, and the transp
 
 TEST_CASE_METHOD(Site, "record notes the transports that a user's own parameter file chose") {
   REQUIRE(
-      shell(fmt::format("mkdir .openmpi && printf '# mine\\nbtl = self,tcp\\n' >.openmpi/mca-params.conf && "
+      shell(fmt::format("mkdir .openmpi && printf '# mine\\nbtl = self,tcp \\n' >.openmpi/mca-params.conf && "
                         "HOME=$PWD skelcast record -o a.skel -- {} {} clocked 0.02",
                         mpirun(2), shell_word(built_path("bench/programs/skelcast-shapes").string())))
           .status == 0);

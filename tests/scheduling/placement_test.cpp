@@ -72,16 +72,14 @@ TEST_CASE("a job is not narrowed without a reason") {
   CHECK_FALSE(place(free_after(0s, 0s), {}).node_class);
 }
 
-TEST_CASE("a job keeps its last move for idle nodes, and is not widened for want of one") {
+TEST_CASE("a job that has no move left stays, until waiting costs it more than a slower class would") {
   PlacementRequest request = taking(100s, 300s);
   request.current = kFast;
+  request.may_move = false;
+  CHECK(place(free_after(280s, 10s), request).node_class == kFast);
+  CHECK_FALSE(place(free_after(1h, 10s), request).node_class);
+  request.may_move = true;
   CHECK(place(free_after(1h, 10s), request).node_class == kSlow);
-  request.moves_left = 1;
-  CHECK(place(free_after(1h, 10s), request).node_class == kFast);
-  CHECK(place(free_after(1h, 0s), request).node_class == kSlow);
-  request.moves_left = 0;
-  CHECK(place(free_after(1h, 10s), request).node_class == kFast);
-  CHECK_FALSE(place(free_after(1h, 0s), request).node_class);
 }
 
 TEST_CASE("a small gain moves a job to idle nodes but not to another queue") {

@@ -37,7 +37,9 @@ void for_each_file_parameter(const auto& visit) {
       char* name = line.data() + std::strspn(line.data(), " \t");
       char* name_end = name + std::strcspn(name, " \t=");
       char* value = name_end + std::strspn(name_end, " \t=\"'");
-      value[std::strcspn(value, " \t\r\n\"'")] = '\0';
+      char* value_end = value + std::strcspn(value, "\r\n\"'");
+      while (value_end > value && (value_end[-1] == ' ' || value_end[-1] == '\t')) --value_end;
+      *value_end = '\0';
       *name_end = '\0';
       visit(path.data(), name, value);
     }

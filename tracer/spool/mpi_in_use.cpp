@@ -62,7 +62,8 @@ trace::MpiSetup describe_mpi(std::string_view library, trace::MpiAbi abi) {
     if (trace::is_transport_setting(name, value)) setup.settings.emplace(name, value);
   }
   if (abi != trace::MpiAbi::open_mpi) return setup;
-  for_each_file_parameter([&](std::string_view from, const char* parameter, const char* value) {
+  for_each_file_parameter([&](std::string_view from, const char* parameter, std::string value) {
+    std::erase(value, ' ');
     // A replay reads the installation's own file itself, and that may differ from node to node.
     const std::string name = std::string{"OMPI_MCA_"} + parameter;
     if (!from.ends_with("/openmpi-mca-params.conf") && trace::is_transport_setting(name, value))

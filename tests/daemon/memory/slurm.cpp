@@ -63,7 +63,7 @@ core::JobId MemorySlurm::sbatch(const core::JobRequest& request, const std::stri
   core::SlurmJob job{.id = core::JobId{++last_id_},
                      .request = request,
                      .name = script,
-                     .work_dir = "/project/" + script,
+                     .work_dir = "/project/" + script.substr(0, script.find(' ')),
                      .excluded_nodes = request.excluded_nodes,
                      .submitted = now(),
                      .begin = now()};

@@ -15,7 +15,8 @@ namespace skelcast::test {
 inline constexpr core::UserId kServiceUser{999};
 inline constexpr std::uint32_t kCpusPerNode = 4;
 
-/// What a script does. Its times are those of a node of speed 1.
+/// What a script does. One named such as `solver 20` runs that program with that number. Its times are those
+/// of a node of speed 1.
 struct Script {
   core::Seconds outside{0};
   /// Zero for a script without MPI.
@@ -28,8 +29,6 @@ struct Deck {
   /// What it multiplies the script's times by.
   double length = 1;
   bool readable = true;
-  /// The length is a number in its text.
-  bool is_measured = false;
 };
 
 struct Submitted {

@@ -18,11 +18,15 @@ core::Digest digest_of_deck(const Deck& deck) { return core::digest_of(std::to_s
 
 worker::Recognised MemoryWorker::recognise(const std::string& script,
                                            const recognition::JobContext& context) {
+  const std::string program = script.substr(0, script.find(' '));
+  std::vector<core::Parameter> parameters;
+  if (program != script) parameters.push_back({"size", std::stod(script.substr(program.size()))});
   return {{.work = core::digest_of(script),
-           .application = core::digest_of(script),
-           .series = core::digest_of(script),
-           .programs = {script},
-           .inputs = {.files = {script}},
+           .application = core::digest_of(program),
+           .series = core::digest_of(program),
+           .programs = {program},
+           .inputs = {.files = {program}},
+           .parameters = parameters,
            .request = {.container = context.request.container, .script = slurm_.scripts.at(script).limit}},
           {core::digest_of_command(script, 0)}};
 }
@@ -31,12 +35,8 @@ worker::InputCheck MemoryWorker::check_inputs(core::UserId owner, const recognit
                                               const std::vector<recognition::RunSpan>& /*runs*/) {
   const Deck deck = slurm_.decks[{owner, inputs.files.front()}];
   if (!deck.readable) return {.fingerprint = {.complete = false}};
-  worker::InputCheck check{.fingerprint = {.digest = digest_of_deck(deck), .complete = true},
-                           .as_traced = {digest_of_deck(deck).low}};
-  if (!deck.is_measured) return check;
-  check.fingerprint.shape = core::digest_of("run N");
-  check.measures = {deck.length};
-  return check;
+  return {.fingerprint = {.digest = digest_of_deck(deck), .complete = true},
+          .as_traced = {digest_of_deck(deck).low}};
 }
 
 worker::EncodedSkeleton MemoryWorker::record(const core::JobRequest& request, const std::string& script,
