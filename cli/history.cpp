@@ -7,6 +7,7 @@
 #include "cli/answer_fields.hpp"
 #include "cli/command.hpp"
 #include "cli/daemon_client.hpp"
+#include "cli/log_source.hpp"
 #include "core/account.hpp"
 #include "simulator/log/job_log.hpp"
 #include "skeleton_cache/records.hpp"
@@ -47,8 +48,9 @@ std::string some_of(const std::vector<std::string>& names) {
   return fmt::format("'{}'{}", fmt::join(named, "', '"), named.size() < names.size() ? " and others" : "");
 }
 
-int import_log(const std::string& file, const std::optional<std::string>& only_user, const Output& output) {
-  simulator::JobLog log = simulator::read_job_log(file);
+int import_log(const LogSource& source, const std::optional<std::string>& only_user, const Output& output) {
+  simulator::JobLog log = source.read();
+  for (const std::string& warning : log.warnings) fmt::print(stderr, "skelcast: warning: {}\n", warning);
   if (only_user && !core::find_user(*only_user)) {
     throw UsageError(fmt::format("there is no user named '{}'", *only_user));
   }
@@ -64,21 +66,25 @@ int import_log(const std::string& file, const std::optional<std::string>& only_u
     throw std::runtime_error(
         fmt::format("{}: it names no user with an account here. Export the log "
                     "with a User or UID column, or give its jobs to one user with --as",
-                    file));
+                    source.name()));
   }
   const std::size_t imported = send_outcomes(outcomes);
-  const json summary{{"imported", imported},
-                     {"already_known", outcomes.size() - imported},
-                     {"unfinished", log.skipped},
-                     {"without_account", log.jobs.size() - outcomes.size()},
+  const json summary{{"imported", imported},      {"already_known", outcomes.size() - imported},
+                     {"unfinished", log.skipped}, {"rows_left_out", log.passed_over},
+                     {"warnings", log.warnings},  {"without_account", log.jobs.size() - outcomes.size()},
                      {"unknown_users", unknown}};
   if (output.json) {
     print_json(summary);
     return 0;
   }
+  std::vector<std::string> other_rows;
+  other_rows.reserve(log.passed_over.size());
+  for (const auto& [reason, rows] : log.passed_over)
+    other_rows.push_back(fmt::format("{}: {}", reason, rows));
   field::print_facts({{"Imported", field::text(summary.at("imported"))},
                       {"Already known", field::text(summary.at("already_known"))},
                       {"Never ran or not ended", field::text(summary.at("unfinished"))},
+                      {"Other rows left out", fmt::format("{}", fmt::join(other_rows, ", "))},
                       {"Of users with no account", field::text(summary.at("without_account"))},
                       {"Users with no account", unknown.empty() ? "" : some_of(unknown)}},
                      output);
@@ -86,15 +92,13 @@ int import_log(const std::string& file, const std::optional<std::string>& only_u
 }
 
 void declare(Options& options) {
-  const std::vector<std::string> examples{
-      "sacct -aXP -S now-90days -o "
-      "JobID,User,JobName,Partition,Submit,Start,End,Timelimit,NCPUS,NNodes,State >jobs.txt",
-      "skelcast history import jobs.txt"};
+  const std::vector<std::string> examples{"skelcast history import",
+                                          "skelcast history import jobs.txt --timezone Europe/Berlin"};
   Options importing = options.subcommand("import", "Learn from a site's past jobs (administrators)");
-  const auto file = importing.argument<std::string>("LOG", "sacct -P output or SWF, plain or gzipped");
+  const LogSource source(importing);
   const auto user = importing.option<std::string>("--as", "Count every job as this user's");
   importing.examples(examples);
-  importing.runs([=](const Output& output) { return import_log(*file, *user, output); });
+  importing.runs([=](const Output& output) { return import_log(source, *user, output); });
   options.examples(examples);
 }
 

@@ -1,6 +1,7 @@
 // `skelcast nodes classify`: groups hwloc topology files by their hardware.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -46,7 +47,10 @@ std::vector<clustering::CataloguedClass> classify_files(const std::vector<std::s
 
   std::vector<clustering::CataloguedClass> classes;
   for (const clustering::Members& members : clustering::group_by_hardware(machines)) {
-    const clustering::Hardware& hardware = machines[members.front()];
+    // A file that records no devices says nothing about those of its class.
+    const auto recorded = std::ranges::find_if(
+        members, [&](std::size_t member) { return machines[member].devices.has_value(); });
+    const clustering::Hardware& hardware = machines[recorded != members.end() ? *recorded : members.front()];
     const core::NodeClassId id{static_cast<std::uint32_t>(classes.size() + 1)};
     core::NodeClass node_class{.name = clustering::automatic_name(id),
                                .hardware = clustering::describe(hardware)};

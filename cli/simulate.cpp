@@ -3,11 +3,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/split.hpp>
 #include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/log_source.hpp"
 #include "cli/simulate_report.hpp"
 #include "core/hostlist.hpp"
 #include "simulator/class_model.hpp"
@@ -22,7 +24,7 @@ constexpr std::uint32_t kMaxProcessors = 1'000'000'000;
 constexpr double kMaxBonusHours = 24 * 365;
 
 struct Request {
-  std::string log;
+  LogSource log;
   std::optional<std::string> policy;
   std::optional<std::uint32_t> processors;
   std::optional<std::uint32_t> seeds;
@@ -149,15 +151,17 @@ void print_introduction(const Request& request, const simulator::JobLog& log,
                         const simulator::Workload& workload) {
   const bool size_is_known = request.processors || request.partitions || log.processors;
   fmt::print("{} jobs on {} processors{}.\n", workload.jobs.size(), workload.processors,
-             size_is_known ? "" : " (the most in use at once; set another size with --processors)");
+             size_is_known ? "" : " (inferred from the log; set another size with --processors)");
   if (workload.gpus > 0) fmt::print("The machine has {} GPUs.\n", workload.gpus);
   if (!workload.parts.empty()) fmt::print("Its partitions form {} separate parts.\n", workload.parts.size());
   if (const auto& weights = workload.priority) {
     fmt::print("Priority weights: age {}, fair share {}, size {}.\n", weights->site.age, weights->fair_share,
                weights->job_size);
   }
-  if (const std::size_t left_out = log.skipped + workload.dropped; left_out > 0) {
-    fmt::print("{} more were left out: unfinished, without a runtime or limit, or too wide.\n", left_out);
+  for (const auto& [reason, rows] : rows_left_out(log, workload)) {
+    std::string words = reason;
+    std::ranges::replace(words, '_', ' ');
+    fmt::print("Left out, {}: {}.\n", words, rows);
   }
   if (workload.limits_assumed > 0) {
     fmt::print("{} have no Timelimit, and were given the longest time in their partition.\n",
@@ -171,6 +175,13 @@ void print_introduction(const Request& request, const simulator::JobLog& log,
 }
 
 void compare_with_log(Report& report) {
+  report.warnings.insert(report.warnings.end(), report.log.warnings.begin(), report.log.warnings.end());
+  if (report.workload.peak_processors > report.workload.processors) {
+    report.warnings.push_back(
+        fmt::format("the log has up to {} processors in use at once, which looks like rows that overlap "
+                    "wrongly, so {} are simulated; give the true size with --processors",
+                    report.workload.peak_processors, report.workload.processors));
+  }
   if (!report.log.has_starts) {
     report.warnings.emplace_back(
         "the log has no start times, so the simulated waits cannot be checked against it");
@@ -187,7 +198,7 @@ int simulate_log(const Request& request, const Output& output) {
   const auto policies = chosen_policies(request);
   const simulator::MachineSize size = machine_size(request);
   const SiteRules rules = site_rules(request);
-  const simulator::JobLog log = simulator::read_job_log(request.log);
+  const simulator::JobLog log = request.log.read();
   simulator::Workload workload =
       simulator::with_opted_out(simulator::prepare_workload(log, size), request.opt_out.value_or(0));
   workload.priority = rules.priority;
@@ -217,12 +228,12 @@ int simulate_log(const Request& request, const Output& output) {
 }
 
 void declare(Options& options) {
-  auto log = options.argument<std::string>("LOG", "SWF, `sacct -P` output or CSV; plain or gzipped");
+  const LogSource log(options);
   auto policy = options.option<std::string>(
       "--policy",
       "easy, easy++, perfect-sjbf, skelcast, or one that --levers shows (default: compare the four)");
   auto processors = options.option<std::uint32_t>(
-      "--processors", "The machine's size (default: the log's MaxProcs, or the most in use at once)");
+      "--processors", "The machine's size (default: the log's MaxProcs, or inferred from its jobs)");
   auto levers = options.flag("--levers", "Also compare each of Skelcast's levers alone");
   auto seeds =
       options.option<std::uint32_t>("--seeds", "Average over this many runs with shaken submit times");
@@ -239,11 +250,11 @@ void declare(Options& options) {
       options.option<std::string>("--slurm-conf", "Take the priority weights from this slurm.conf");
   auto fair_share =
       options.flag("--fair-share", "Simulate a fair share that weighs ten times as much as age");
-  options.examples({std::string(simulator::kSacctCommand) + " > jobs.txt",
+  options.examples({"skelcast simulate", std::string(simulator::kSacctCommand) + " > jobs.txt",
                     "skelcast simulate jobs.txt --processors 4096 --slurm-conf /etc/slurm/slurm.conf",
                     "skelcast simulate site.swf.gz --policy skelcast --seeds 5 --json"});
   options.runs([=](const Output& output) {
-    return simulate_log({*log, *policy, *processors, *seeds, *classes, *probe_error, *max_bonus, *opt_out,
+    return simulate_log({log, *policy, *processors, *seeds, *classes, *probe_error, *max_bonus, *opt_out,
                          *gpus, *partitions, *slurm_conf, *fair_share, *levers},
                         output);
   });

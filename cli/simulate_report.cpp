@@ -118,6 +118,7 @@ nlohmann::json json_of(const Report& report) {
   const simulator::Workload& workload = report.workload;
   document["jobs"] = workload.jobs.size();
   document["left_out"] = report.log.skipped + workload.dropped;
+  document["rows_left_out"] = rows_left_out(report.log, workload);
   document["limits_assumed"] = workload.limits_assumed;
   document["processors"] = workload.processors;
   document["gpus"] = workload.gpus;
@@ -163,6 +164,16 @@ void print_discussion(const Report& report, const Output& output) {
       print_who_pays(report, result, output);
   }
   for (const std::string& warning : report.warnings) fmt::print("\nWarning: {}.\n", warning);
+}
+
+std::map<std::string, std::size_t> rows_left_out(const simulator::JobLog& log,
+                                                 const simulator::Workload& workload) {
+  std::map<std::string, std::size_t> rows = log.passed_over;
+  rows["never_ran_or_not_ended"] = log.skipped;
+  rows["wider_than_the_machine"] = workload.too_wide;
+  rows["no_runtime_or_limit"] = workload.dropped - workload.too_wide;
+  std::erase_if(rows, [](const auto& entry) { return entry.second == 0; });
+  return rows;
 }
 
 }  // namespace skelcast::cli::simulation

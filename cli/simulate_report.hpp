@@ -36,4 +36,8 @@ struct Report {
 /// What follows the table, for people.
 void print_discussion(const Report& report, const Output& output);
 
+/// The rows of the log that are not simulated, by reason. No count is zero.
+[[nodiscard]] std::map<std::string, std::size_t> rows_left_out(const simulator::JobLog& log,
+                                                               const simulator::Workload& workload);
+
 }  // namespace skelcast::cli::simulation

@@ -28,6 +28,18 @@ using TopologyHandle = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_
   throw std::runtime_error(fmt::format("{}; {}", cause, remedy));
 }
 
+/// `srun --label` and pdsh put the task or the node, and a colon, before each line.
+std::string without_line_labels(const std::string& document, std::string_view before_root) {
+  const std::string_view label = before_root.substr(before_root.find_last_of("\r\n>") + 1);
+  if (!label.ends_with(": ")) return document;
+  std::string bare;
+  std::istringstream lines(document);
+  for (std::string line; std::getline(lines, line);) {
+    bare.append(line, line.starts_with(label) ? label.size() : 0).push_back('\n');
+  }
+  return bare;
+}
+
 /// Drops what editors and terminals put around the document, which hwloc's own parser does not accept.
 std::string without_wrapping(std::string_view xml) {
   if (xml.starts_with("\xFF\xFE") || xml.starts_with("\xFE\xFF")) {
@@ -41,7 +53,11 @@ std::string without_wrapping(std::string_view xml) {
   if (end == std::string_view::npos || end < root) refuse_topology("it is cut short: </topology> is missing");
 
   std::string text(xml.substr(root, end + kClosing.size() - root));
+  if (text.find("<topology", 1) != std::string::npos) {
+    refuse_topology("it holds more than one topology", "save each node's in a file of its own");
+  }
   std::ranges::replace(text, '\r', '\n');
+  text = without_line_labels(text, xml.substr(0, root));
   return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!DOCTYPE topology SYSTEM \"hwloc2.dtd\">\n" + text +
          '\n';
 }

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
@@ -10,14 +9,14 @@
 #include <utility>
 
 #include "core/fields.hpp"
+#include "scaling/column_names.hpp"
+#include "scaling/table_rows.hpp"
 #include "scaling/text_lines.hpp"
 
 namespace skelcast::scaling {
 namespace {
 
 constexpr std::size_t kMaxColumns = 64;
-using Cells = std::vector<std::string>;
-using Names = std::initializer_list<std::string_view>;
 
 Cells cells_of(const TextLine& line, char separator) {
   const std::string_view text = line.is_comment() ? line.text.substr(line.text.find('#') + 1) : line.text;
@@ -41,21 +40,6 @@ bool starts_like_a_number(const std::string& cell) {
                                 cell.find_first_not_of("0123456789+-.,' ") == std::string::npos);
 }
 
-/// The name in lower case, without a unit such as " (s)" or "_sec".
-std::string stem_of(const std::string& name) {
-  return boost::to_lower_copy(name.substr(0, name.find_first_of(" _([")));
-}
-
-bool is_named(const std::string& name, Names names) {
-  return std::ranges::find(names, stem_of(name)) != names.end();
-}
-
-bool names_a_time(const std::string& name) {
-  return is_named(name, {"time", "runtime", "seconds", "secs", "sec", "elapsed", "elapsedraw", "walltime",
-                         "wall", "wallclock", "duration", "total", "value"}) &&
-         !boost::icontains(name, "step");
-}
-
 class CsvTable {
  public:
   CsvTable(std::span<const TextLine> lines, char separator) : separator_(separator) {
@@ -72,18 +56,23 @@ class CsvTable {
       cells.resize(header_.size());
       rows_.push_back({&line, std::move(cells)});
     }
+    notes_ = keep_only_runs(header_, rows_);
+    if (rows_.empty()) throw std::runtime_error("none of its jobs completed; give runs that did");
     check_decimal_marks();
   }
 
   [[nodiscard]] MeasurementFile measurements(const Selection& selection) const {
-    const std::size_t measured =
-        selection.metric.empty() ? measured_column() : column_named(selection.metric);
+    const std::vector<std::size_t> repeats = measured_columns(selection);
+    const std::size_t measured = repeats.front();
     const std::array parts = {find({"compute", "computation"}), find({"communication", "comm", "mpi"}),
                               find({"io", "i/o"})};
     const bool has_parts = parts[0] && parts[1] && std::ranges::find(parts, measured) == parts.end();
 
-    MeasurementFile file{{}, header_[measured], {}};
-    if (selection.metric.empty() && !names_a_time(file.metric)) {
+    MeasurementFile file{{}, header_[measured], notes_};
+    if (repeats.size() > 1) {
+      file.notes.push_back(
+          fmt::format("{} columns from '{:.40}' on are taken for repeats", repeats.size(), file.metric));
+    } else if (selection.metric.empty() && !names_a_time(file.metric)) {
       file.notes.push_back(
           fmt::format("column '{:.40}' is taken for the measurement; --metric names another", file.metric));
     }
@@ -91,7 +80,9 @@ class CsvTable {
     parameters.reserve(header_.size());
     for (const std::string& name : selection.parameters) parameters.push_back(column_named(name));
     for (std::size_t column = 0; column < header_.size() && selection.parameters.empty(); ++column) {
-      if (column == measured || (has_parts && std::ranges::find(parts, column) != parts.end())) continue;
+      if (std::ranges::find(repeats, column) != repeats.end() ||
+          (has_parts && std::ranges::find(parts, column) != parts.end()))
+        continue;
       if (holds_a_parameter(column)) {
         parameters.push_back(column);
       } else if (!header_[column].empty()) {
@@ -105,19 +96,20 @@ class CsvTable {
         return row.line->number_in(with_decimal_point(row.cells[column], separator_));
       };
       const auto part = [&](std::size_t i) { return core::Seconds{parts[i] ? number(*parts[i]) : 0}; };
-      Measurement& run = file.measurements.runs.emplace_back();
+      Measurement run;
       for (const std::size_t column : parameters) run.at.push_back(number(column));
-      run.value = number(measured);
       if (has_parts) run.parts = core::TimeParts{part(0), part(1), part(2)};
+      for (const std::size_t column : repeats) {
+        if (column != measured && row.cells[column].empty()) continue;
+        run.value = number(column);
+        file.measurements.runs.push_back(run);
+      }
     }
     return file;
   }
 
  private:
-  struct Row {
-    const TextLine* line;
-    Cells cells;
-  };
+  using Row = TableRow;
 
   struct Opening {
     const TextLine* header;  ///< Or a title, or null.
@@ -226,27 +218,37 @@ class CsvTable {
   }
 
   [[nodiscard]] bool holds_a_parameter(std::size_t column) const {
-    const std::string name = boost::to_lower_copy(header_[column]);
-    const bool counts_repeats =
-        stem_of(name) == name &&
-        is_named(name, {"", "rep", "repeat", "repetition", "run", "trial", "id", "index", "jobid", "date"});
-    return !counts_repeats && is_numeric(column);
+    const std::string& name = header_[column];
+    return !names_a_counter(name) && !names_a_result(name) && !names_a_repeat(name) && is_numeric(column);
   }
 
-  /// The last column that is named like a time, or else the last column of numbers.
-  [[nodiscard]] std::size_t measured_column() const {
-    std::optional<std::size_t> last_numeric;
-    for (std::size_t column = header_.size(); column-- > 0;) {
+  /// Repeats side by side, or else the last of the columns of numbers whose role is best. Never empty.
+  [[nodiscard]] std::vector<std::size_t> measured_columns(const Selection& selection) const {
+    if (!selection.metric.empty()) return {column_named(selection.metric)};
+    std::vector<std::size_t> repeats;
+    std::vector<std::size_t> numeric;
+    for (std::size_t column = 0; column < header_.size(); ++column) {
       if (!is_numeric(column)) continue;
-      if (names_a_time(header_[column])) return column;
-      if (!last_numeric) last_numeric = column;
+      numeric.push_back(column);
+      if (names_a_repeat(header_[column])) repeats.push_back(column);
     }
-    return last_numeric.value_or(0);
+    if (repeats.size() > 1) return repeats;
+    if (numeric.empty()) return {0};
+    const auto role = [&](std::size_t column) { return role_of(header_[column]); };
+    const std::size_t best = *std::ranges::min_element(numeric.rbegin(), numeric.rend(), {}, role);
+    // In `ranks,speedup` the only plain column is the parameter.
+    const auto is_parameter = [&](std::size_t column) { return column != best && holds_a_parameter(column); };
+    if (role(best) != ColumnRole::other || best == numeric.back() ||
+        std::ranges::any_of(numeric, is_parameter))
+      return {best};
+    if (numeric.size() > 1) std::erase(numeric, best);
+    return {*std::ranges::min_element(numeric.rbegin(), numeric.rend(), {}, role)};
   }
 
   char separator_;
   Cells header_;
   std::vector<Row> rows_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace

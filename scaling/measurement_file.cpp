@@ -35,6 +35,18 @@ std::optional<double> duration_seconds(std::string_view word) {
   return ((*days * 24 + *hours) * 60 + *minutes) * 60 + *seconds;
 }
 
+/// As the shell's `time` prints it: `1m30.5s`, or with hours in front.
+std::optional<double> shell_seconds(std::string_view word) {
+  const std::size_t after_hours = word.find('h') + 1;
+  const std::size_t minutes_end = word.find('m', after_hours);
+  if (minutes_end == std::string_view::npos) return std::nullopt;
+  const auto hours = after_hours == 0 ? 0.0 : decimal_number(word.substr(0, after_hours - 1));
+  const auto minutes = decimal_number(word.substr(0, minutes_end).substr(after_hours));
+  const auto seconds = decimal_number(word.substr(0, word.size() - 1).substr(minutes_end + 1));
+  if (!hours || !minutes || !seconds) return std::nullopt;
+  return (*hours * 60 + *minutes) * 60 + *seconds;
+}
+
 /// Removes the line and its end from `text`.
 std::string_view take_line(std::string_view& text) {
   // Files that were joined have a byte order mark each.
@@ -52,6 +64,9 @@ std::vector<TextLine> lines_with_content(std::string_view text, std::optional<ch
   for (std::size_t number = 1; !text.empty(); ++number) {
     TextLine line{number, take_line(text)};
     if (line.text.find_first_not_of(" \t,;\"\x1a") == std::string_view::npos) continue;
+    const bool is_rule =
+        line.text.find("--") != std::string_view::npos || line.text.find("==") != std::string_view::npos;
+    if (is_rule && line.text.find_first_not_of(" \t,;|+:-=") == std::string_view::npos) continue;
     while (separator && !line.is_comment() && core::split_fields(line.text, *separator).quote_is_open) {
       if (text.empty() || ++number - line.number == kMaxLinesInRow)
         line.fail("a quote is never closed; close or double it");
@@ -100,6 +115,7 @@ double TextLine::number_in(std::string_view word) const {
 }
 
 std::optional<double> spelt_number(std::string_view word) {
+  if (word.ends_with('s')) return shell_seconds(word);
   return word.find(':') == std::string_view::npos ? decimal_number(word) : duration_seconds(word);
 }
 

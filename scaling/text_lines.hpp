@@ -21,7 +21,7 @@ struct TextLine {
   [[nodiscard]] double number_in(std::string_view word) const;
 };
 
-/// A decimal number, NaN and infinity included, or a duration as `[[D-]HH:]MM:SS`.
+/// A decimal number, NaN and infinity included, or a duration as `[[D-]HH:]MM:SS` or `1m30.5s`.
 [[nodiscard]] std::optional<double> spelt_number(std::string_view word);
 
 [[nodiscard]] MeasurementFile read_extra_p(std::span<const TextLine> lines, const Selection& selection);

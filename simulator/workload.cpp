@@ -5,35 +5,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <random>
 #include <stdexcept>
 #include <unordered_map>
 #include <utility>
 
+#include "simulator/log/use.hpp"
+
 namespace skelcast::simulator {
 namespace {
-
-template <class Use>
-std::uint32_t peak_use(const JobLog& log, const Use& use_of) {
-  std::vector<std::pair<core::Instant, std::int64_t>> changes;
-  std::int64_t peak = 0;
-  for (const LoggedJob& job : log.jobs) {
-    const std::int64_t use = std::invoke(use_of, job);
-    if (use == 0) continue;
-    changes.emplace_back(job.started, use);
-    changes.emplace_back(job.started + job.elapsed, -use);
-    peak = std::max(peak, use);
-  }
-  std::ranges::sort(changes);
-  std::int64_t busy = 0;
-  for (const auto& [time, change] : changes) {
-    busy += change;
-    peak = std::max(peak, busy);
-  }
-  return static_cast<std::uint32_t>(std::min<std::int64_t>(peak, std::numeric_limits<std::int32_t>::max()));
-}
 
 void divide_machine(const JobLog& log, const MachineSize& size, Workload& workload) {
   // Every event visits every part.
@@ -78,7 +59,8 @@ void divide_machine(const JobLog& log, const MachineSize& size, Workload& worklo
 void size_machine(const JobLog& log, const MachineSize& size, Workload& workload) {
   if (size.separate_partitions) return divide_machine(log, size, workload);
   const std::optional<std::uint32_t> stated = size.processors ? size.processors : log.processors;
-  workload.processors = stated ? *stated : peak_use(log, &LoggedJob::processors);
+  workload.processors = stated ? *stated : likely_processors(log);
+  if (!stated) workload.peak_processors = peak_use(log, &LoggedJob::processors);
   workload.gpus = size.gpus ? *size.gpus : peak_use(log, &LoggedJob::gpus);
 }
 
@@ -97,9 +79,13 @@ Workload prepare_workload(const JobLog& log, const MachineSize& size) {
   Workload workload;
   size_machine(log, size, workload);
   const auto limits = partition_limits(log);
+  // In an SWF log that records limits, a job without one is a damaged row.
+  const bool assumes_limits =
+      log.format == JobLog::Format::table ||
+      std::ranges::all_of(log.jobs, [](const LoggedJob& job) { return job.time_limit == Duration{0}; });
   workload.jobs.reserve(log.jobs.size());
   for (LoggedJob job : log.jobs) {
-    if (job.time_limit == Duration{0} && log.format == JobLog::Format::table) {
+    if (job.time_limit == Duration{0} && assumes_limits) {
       job.time_limit = limits.at(job.partition);
       ++workload.limits_assumed;
     }
@@ -108,6 +94,7 @@ Workload prepare_workload(const JobLog& log, const MachineSize& size) {
     const Resources pool = workload.parts.empty() ? Resources{workload.processors, workload.gpus}
                                                   : workload.parts[workload.part_of.at(job.partition)];
     const bool fits = pool.holds({std::max(job.processors, job.allocated_processors), job.gpus});
+    if (!fits) ++workload.too_wide;
     if (fits && job.elapsed > Duration{0}) workload.jobs.push_back(job);
   }
   workload.dropped = log.jobs.size() - workload.jobs.size();

@@ -42,7 +42,7 @@ struct PartitionGroup {
   std::uint32_t processors = 0;
 };
 
-/// What is not given is as the log states it, or else as large as in its busiest moment.
+/// What is not given is as the log states it, or else inferred from what its jobs held.
 struct MachineSize {
   std::optional<std::uint32_t> processors;
   std::optional<std::uint32_t> gpus;
@@ -65,6 +65,10 @@ struct Workload {
   std::optional<core::PriorityWeights> priority;
   /// Jobs of the log that took no time or are wider than the machine, and SWF jobs without a limit.
   std::size_t dropped = 0;
+  /// Those of `dropped` that are wider than the machine.
+  std::size_t too_wide = 0;
+  /// The most in use at once, where the machine's size had to be inferred. Otherwise zero.
+  std::uint32_t peak_processors = 0;
   /// Jobs that were given their partition's longest time as a limit.
   std::size_t limits_assumed = 0;
 

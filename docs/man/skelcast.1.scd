@@ -61,13 +61,16 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 *skelcast nodes classify* _xml_...
 	Group hwloc topology files into classes.
 
-*skelcast simulate* _log_ [*--policy* _name_] [*--processors* _count_] [_option_...]
-	Replay an SWF or *sacct -P* log under easy, easy++, perfect-sjbf or skelcast, or compare them
+*skelcast simulate* [_log_] [*--policy* _name_] [*--processors* _count_] [_option_...]
+	Replay a job log under easy, easy++, perfect-sjbf or skelcast, or compare them
 	all. *--levers* adds each lever alone, *--seeds* averages over shaken submit times,
 	*--max-bonus* sets the priority bonus in hours, *--opt-out* has a share of the jobs opt out, and
 	*--classes* and *--probe-error* model node classes. *--slurm-conf* _file_ takes the site's priority
 	weights, and *--fair-share* assumes a heavy one. *--gpus* sets the number of GPUs, and *--partitions*
 	gives partitions nodes of their own: _each_, or a list such as _short+long=4096,gpu=256_.
+	The log is the output of *sacct*, a jobcomp file, CSV or SWF; without one, *sacct* is asked for the
+	last 90 days. Its times are local unless *--timezone* _zone_ is given. *--cluster* _name_ takes one
+	cluster's jobs.
 
 # COMMANDS FOR USERS OF A CLUSTER
 
@@ -137,8 +140,8 @@ administrator, which is root or SlurmUser, sees everybody's, and may name one us
 
 # COMMANDS FOR ADMINISTRATORS
 
-*skelcast history import* _log_ [*--as* _user_]
-	Learn from past jobs, in *sacct -P* or SWF form. Jobs already known are skipped. A user given as
+*skelcast history import* [_log_] [*--as* _user_] [*--timezone* _zone_] [*--cluster* _name_]
+	Learn from past jobs, read as by *simulate*. Jobs already known are skipped. A user given as
 	a number is a uid; *--as* counts every job as one user's.
 
 *skelcast cache share* _id_ [*--off*]

@@ -3,12 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <stdexcept>
-#include <unordered_set>
 
 #include "core/hostlist.hpp"
 #include "simulator/log/fields.hpp"
 #include "simulator/log/formats.hpp"
+#include "simulator/log/repeats.hpp"
 
 namespace skelcast::simulator::log {
 namespace {
@@ -29,6 +30,17 @@ class RowReader {
       if (!row[position].empty()) return row[position];
     }
     return {};
+  }
+
+  /// Empty where sacct cut the text to its column's width.
+  [[nodiscard]] std::string whole_text(const Row& row, Meaning meaning) const {
+    std::string value = text(row, meaning);
+    if (value.ends_with('+')) value.clear();
+    return value;
+  }
+
+  [[nodiscard]] bool has_only_requested_cpus() const {
+    return has(Meaning::cpus) && fold_word(columns_[positions(Meaning::cpus).front()].title) == "reqcpus";
   }
 
   [[nodiscard]] std::optional<core::Instant> time(const Row& row, Meaning meaning) const {
@@ -73,7 +85,8 @@ void require_columns(const RowReader& reader) {
   require(reader.has(Meaning::submit), "Submit");
   require(reader.has(Meaning::elapsed) || (reader.has(Meaning::start) && reader.has(Meaning::end)),
           "Elapsed, or Start and End");
-  require(reader.has(Meaning::cpus) || reader.has(Meaning::nodes), "NCPUS or NNodes");
+  require(reader.has(Meaning::cpus) || reader.has(Meaning::tres) || reader.has(Meaning::nodes),
+          "NCPUS, AllocTRES or NNodes");
 }
 
 /// `12.batch` and `12_3.0` are steps. With no job id to tell by, a step is a row without a user.
@@ -83,7 +96,8 @@ bool is_step(const RowReader& reader, const Row& row) {
   const std::string id = reader.text(row, Meaning::job_id);
   // A data frame writes the job id 12 as 12.0, but then the row has a user and a limit, unlike step 0.
   if (id.ends_with(".0") && has_user && !reader.text(row, Meaning::limit).empty()) return false;
-  return id.find('.') != std::string::npos;
+  // A fixed width can cut an id before its dot.
+  return id.find('.') != std::string::npos || (id.ends_with('+') && !has_user);
 }
 
 /// Returns nothing for a job that has not ended. Takes Slurm's long and short names of states.
@@ -102,15 +116,27 @@ std::optional<core::Ending> ending_of(std::string_view state_text) {
   return core::Ending::failed;
 }
 
+/// The sum of the items of a list of TRES that begin with `prefix`.
+std::uint32_t tres_count(const std::string& tres, std::string_view prefix) {
+  std::int64_t count = 0;
+  for (const std::string& item : core::comma_separated(tres)) {
+    if (item.starts_with(prefix))
+      count += parse_count(std::string_view{item}.substr(item.rfind('=') + 1)).value_or(0);
+  }
+  return static_cast<std::uint32_t>(std::min(count, kMaxCount));
+}
+
 /// A list of TRES counts each GPU under `gres/gpu`, under its type, or under both.
 std::uint32_t gpus_in(const std::string& tres) {
-  std::int64_t typed = 0;
-  for (const std::string& item : core::comma_separated(tres)) {
-    const std::string_view text = std::string_view{item}.substr(item.rfind('=') + 1);
-    if (item.starts_with("gres/gpu=")) return static_cast<std::uint32_t>(parse_count(text).value_or(0));
-    if (item.starts_with("gres/gpu:")) typed += parse_count(text).value_or(0);
-  }
-  return static_cast<std::uint32_t>(std::min(typed, kMaxCount));
+  const std::uint32_t untyped = tres_count(tres, "gres/gpu=");
+  return untyped > 0 ? untyped : tres_count(tres, "gres/gpu:");
+}
+
+/// What was allocated comes before what was asked for. Zero when the row gives neither.
+std::uint32_t processors_in(const RowReader& reader, const Row& row) {
+  const std::uint32_t in_tres = tres_count(reader.whole_text(row, Meaning::tres), "cpu=");
+  const std::uint32_t counted = reader.count(row, Meaning::cpus);
+  return counted == 0 || (in_tres > 0 && reader.has_only_requested_cpus()) ? in_tres : counted;
 }
 
 std::optional<LoggedJob> finished_job(const RowReader& reader, const Row& row) {
@@ -133,7 +159,9 @@ std::optional<LoggedJob> finished_job(const RowReader& reader, const Row& row) {
              job.submitted;
   job.time_limit = reader.duration(row, Meaning::limit).value_or(std::chrono::seconds{0});
   job.nodes = reader.count(row, Meaning::nodes);
-  job.processors = reader.has(Meaning::cpus) ? reader.count(row, Meaning::cpus) : job.nodes;
+  if (job.nodes == 0) job.nodes = tres_count(reader.whole_text(row, Meaning::tres), "node=");
+  job.processors = processors_in(reader, row);
+  if (job.processors == 0 && !reader.has(Meaning::cpus)) job.processors = job.nodes;
   if (job.processors == 0) return std::nullopt;
   job.gpus = std::max(reader.count(row, Meaning::gpus), gpus_in(reader.text(row, Meaning::tres)));
 
@@ -148,32 +176,96 @@ std::optional<LoggedJob> finished_job(const RowReader& reader, const Row& row) {
   return job;
 }
 
-/// Slurm reuses job ids, and a requeued job keeps its own, so an id alone does not tell one run.
-core::Digest identity_of(const std::string& job_id, const LoggedJob& job) {
-  return core::digest_of(fmt::format("{} {} {} {}", job.user, job.submitted.time_since_epoch().count(),
-                                     job.started.time_since_epoch().count(), job_id));
-}
+/// What a reader of the results must know about the rows behind them.
+struct Doubts {
+  std::set<std::string> clusters;
+  std::set<std::string> cut_columns;
+  std::size_t sized_in_nodes = 0;
+
+  void note_cut_values(std::span<const Column> columns, const Row& row) {
+    for (std::size_t index = 0; index < row.size(); ++index) {
+      const Meaning meaning = columns[index].meaning;
+      const bool matters =
+          meaning != Meaning::state && meaning != Meaning::job_id && meaning < Meaning::free_text;
+      if (matters && row[index].ends_with('+')) cut_columns.insert(columns[index].title);
+    }
+  }
+
+  [[nodiscard]] std::string cluster_names() const {
+    return fmt::format("{:.200}", fmt::format("{}", fmt::join(clusters, ", ")));
+  }
+
+  [[nodiscard]] std::vector<std::string> warnings(bool cluster_is_chosen) const {
+    std::vector<std::string> found;
+    if (clusters.size() > 1 && !cluster_is_chosen) {
+      found.push_back(
+          fmt::format("the jobs of the clusters {} are taken as one machine's; choose one with --cluster",
+                      cluster_names()));
+    }
+    if (!cut_columns.empty()) {
+      found.push_back(
+          fmt::format("sacct cut values of {} short, so different ones may look alike; dump the log with -P",
+                      fmt::join(cut_columns, ", ")));
+    }
+    if (sized_in_nodes > 0) {
+      found.push_back(
+          fmt::format("{} jobs give no processors, so each of their nodes counts as one, in --processors "
+                      "too; dump the log with NCPUS",
+                      sized_in_nodes));
+    }
+    return found;
+  }
+};
 
 }  // namespace
 
-JobLog read_accounting(Table& table) {
-  const RowReader reader(table.columns());
+void check_row(std::span<const Column> columns, const Row& row, std::string_view place) {
+  for (std::size_t position = 0; position < row.size(); ++position) {
+    const Column& column = columns[position];
+    if (column.admits(row[position])) continue;
+    throw std::runtime_error(fmt::format("{}: {} is {}; expected {}", place, column.title,
+                                         excerpt(row[position]), column.expectation()));
+  }
+}
+
+JobLog read_accounting(const AccountingRows& rows, std::string_view cluster) {
+  const RowReader reader(rows.columns);
   require_columns(reader);
   JobLog log{.has_starts = reader.has(Meaning::start) || reader.has(Meaning::end)};
   UserNumbers users;
-  std::unordered_set<core::Digest> seen;
-  while (const std::optional<Row> row = table.next_row()) {
-    if (is_step(reader, *row)) continue;
-    if (std::optional<LoggedJob> job = finished_job(reader, *row)) {
+  Repeats repeats;
+  Doubts doubts;
+  while (const std::optional<Row> row = rows.next()) {
+    if (is_step(reader, *row)) {
+      ++log.passed_over["job_steps"];
+      continue;
+    }
+    const std::string its_cluster = reader.text(*row, Meaning::cluster);
+    if (!its_cluster.empty()) doubts.clusters.insert(its_cluster);
+    if (!cluster.empty() && its_cluster != cluster) {
+      ++log.passed_over["other_clusters"];
+    } else if (std::optional<LoggedJob> job = finished_job(reader, *row)) {
       job->user = users.number_of(reader.text(*row, Meaning::user), log);
       if (job->account.known()) log.accounts.try_emplace(job->account, reader.text(*row, Meaning::account));
-      // Joined dumps both hold a job that ran across the end of the first.
-      const std::string id = reader.text(*row, Meaning::job_id);
-      if (id.empty() || seen.insert(identity_of(id, *job)).second) log.jobs.push_back(*job);
+      if (processors_in(reader, *row) == 0) ++doubts.sized_in_nodes;
+      if (rows.table != nullptr && rows.table->has_fixed_widths()) doubts.note_cut_values(rows.columns, *row);
+      repeats.note(*job, its_cluster, reader.text(*row, Meaning::job_id),
+                   rows.table != nullptr ? rows.table->joins() : 0);
+      log.jobs.push_back(*job);
     } else {
       ++log.skipped;
     }
   }
+  if (!cluster.empty() && !doubts.clusters.contains(std::string(cluster))) {
+    throw std::runtime_error(fmt::format("it has no job of the cluster {}; {}", excerpt(cluster),
+                                         doubts.clusters.empty()
+                                             ? "dump the log with Cluster, or leave out --cluster"
+                                             : "choose from " + doubts.cluster_names()));
+  }
+  if (const std::size_t count = repeats.remove_from(log.jobs); count > 0)
+    log.passed_over["duplicates"] = count;
+  if (rows.table != nullptr && rows.table->totals() > 0) log.passed_over["totals"] = rows.table->totals();
+  log.warnings = doubts.warnings(!cluster.empty());
   return log;
 }
 

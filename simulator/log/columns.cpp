@@ -58,6 +58,7 @@ constexpr auto kKnownTitles = std::to_array<KnownTitle>({
     {"alloctres", Meaning::tres},
     {"reqtres", Meaning::tres},
     {"state", Meaning::state},
+    {"cluster", Meaning::cluster},
     {"admincomment", Meaning::free_text},
     {"comment", Meaning::free_text},
     {"constraints", Meaning::free_text},
@@ -79,6 +80,7 @@ bool Column::admits(std::string_view field) const {
   if (field.find('\n') != std::string_view::npos) return false;
   switch (meaning) {
     case Meaning::submit:
+    case Meaning::eligible:
     case Meaning::start:
     case Meaning::end:
       return parse_time(field).has_value();
@@ -96,9 +98,11 @@ bool Column::admits(std::string_view field) const {
 std::string_view Column::expectation() const {
   switch (meaning) {
     case Meaning::submit:
+    case Meaning::eligible:
     case Meaning::start:
     case Meaning::end:
-      return "a time with the year first, such as 2024-03-01T09:30:00, or seconds since 1970";
+      return "a time with the year first, such as 2024-03-01T09:30:00, or seconds since 1970 "
+             "(a zone's name other than UTC needs its --timezone)";
     case Meaning::elapsed:
     case Meaning::limit:
       return bare_unit ? "[D-]HH:MM:SS, or a number without thousands marks, of at most ten years"
@@ -109,6 +113,16 @@ std::string_view Column::expectation() const {
     default:
       return "text on one line";
   }
+}
+
+std::optional<std::chrono::seconds> unit_named(std::string_view name) {
+  std::string word = fold_word(name);
+  if (word.size() > 2 && word.ends_with('s')) word.pop_back();
+  if (word == "s" || word == "sec" || word == "second") return std::chrono::seconds{1};
+  if (word == "min" || word == "minute") return std::chrono::minutes{1};
+  if (word == "h" || word == "hr" || word == "hour") return std::chrono::hours{1};
+  if (word == "d" || word == "day") return std::chrono::days{1};
+  return std::nullopt;
 }
 
 Column column_titled(std::string_view title) {

@@ -29,6 +29,7 @@ enum class Meaning {
   gpus,
   tres,
   state,
+  cluster,
   free_text,  ///< Unused, but typed by users, so it may hold the separator or a line break.
   unused,
 };
@@ -51,6 +52,9 @@ struct Column {
   /// What the column's values look like, to finish the sentence "expected ...".
   [[nodiscard]] std::string_view expectation() const;
 };
+
+/// The length of a unit of time such as `min` or `[s]`.
+[[nodiscard]] std::optional<std::chrono::seconds> unit_named(std::string_view name);
 
 [[nodiscard]] Column column_titled(std::string_view title);
 

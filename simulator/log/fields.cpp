@@ -6,6 +6,8 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <ctime>
+#include <utility>
 
 #include "core/fields.hpp"
 
@@ -49,6 +51,8 @@ class FieldScanner {
     if (accept(".,")) digits(1, 9);
   }
 
+  std::string_view take_rest() { return std::exchange(rest_, {}); }
+
   [[nodiscard]] bool matched() const { return !failed_ && rest_.empty(); }
 
  private:
@@ -75,13 +79,33 @@ std::optional<seconds> parse_clock_duration(std::string_view text) {
   return minutes{first} + seconds{second};
 }
 
-seconds scan_zone_offset(FieldScanner& scanner) {
-  if (scanner.accept("Zz")) return seconds{0};
+std::tm local_time_at(std::chrono::sys_seconds instant) {
+  const std::time_t since_1970 = instant.time_since_epoch().count();
+  std::tm local{};
+  ::localtime_r(&since_1970, &local);
+  return local;
+}
+
+/// Unlike mktime, it gives the same answer for a repeated hour whatever was asked before.
+std::optional<seconds> local_offset(std::chrono::sys_seconds on_the_clock, std::string_view zone_name) {
+  const seconds before{local_time_at(on_the_clock - hours{24}).tm_gmtoff};
+  const seconds after{local_time_at(on_the_clock + hours{24}).tm_gmtoff};
+  for (const seconds offset : {before, after}) {
+    const std::tm local = local_time_at(on_the_clock - offset);
+    if (local.tm_gmtoff == offset.count() && (zone_name.empty() || zone_name == local.tm_zone)) return offset;
+  }
+  return zone_name.empty() ? std::optional{before} : std::nullopt;
+}
+
+std::optional<seconds> zone_offset(std::string_view zone, std::chrono::sys_seconds on_the_clock) {
+  if (zone == "Z" || zone == "z" || zone == "UTC" || zone == "GMT") return seconds{0};
+  FieldScanner scanner(zone);
   const bool east = scanner.accept("+");
-  if (!east && !scanner.accept("-")) return seconds{0};
+  if (!east && !scanner.accept("-")) return local_offset(on_the_clock, zone);
   seconds offset = hours{scanner.digits(2, 2)};
   scanner.accept(":");
   offset += minutes{scanner.digits(0, 2)};
+  if (!scanner.matched()) return std::nullopt;
   return east ? offset : -offset;
 }
 
@@ -192,13 +216,15 @@ std::optional<std::chrono::sys_seconds> parse_time(std::string_view text) {
   const minutes minute{scanner.digits(2, 2)};
   const seconds second{scanner.accept(":") ? scanner.digits(2, 2) : 0};
   scanner.skip_fraction();
-  const seconds offset = scan_zone_offset(scanner);
+  const std::string_view zone = trim(scanner.take_rest());
 
   const std::chrono::year_month_day date{year, month, day};
   scanner.require(date.ok() && year >= std::chrono::year{1970} && year < std::chrono::year{2200});
   scanner.require(hour < hours{24} && minute < minutes{60} && second <= seconds{60});
   if (!scanner.matched()) return std::nullopt;
-  return std::chrono::sys_days{date} + hour + minute + second - offset;
+  const std::chrono::sys_seconds on_the_clock = std::chrono::sys_days{date} + hour + minute + second;
+  const std::optional<seconds> offset = zone_offset(zone, on_the_clock);
+  return offset ? std::optional{on_the_clock - *offset} : std::nullopt;
 }
 
 std::string excerpt(std::string_view text) {

@@ -37,7 +37,8 @@ inline constexpr std::chrono::seconds kMaxDuration = std::chrono::years{10};
 [[nodiscard]] std::optional<std::chrono::seconds> parse_duration(
     std::string_view text, std::optional<std::chrono::seconds> bare_unit);
 
-/// ISO 8601, year first, or seconds since 1970. A time without a zone is read as UTC.
+/// ISO 8601, year first, or seconds since 1970. A time without a zone is local, and in the hour that
+/// the clocks repeat it is the earlier one. A zone is an offset, UTC, GMT, or a name of the local zone.
 [[nodiscard]] std::optional<std::chrono::sys_seconds> parse_time(std::string_view text);
 
 /// The start of `text` in quotes, with control characters replaced, for an error message.

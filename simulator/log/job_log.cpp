@@ -57,26 +57,36 @@ std::string read_decompressed(const std::filesystem::path& path) {
   return text;
 }
 
-JobLog parse_lines(std::span<const std::string_view> lines) {
-  if (std::optional<log::Table> table = log::Table::find(lines)) return log::read_accounting(*table);
-  if (log::looks_like_swf(lines)) return log::read_swf(lines);
+JobLog parse_any_format(std::string_view text, std::string_view cluster) {
+  const std::vector<std::string_view> lines = log::split_lines(text);
+  if (log::looks_like_jobcomp(lines)) return log::read_jobcomp(lines, cluster);
+  const auto first =
+      std::ranges::find_if(lines, [](std::string_view line) { return !log::trim(line).empty(); });
+  if (first != lines.end() && log::trim(*first).starts_with('{')) return log::read_sacct_json(text, cluster);
+  if (std::optional<log::Table> table = log::Table::find(lines)) {
+    return log::read_accounting({table->columns(), [&] { return table->next_row(); }, &*table}, cluster);
+  }
+  if (log::looks_like_swf(lines)) {
+    if (!cluster.empty()) throw std::runtime_error("SWF names no clusters; leave out --cluster");
+    return log::read_swf(lines);
+  }
   throw std::runtime_error(
-      fmt::format("it is neither SWF nor a table with a header row and | , ; or tab between its fields; "
+      fmt::format("it is not SWF, JSON, jobcomp or a table with a header row and separators or a rule; "
                   "make one with: {}",
                   kSacctCommand));
 }
 
 }  // namespace
 
-JobLog read_job_log(const std::filesystem::path& path) {
+JobLog read_job_log(const std::filesystem::path& path, std::string_view cluster) {
   try {
-    return parse_job_log(read_decompressed(path));
+    return parse_job_log(read_decompressed(path), cluster);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}", path.string(), error.what()));
   }
 }
 
-JobLog parse_job_log(std::string_view text) {
+JobLog parse_job_log(std::string_view text, std::string_view cluster) {
   constexpr std::string_view kDosEndOfFile = "\x1A";
   if (text.find('\0') != std::string_view::npos) {
     throw std::runtime_error("it is binary or UTF-16; save it as UTF-8 text, plain or gzipped");
@@ -84,7 +94,7 @@ JobLog parse_job_log(std::string_view text) {
   if (text.empty()) throw std::runtime_error(fmt::format("it is empty; make one with: {}", kSacctCommand));
   if (text.ends_with(kDosEndOfFile)) text.remove_suffix(kDosEndOfFile.size());
 
-  JobLog log = parse_lines(log::split_lines(text));
+  JobLog log = parse_any_format(text, cluster);
   if (log.jobs.empty()) {
     throw std::runtime_error(
         fmt::format("it has no job that ran and ended ({} that did not); dump a longer period with sacct -S",

@@ -1,4 +1,4 @@
-// Reads a site's past jobs: Standard Workload Format, `sacct -P`, or CSV with a header; plain or gzipped.
+// Reads a site's past jobs: SWF, any output of sacct, jobcomp/filetxt, or CSV; plain or gzipped.
 // Broken input throws std::runtime_error, naming the line, the value and the remedy.
 #pragma once
 
@@ -69,18 +69,23 @@ struct JobLog {
   std::map<core::Digest, std::string> accounts;
   /// The size of the machine, where the log states it.
   std::optional<std::uint32_t> processors;
-  /// Jobs that never started or have not ended. Step rows are not jobs, and are not counted.
+  /// Jobs that never started or have not ended.
   std::size_t skipped = 0;
+  /// The other rows that gave no job, by reason: job_steps, duplicates, totals or other_clusters.
+  std::map<std::string, std::size_t> passed_over;
+  /// Each names something that may be misread, and the remedy. They may quote the log.
+  std::vector<std::string> warnings;
   /// It tells when its jobs started.
   bool has_starts = false;
 
   bool operator==(const JobLog&) const = default;
 };
 
-[[nodiscard]] JobLog read_job_log(const std::filesystem::path& path);
+/// Takes only the jobs of `cluster`, unless that is empty. Times without a zone are in the process's zone.
+[[nodiscard]] JobLog read_job_log(const std::filesystem::path& path, std::string_view cluster = {});
 
 /// For text that is already decompressed.
-[[nodiscard]] JobLog parse_job_log(std::string_view text);
+[[nodiscard]] JobLog parse_job_log(std::string_view text, std::string_view cluster = {});
 
 /// What was known of the job when it was submitted.
 [[nodiscard]] core::JobFeatures features_of(const LoggedJob& job, core::UserId user);

@@ -4,11 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/split.hpp>
+#include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <stdexcept>
 
 #include "core/fields.hpp"
 #include "simulator/log/fields.hpp"
+#include "simulator/log/formats.hpp"
 
 namespace skelcast::simulator::log {
 namespace {
@@ -26,7 +28,7 @@ bool names_someone(const Column& column) {
 /// Every way to give the surplus pieces of a row to its free-text columns.
 class Readings {
  public:
-  Readings(std::span<const Column> columns, const Row& pieces, char separator)
+  Readings(std::span<const Column> columns, const Row& pieces, std::string_view separator)
       : columns_(columns), pieces_(pieces), separator_(separator) {
     extend(0);
   }
@@ -46,14 +48,14 @@ class Readings {
     while (++steps_ < kMaxRepairSteps && found_.size() < kMaxColumns && column.admits(row_.back())) {
       extend(piece + 1);
       if (!column.holds_free_text() || piece == last_piece) break;
-      row_.back() += separator_ + pieces_[++piece];
+      row_.back().append(separator_).append(pieces_[++piece]);
     }
     row_.pop_back();
   }
 
   std::span<const Column> columns_;
   const Row& pieces_;
-  char separator_;
+  std::string_view separator_;
   Row row_;
   std::vector<Row> found_;
   std::size_t steps_ = 0;
@@ -62,54 +64,90 @@ class Readings {
 }  // namespace
 
 std::optional<Table> Table::find(std::span<const std::string_view> lines) {
-  constexpr std::ptrdiff_t kFewestKnownTitles = 3;
-  // A title can name columns too. It is taken only for want of a better line, so that its lack is reported.
-  std::optional<Table> doubtful;
+  const auto has_submit = [](const std::optional<Table>& table) {
+    return table && !positions_of(Meaning::submit, table->columns_).empty();
+  };
+  // A title or the sacct command can name columns too, so the header is the last such line above the rows.
+  std::optional<Table> found;
   for (std::size_t line = 0; line < std::min(lines.size(), kMaxLinesBeforeHeader); ++line) {
-    for (const char separator : {'|', ',', ';', '\t'}) {
-      if (static_cast<std::size_t>(std::ranges::count(lines[line], separator)) >= kMaxColumns) continue;
-      Table table(lines, line, separator);
-      const auto known = [](const Column& column) { return column.meaning != Meaning::unused; };
-      if (std::ranges::count_if(table.columns_, known) < kFewestKnownTitles) continue;
-      if (!positions_of(Meaning::submit, table.columns_).empty()) return table;
-      if (!doubtful) doubtful = std::move(table);
-    }
+    std::optional<Table> table = headed_by(lines, line);
+    if (has_submit(found) && !has_submit(table) && !found->is_filler(lines[line])) break;
+    if (has_submit(table) || !found) found = std::move(table);
   }
-  return doubtful;
+  if (found) found->read_units();
+  return found;
 }
 
-Table::Table(std::span<const std::string_view> lines, std::size_t header_line, char separator)
-    : lines_(lines),
-      header_line_(header_line),
-      next_line_(header_line + 1),
-      separator_(separator),
-      quoted_(separator != '|' || lines[header_line].starts_with('"')) {
+std::optional<Table> Table::headed_by(std::span<const std::string_view> lines, std::size_t line) {
+  constexpr std::ptrdiff_t kFewestKnownTitles = 3;
+  const auto known = [](const Column& column) { return column.meaning != Meaning::unused; };
+  if (lines[line].size() > kMaxRowBytes) return std::nullopt;
+  for (Layout& layout : possible_layouts(lines[line], line + 1 < lines.size() ? lines[line + 1] : "")) {
+    if (layout.split(lines[line]).size() > kMaxColumns) continue;
+    Table table(lines, line, std::move(layout));
+    if (std::ranges::count_if(table.columns_, known) >= kFewestKnownTitles) return table;
+  }
+  return std::nullopt;
+}
+
+Table::Table(std::span<const std::string_view> lines, std::size_t header_line, Layout layout)
+    : lines_(lines), header_line_(header_line), next_line_(header_line + 1), layout_(std::move(layout)) {
   for (const std::string& title : split(lines[header_line])) columns_.push_back(column_titled(title));
 }
 
-std::optional<Row> Table::next_row() {
-  while (next_line_ < lines_.size() && is_filler(lines_[next_line_])) ++next_line_;
-  if (next_line_ == lines_.size()) return std::nullopt;
-  row_line_ = next_line_;
-  return quoted_ ? read_quoted_row() : read_bare_row();
+/// Every job has digits, so a full row without any below the header holds units.
+void Table::read_units() {
+  if (next_line_ == lines_.size() || lines_[next_line_].find_first_of("0123456789") != std::string_view::npos)
+    return;
+  const Row units = split(lines_[next_line_]);
+  if (units.size() != columns_.size()) return;
+  for (std::size_t column = 0; column < units.size(); ++column) {
+    if (const auto unit = unit_named(units[column])) columns_[column].bare_unit = unit;
+  }
+  ++next_line_;
 }
 
-Row Table::split(std::string_view text) const {
-  Row fields;
-  if (quoted_) {
-    fields = core::split_fields(text, separator_).values;
-  } else {
-    boost::split(fields, text, [this](char byte) { return byte == separator_; });
+std::optional<Row> Table::next_row() {
+  for (; next_line_ < lines_.size(); ++next_line_) {
+    if (lines_[next_line_] == lines_[header_line_]) ++joins_;
+    if (is_filler(lines_[next_line_])) continue;
+    if (!is_total(lines_[next_line_])) break;
+    ++totals_;
   }
-  for (std::string& field : fields) field = std::string(trim(field));
+  if (next_line_ == lines_.size()) return std::nullopt;
+  row_line_ = next_line_;
+  if (!has_fixed_widths()) return layout_.quoted ? read_quoted_row() : read_bare_row();
+  Row fields = split(lines_[next_line_++]);
+  if (!is_whole(fields)) refuse(fields);
   return fields;
 }
 
-/// Blank rows, comments, and the header again where two dumps were joined.
+/// Blank rows, rules, comments, and the header again where two dumps were joined.
 bool Table::is_filler(std::string_view line) const {
-  const auto is_padding = [this](char byte) { return byte == separator_ || byte == ' ' || byte == '\t'; };
-  const bool is_comment = line.starts_with('#') && line.find(separator_) == std::string_view::npos;
-  return is_comment || line == lines_[header_line_] || std::ranges::all_of(line, is_padding);
+  const bool is_comment =
+      line.starts_with('#') && (has_fixed_widths() || line.find(layout_.separator) == std::string_view::npos);
+  return is_comment || line == lines_[header_line_] ||
+         line.find_first_not_of(layout_.separator + " \t-=") == std::string_view::npos;
+}
+
+/// A job may be named "total" too, but then it has a submit time.
+bool Table::is_total(std::string_view line) const {
+  constexpr std::array<std::string_view, 7> kLabels{"total", "totals",  "grandtotal", "subtotal",
+                                                    "sum",   "average", "mean"};
+  const Row fields = split(line);
+  const auto is_time = [](const std::string& field) {
+    return field.find(':') != std::string::npos && parse_time(field);
+  };
+  const auto is_label = [&](const std::string& field) {
+    return std::ranges::find(kLabels, fold_word(field)) != kLabels.end() ||
+           boost::istarts_with(field, "total ");
+  };
+  const auto is_submitted = [&](std::size_t column) {
+    return column < fields.size() && parse_time(fields[column]);
+  };
+  return fields.size() > 1 && std::ranges::any_of(fields, is_label) &&
+         std::ranges::none_of(fields, is_time) &&
+         std::ranges::none_of(positions_of(Meaning::submit, columns_), is_submitted);
 }
 
 bool Table::is_whole(const Row& fields) const {
@@ -130,12 +168,13 @@ bool Table::is_job_of_its_own(std::string_view line) const {
 bool Table::starts_a_row(std::string_view line) const {
   const Row fields = split(line);
   const auto is_time = [](const std::string& field) { return parse_time(field).has_value(); };
-  return fields.size() >= columns_.size() || (fields.size() > 1 && std::ranges::any_of(fields, is_time));
+  return fields.size() >= columns_.size() || is_total(line) ||
+         (fields.size() > 1 && std::ranges::any_of(fields, is_time));
 }
 
 Row Table::read_quoted_row() {
   std::string text(lines_[next_line_++]);
-  while (core::split_fields(text, separator_).quote_is_open) {
+  while (core::split_fields(text, layout_.separator.front()).quote_is_open) {
     if (next_line_ == lines_.size() || next_line_ - row_line_ == kMaxLinesInRow ||
         text.size() >= kMaxRowBytes || is_job_of_its_own(lines_[next_line_])) {
       throw std::runtime_error(
@@ -144,6 +183,7 @@ Row Table::read_quoted_row() {
     text.append("\n").append(lines_[next_line_++]);
   }
   Row fields = split(text);
+  if (fields.size() > columns_.size() && layout_.separator == ",") fields = with_lists_rejoined(fields);
   // Spreadsheets add and drop empty cells at the end of a row.
   while (fields.size() > columns_.size() && fields.back().empty()) fields.pop_back();
   while (fields.size() < columns_.size() && columns_[fields.size()].title.empty()) fields.emplace_back();
@@ -160,7 +200,7 @@ Row Table::read_bare_row() {
   std::optional<Row> row = repair(split(text));
   while (!row && may_take_line()) {
     // A cut-off row must not swallow the next job, unless it is only the first line of a leading name.
-    const bool has_fields = text.find(separator_) != std::string::npos;
+    const bool has_fields = text.find(layout_.separator) != std::string::npos;
     if (has_fields && is_job_of_its_own(lines_[next_line_])) break;
     text.append("\n").append(lines_[next_line_++]);
     row = repair(split(text));
@@ -176,7 +216,7 @@ Row Table::read_bare_row() {
 std::optional<Row> Table::repair(const Row& pieces) {
   if (is_whole(pieces)) return pieces;
   if (pieces.size() <= columns_.size()) return std::nullopt;
-  std::vector<Row> readings = Readings(columns_, pieces, separator_).take();
+  std::vector<Row> readings = Readings(columns_, pieces, layout_.separator).take();
   if (readings.empty()) return std::nullopt;
 
   // With a user's name between two free texts, the right reading names someone whom other rows name.
@@ -197,7 +237,8 @@ std::optional<Row> Table::repair(const Row& pieces) {
       throw std::runtime_error(fmt::format(
           "line {}: a field holds a '{}', so {} could be {} or {}; dump the log with JobName as its only "
           "free text",
-          row_line_ + 1, separator_, columns_[column].title, excerpt(best[column]), excerpt(rival[column])));
+          row_line_ + 1, layout_.separator, columns_[column].title, excerpt(best[column]),
+          excerpt(rival[column])));
     }
   }
   return best;
@@ -217,17 +258,12 @@ const std::unordered_set<std::string>& Table::names_in_whole_rows() {
 }
 
 void Table::refuse(const Row& fields) const {
-  if (fields.size() == columns_.size()) {
-    for (std::size_t position = 0; position < fields.size(); ++position) {
-      const Column& column = columns_[position];
-      if (column.admits(fields[position])) continue;
-      throw std::runtime_error(fmt::format("line {}: {} is {}; expected {}", row_line_ + 1, column.title,
-                                           excerpt(fields[position]), column.expectation()));
-    }
-  }
-  throw std::runtime_error(fmt::format("line {}: {} fields under a header of {}; mend or remove the line {}",
-                                       row_line_ + 1, fields.size(), columns_.size(),
-                                       excerpt(lines_[row_line_])));
+  if (fields.size() == columns_.size()) check_row(columns_, fields, fmt::format("line {}", row_line_ + 1));
+  throw std::runtime_error(fmt::format(
+      "line {}: {} fields under a header of {}; {}mend or remove the line {}", row_line_ + 1, fields.size(),
+      columns_.size(),
+      layout_.quoted && fields.size() > columns_.size() ? "quote a field that holds the separator, or " : "",
+      excerpt(lines_[row_line_])));
 }
 
 }  // namespace skelcast::simulator::log

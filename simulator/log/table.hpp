@@ -14,10 +14,9 @@
 #include <vector>
 
 #include "simulator/log/columns.hpp"
+#include "simulator/log/layout.hpp"
 
 namespace skelcast::simulator::log {
-
-using Row = std::vector<std::string>;
 
 class Table {
  public:
@@ -29,10 +28,20 @@ class Table {
   /// Returns nothing after the last row. Throws, naming the line, for a row that cannot be read.
   [[nodiscard]] std::optional<Row> next_row();
 
- private:
-  Table(std::span<const std::string_view> lines, std::size_t header_line, char separator);
+  /// How often the header has come again so far, as it does where dumps were joined.
+  [[nodiscard]] std::size_t joins() const { return joins_; }
+  [[nodiscard]] std::size_t totals() const { return totals_; }
+  [[nodiscard]] bool has_fixed_widths() const { return !layout_.starts.empty(); }
 
-  [[nodiscard]] Row split(std::string_view text) const;
+ private:
+  Table(std::span<const std::string_view> lines, std::size_t header_line, Layout layout);
+
+  [[nodiscard]] static std::optional<Table> headed_by(std::span<const std::string_view> lines,
+                                                      std::size_t line);
+
+  [[nodiscard]] Row split(std::string_view text) const { return layout_.split(text); }
+  void read_units();
+  [[nodiscard]] bool is_total(std::string_view line) const;
   [[nodiscard]] bool is_filler(std::string_view line) const;
   [[nodiscard]] bool is_whole(const Row& fields) const;
   [[nodiscard]] bool is_job_of_its_own(std::string_view line) const;
@@ -47,8 +56,9 @@ class Table {
   std::size_t header_line_;
   std::size_t next_line_;
   std::size_t row_line_ = 0;  ///< Where the current row began.
-  char separator_;
-  bool quoted_;
+  std::size_t joins_ = 0;
+  std::size_t totals_ = 0;
+  Layout layout_;
   std::vector<Column> columns_;
   std::optional<std::unordered_set<std::string>> names_in_whole_rows_;
 };

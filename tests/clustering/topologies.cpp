@@ -41,6 +41,26 @@ TEST_CASE("real topologies are each a class, but for two that differ only in rec
   CHECK(groups == Groups{{"32em64t-2n8c2t-pci-noio", "32em64t-2n8c2t-pci-wholeio"}});
 }
 
+TEST_CASE("a topology reads the same with a label before each line, and two in one file are refused") {
+  const std::string xml = synthetic_xml("package:1 core:2 pu:1");
+  std::string labelled = "n01: ";
+  for (const char byte : xml) labelled += byte == '\n' ? "\nn01: " : std::string(1, byte);
+  CHECK(clustering::hardware_from_xml(labelled) == clustering::hardware_from_xml(xml));
+  CHECK_THROWS_WITH(clustering::hardware_from_xml(xml + xml), Catch::Contains("more than one topology"));
+}
+
+TEST_CASE("a class shows its GPU even when its first file records no devices") {
+  const TemporaryDirectory folder;
+  std::string xml = synthetic_xml("package:1 core:2 pu:1");
+  const std::string bare = folder.write("a.xml", xml);
+  xml.insert(
+      xml.rfind("</object>"),
+      R"(<object type="PCIDev" gp_index="99" pci_busid="0000:01:00.0" pci_type="0302 [10de:2330] [10de:0000] a1"/>)");
+  const std::string with_gpu = folder.write("b.xml", xml);
+  CHECK_THAT(output_of("skelcast nodes classify " + shell_word(bare) + " " + shell_word(with_gpu)),
+             Catch::Contains("GPU 10de:2330"));
+}
+
 TEST_CASE("a little less memory does not split a class, and half as much does") {
   const TemporaryDirectory folder;
   folder.write("a.xml", synthetic_xml("pack:2 [numa(memory=128GB)] core:4 pu:2"));

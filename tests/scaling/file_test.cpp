@@ -25,6 +25,11 @@ TEST_CASE("the same runs read alike however they were saved") {
       "x,note,time\n2,a|b,90.5\n4,\"c;d\",60\n", "x,time,note\n2,90.5,\"a\n\n\"\n4,60,5\" disk\n",
       "x,time\ncount,[s]\n2,90.5\n4,60\n", "Study, March\n2;90,5\n4;60,0\n", "ElapsedRaw,x\n90.5,2\n60,4\n",
       "x,time\n2,1:30.50\n4,1:00\n", "machine,big\nyear,2024\nx,time\n2,90.5\n4,60\n",
+      "x,time,time_std\n2,90.5,1\n4,60,2\n", "x,mean,std\n2,90.5,1\n4,60,2\n",
+      "x,time,speedup\n2,90.5,1\n4,60,1.5\n", "x,time_avg,time_min,time_max\n2,90.5,80,99\n4,60,50,70\n",
+      "x,real,user,sys\n2,1m30.5s,2m0s,0m1s\n4,1m0s,2m1s,0m2s\n",
+      "  x  Elapsed\n--- --------\n  2     90.5\n  4       60\n", "x,time\n2,90.5\n4,60\nTotal,150.5\n",
+      "JobID|x|Elapsed|State\n7|2|90.5|COMPLETED\n7.0|2|89|COMPLETED\n8|4|60|COMPLETED\n9|8|1|FAILED\n",
       "Parameter study\nPARAMETER x\nPOINTS 2 4\nDATA 90.5\nDATA 60",
       "PARAMETER x\nPOINTS 2 4\nREGION main\nMETRIC time\nDATA 90.5\nDATA 60",
       "My runs\r\nparameter\tx\r\n# two\r\npoints (2)\r\npoints (4)\r\n\r\ndata 90.5\r\ndata 60\r\n");
@@ -64,6 +69,21 @@ TEST_CASE("a broken or ambiguous file is refused with its line and the cause") {
 TEST_CASE("a measurement that is not named like a time is taken with a note") {
   CHECK(read_measurements("p,time\n1,2\n").notes.empty());
   CHECK_THAT(read_measurements("p,joules\n1,2\n").notes.at(0), Catch::Contains("'joules' is taken"));
+}
+
+TEST_CASE("repeats side by side are runs of one setting") {
+  const Measurements table = read_measurements("p,run1,run2\n1,10,11\n2,5,6\n").measurements;
+  CHECK(table.parameters == std::vector<std::string>{"p"});
+  REQUIRE(table.runs.size() == 4);
+  CHECK(table.runs[1].value == 11);
+}
+
+TEST_CASE("a parameter may be named like a statistic of something else") {
+  CHECK(read_measurements("max_iterations,time\n1,2\n").measurements.parameters.size() == 1);
+}
+
+TEST_CASE("a last row that sums the others is no run, even without a label") {
+  CHECK(read_measurements("p,time\n1,40\n2,20\n4,10\n7,70\n").measurements.runs.size() == 3);
 }
 
 TEST_CASE("a region, a metric and the parameters can be chosen") {

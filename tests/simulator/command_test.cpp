@@ -58,6 +58,46 @@ TEST_CASE("simulate takes the site's weights, and says who pays and how far it c
   CHECK(simulate_dump("--partitions each --classes 2").status == 2);
 }
 
+nlohmann::json simulated(const std::string& text, const std::string& options = "") {
+  const test::TemporaryDirectory directory;
+  const std::string log = directory.write("jobs.txt", text);
+  return nlohmann::json::parse(
+      test::output_of("skelcast simulate --policy easy --json " + test::shell_word(log) + " " + options));
+}
+
+TEST_CASE("a wait across a change of the clocks is measured in the log's zone") {
+  if (!std::filesystem::exists("/usr/share/zoneinfo/Europe/Berlin")) return;
+  const std::string log =
+      "User|Submit|Start|Elapsed|NCPUS\nu|2024-03-31T01:30:00|2024-03-31T03:30:00|10:00|1\n";
+  CHECK(simulated(log, "--timezone Europe/Berlin")["logged_mean_wait_seconds"] == 3600);
+  CHECK(simulated(log, "--timezone UTC")["logged_mean_wait_seconds"] == 7200);
+  CHECK(simulate_dump("--timezone Europe/Atlantis").status == 2);
+}
+
+TEST_CASE("a few rows that overlap wrongly do not set the machine's size") {
+  std::string log = "User|Submit|Start|Elapsed|NCPUS\nu|1700000000|1700000000|60|4\n";
+  for (int job = 0; job < 200; ++job)
+    log += "u|1700000000|" + std::to_string(1700000000 + job / 2 * 600) + "|600|4\n";
+  const auto document = simulated(log);
+  CHECK(document["processors"] == 8);
+  CHECK_THAT(document["warnings"].dump(), Catch::Contains("up to 12 processors"));
+}
+
+TEST_CASE("an SWF log that records no limits is given some") {
+  CHECK(simulated("1 0 0 100 4 -1 -1 4 -1 -1 1 7 1 3 1 -1 -1 -1\n")["limits_assumed"] == 1);
+}
+
+TEST_CASE("simulate asks sacct when it is given no log") {
+  const test::TemporaryDirectory directory;
+  const auto sacct = directory.write("sacct",
+                                     "#!/bin/sh\n[ \"$1 $SLURM_TIME_FORMAT\" = '-aXP %s' ] && printf "
+                                     "'User|Submit|Elapsed|NCPUS\\nu|1700000000|60|4\\n'\n");
+  std::filesystem::permissions(sacct, std::filesystem::perms::owner_all);
+  CHECK_THAT(
+      test::output_of("PATH=" + test::shell_word(directory.path().string()) + ":$PATH skelcast simulate"),
+      Catch::Contains("1 jobs on 4 processors"));
+}
+
 TEST_CASE("simulate tells wrong usage from a bad log") {
   const test::Finished unknown = simulate_dump("--policy fifo");
   CHECK(unknown.status == 2);

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <catch2/catch.hpp>
+#include <cstdlib>
+#include <ctime>
 
 #include "tests/support/places.hpp"
 #include "tests/support/shell.hpp"
@@ -14,6 +16,13 @@ namespace skelcast::simulator::log_tests {
 
 using namespace std::chrono_literals;
 using Catch::Contains;
+
+// The times below are written in UTC.
+[[maybe_unused]] const bool kInUtc = [] {
+  ::setenv("TZ", "UTC", 1);
+  ::tzset();
+  return true;
+}();
 
 const std::string kHeader = "JobID|JobName|User|Submit|Start|Elapsed|Timelimit|NCPUS|State\n";
 const std::string kFirst =
@@ -58,12 +67,72 @@ TEST_CASE("a dump reads the same however it was saved") {
       replaced(kClean, "JobName|User", "job name|USER"),
       replaced(kClean, "2024-03-01T09:01:00", "1709283660"), replaced(kClean, "T09:01:00", "T10:01:00+01:00"),
       replaced(kClean, "00:10:00", "10:00"), "\xEF\xBB\xBF" + kClean, "Jobs of March\n\n" + kClean,
-      "Report by user, partition, state, start\n" + kClean, kHeader + kFirst + kClean,
+      replaced(kClean, "|", "^|^"), replaced(kClean, "T09:01:00", " 09:01:00 UTC"),
+      "$ sacct -P -o " + replaced(kHeader, "|", ",") + kClean,
+      kHeader + "|||date|date|h:m:s|h:m:s|count|\n" + kFirst + kSecond,
+      "Report by user, partition, state, start\n" + kClean,
       "\xEF\xBB\xBF" + kHeader + kFirst + "\xEF\xBB\xBF" + kHeader + kSecond,
       kHeader + kFirst + kHeader + kSecond, kClean.substr(0, kClean.size() - 1),
       replaced(replaced(kClean, "|", ","), "melt", "\"melt\"") + ",,,,,,,,\n");
   CAPTURE(saved);
   CHECK(parse_job_log(saved) == parse_job_log(kClean));
+}
+
+TEST_CASE("a total row and a job that two dumps hold are counted and left out") {
+  const JobLog log = parse_job_log(kHeader + kFirst + kClean + "Total|||||1-00:10:05||2056|\n");
+  CHECK(log.jobs == parse_job_log(kClean).jobs);
+  CHECK(log.passed_over == std::map<std::string, std::size_t>{{"duplicates", 1}, {"totals", 1}});
+  CHECK(parse_job_log(replaced(kClean, "melt", "total")).jobs.size() == 2);
+}
+
+TEST_CASE("tasks of an array that share an id are all jobs, even those that look alike") {
+  const std::string tasks = kHeader + kFirst + kFirst + replaced(kFirst, "00:10:00", "00:11:00");
+  CHECK(parse_job_log(tasks).jobs.size() == 3);
+  CHECK(parse_job_log(tasks + tasks).jobs.size() == 3);
+}
+
+TEST_CASE("a row of units says what bare numbers count") {
+  CHECK(parse_job_log("User,Submit,Elapsed,NCPUS\n,,min,\nu,1709283600,5,1\n").jobs[0].elapsed == 5min);
+}
+
+TEST_CASE("processors come from the TRES, and nodes stand in for them only with a warning") {
+  const JobLog tres = parse_job_log(
+      "User,Submit,NodeList,Elapsed,ReqTRES,AllocTRES,NNodes\nu,1709283600,n[1,3],5,cpu=4,node=2,cpu=48,node="
+      "2,2\n");
+  CHECK(tres.jobs[0].processors == 48);
+  CHECK(tres.warnings.empty());
+  CHECK_THAT(parse_job_log(replaced(kClean, "NCPUS", "NNodes")).warnings.at(0), Contains("NCPUS"));
+}
+
+TEST_CASE("two clusters are named in a warning, and one can be chosen") {
+  const std::string text = "Cluster|" + kHeader + "east|" + kFirst + "west|" + kSecond;
+  CHECK_THAT(parse_job_log(text).warnings.at(0), Contains("east, west"));
+  CHECK(parse_job_log(text, "east").jobs == parse_job_log(kHeader + kFirst).jobs);
+  CHECK_THROWS_WITH(parse_job_log(text, "north"), Contains("east, west"));
+}
+
+TEST_CASE("fixed widths, jobcomp and JSON give the same job as sacct -P") {
+  const std::string text = GENERATE(
+      "JobID  JobName  User     Submit      Start  Elapsed Timelimit NCPUS      State \n"
+      "----- -------- ----- ---------- ---------- -------- --------- ----- ---------- \n"
+      "1         melt    u1 1709283600 1709283660 00:10:00  01:00:00     8  COMPLETED \n"
+      "1.ba+    batch       1709283660 1709283660 00:10:00               8  COMPLETED \n",
+      "JobId=1 UserId=u1(7) GroupId=g(7) Name=melt JobState=COMPLETED Partition= TimeLimit=60 "
+      "StartTime=2024-03-01T09:01:00 EndTime=2024-03-01T09:11:00 NodeList=n NodeCnt=0 ProcCnt=8 WorkDir= "
+      "ReservationName= Tres=cpu=8 Account= QOS= WcKey= Cluster=c SubmitTime=2024-03-01T09:00:00 "
+      "EligibleTime=2024-03-01T09:00:00 ArrayJobId=1 ArrayTaskId=0 DerivedExitCode=0:0 ExitCode=0:0 \n",
+      R"({"jobs": [{"job_id": 1, "name": "melt", "user": "u1", "state": {"current": ["COMPLETED"]},
+          "required": {"CPUs": 1}, "tres": {"allocated": [{"type": "cpu", "name": "", "count": 8}]},
+          "time": {"submission": 1709283600, "start": 1709283660, "end": 1709284260, "elapsed": 600,
+                   "limit": {"set": true, "infinite": false, "number": 60}}}]})");
+  CAPTURE(text);
+  CHECK(parse_job_log(text).jobs == parse_job_log(kHeader + kFirst).jobs);
+}
+
+TEST_CASE("JSON that is not sacct's is refused with the cause") {
+  CHECK_THROWS_WITH(parse_job_log(R"({"jobs": [)"), Contains("damaged"));
+  CHECK_THROWS_WITH(parse_job_log(R"({"jobs": [{"job_id": 1}]})"), Contains("squeue"));
+  CHECK_THROWS_WITH(parse_job_log(R"({"a": )" + std::string(100, '[')), Contains("64 deep"));
 }
 
 TEST_CASE("columns may come in any order, with others among them") {
@@ -75,7 +144,9 @@ TEST_CASE("columns may come in any order, with others among them") {
 
 TEST_CASE("step rows are not jobs") {
   const std::string step = "|step||2024-03-01T09:01:00|2024-03-01T09:01:00|00:09:00||8|COMPLETED\n";
-  CHECK(parse_job_log(kHeader + kFirst + "1.batch" + step + "1.0" + step + kSecond) == parse_job_log(kClean));
+  const JobLog log = parse_job_log(kHeader + kFirst + "1.batch" + step + "1.0" + step + kSecond);
+  CHECK(log.jobs == parse_job_log(kClean).jobs);
+  CHECK(log.passed_over.at("job_steps") == 2);
 }
 
 TEST_CASE("jobs that never ran or have not ended are counted and left out") {
