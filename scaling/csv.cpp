@@ -144,7 +144,8 @@ class CsvTable {
     if (could_be_header && std::ranges::any_of(lower_cells, starts_like_a_number)) return {&upper, &lower};
     const auto is_unit = [](const std::string& cell) {
       const std::string bare = boost::trim_copy_if(cell, boost::is_any_of("[()]"));
-      return is_named(bare, {"s", "sec", "secs", "seconds", "ms", "min", "h"});
+      return is_named(bare,
+                      {"s", "sec", "secs", "seconds", "ms", "min", "minutes", "h", "hours", "hh:mm:ss", "-"});
     };
     const bool has_units =
         could_be_header && std::ranges::any_of(upper_cells, names_a_time) &&
@@ -228,7 +229,11 @@ class CsvTable {
     std::vector<std::size_t> repeats;
     std::vector<std::size_t> numeric;
     for (std::size_t column = 0; column < header_.size(); ++column) {
-      if (!is_numeric(column)) continue;
+      // An empty column of times is still the measurement, whose lack is then reported.
+      const auto is_empty = [&](const Row& row) { return row.cells[column].empty(); };
+      const bool lacks_times = numeric.size() == 1 && column + 1 == header_.size() &&
+                               names_a_time(header_[column]) && std::ranges::all_of(rows_, is_empty);
+      if (!is_numeric(column) && !lacks_times) continue;
       numeric.push_back(column);
       if (names_a_repeat(header_[column])) repeats.push_back(column);
     }

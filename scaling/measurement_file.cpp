@@ -64,9 +64,8 @@ std::vector<TextLine> lines_with_content(std::string_view text, std::optional<ch
   for (std::size_t number = 1; !text.empty(); ++number) {
     TextLine line{number, take_line(text)};
     if (line.text.find_first_not_of(" \t,;\"\x1a") == std::string_view::npos) continue;
-    const bool is_rule =
-        line.text.find("--") != std::string_view::npos || line.text.find("==") != std::string_view::npos;
-    if (is_rule && line.text.find_first_not_of(" \t,;|+:-=") == std::string_view::npos) continue;
+    // A rule, or a row of units that has none.
+    if (line.text.find_first_not_of(" \t,;|+:-=[]()") == std::string_view::npos) continue;
     while (separator && !line.is_comment() && core::split_fields(line.text, *separator).quote_is_open) {
       if (text.empty() || ++number - line.number == kMaxLinesInRow)
         line.fail("a quote is never closed; close or double it");

@@ -162,7 +162,6 @@ std::optional<LoggedJob> finished_job(const RowReader& reader, const Row& row) {
   if (job.nodes == 0) job.nodes = tres_count(reader.whole_text(row, Meaning::tres), "node=");
   job.processors = processors_in(reader, row);
   if (job.processors == 0 && !reader.has(Meaning::cpus)) job.processors = job.nodes;
-  if (job.processors == 0) return std::nullopt;
   job.gpus = std::max(reader.count(row, Meaning::gpus), gpus_in(reader.text(row, Meaning::tres)));
 
   const auto digest = [&](Meaning meaning) {
@@ -245,6 +244,10 @@ JobLog read_accounting(const AccountingRows& rows, std::string_view cluster) {
     if (!cluster.empty() && its_cluster != cluster) {
       ++log.passed_over["other_clusters"];
     } else if (std::optional<LoggedJob> job = finished_job(reader, *row)) {
+      if (job->processors == 0) {
+        ++log.passed_over["no_processors"];
+        continue;
+      }
       job->user = users.number_of(reader.text(*row, Meaning::user), log);
       if (job->account.known()) log.accounts.try_emplace(job->account, reader.text(*row, Meaning::account));
       if (processors_in(reader, *row) == 0) ++doubts.sized_in_nodes;

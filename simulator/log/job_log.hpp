@@ -71,7 +71,7 @@ struct JobLog {
   std::optional<std::uint32_t> processors;
   /// Jobs that never started or have not ended.
   std::size_t skipped = 0;
-  /// The other rows that gave no job, by reason: job_steps, duplicates, totals or other_clusters.
+  /// The other rows that gave no job, by reason: job_steps, duplicates, totals and so on.
   std::map<std::string, std::size_t> passed_over;
   /// Each names something that may be misread, and the remedy. They may quote the log.
   std::vector<std::string> warnings;

@@ -30,7 +30,7 @@ TEST_CASE("the same runs read alike however they were saved") {
       "x,real,user,sys\n2,1m30.5s,2m0s,0m1s\n4,1m0s,2m1s,0m2s\n",
       "  x  Elapsed\n--- --------\n  2     90.5\n  4       60\n", "x,time\n2,90.5\n4,60\nTotal,150.5\n",
       "JobID|x|Elapsed|State\n7|2|90.5|COMPLETED\n7.0|2|89|COMPLETED\n8|4|60|COMPLETED\n9|8|1|FAILED\n",
-      "Parameter study\nPARAMETER x\nPOINTS 2 4\nDATA 90.5\nDATA 60",
+      "x,time\n-,-\n2,90.5\n4,60\n", "Parameter study\nPARAMETER x\nPOINTS 2 4\nDATA 90.5\nDATA 60",
       "PARAMETER x\nPOINTS 2 4\nREGION main\nMETRIC time\nDATA 90.5\nDATA 60",
       "My runs\r\nparameter\tx\r\n# two\r\npoints (2)\r\npoints (4)\r\n\r\ndata 90.5\r\ndata 60\r\n");
   INFO(text);
@@ -49,6 +49,7 @@ TEST_CASE("a broken or ambiguous file is refused with its line and the cause") {
       {std::string("x\0,\0t\0", 6), "UTF-16"},
       {"x,time\n1,2\n2,NaN\n", "line 3: 'NaN' is not a finite number"},
       {"x,time\n1,2\n2,\n", "line 3: a value is missing"},
+      {"x,time\n1,\n2,\n", "line 2: a value is missing"},
       {"x,time\n1,\n2,3\n", "line 2: a value is missing"},
       {"x,time\nn/a,9\n2,3\n", "line 2: 'n/a' is not a number"},
       {"name,x,time\na,1,FAILED\na,2,3\n", "line 2: 'FAILED' is not a number"},

@@ -91,6 +91,10 @@ TEST_CASE("tasks of an array that share an id are all jobs, even those that look
   CHECK(parse_job_log(tasks + tasks).jobs.size() == 3);
 }
 
+TEST_CASE("a job without a size is left out for that reason") {
+  CHECK(parse_job_log(replaced(kClean, "|8|", "||")).passed_over.at("no_processors") == 1);
+}
+
 TEST_CASE("a row of units says what bare numbers count") {
   CHECK(parse_job_log("User,Submit,Elapsed,NCPUS\n,,min,\nu,1709283600,5,1\n").jobs[0].elapsed == 5min);
 }
