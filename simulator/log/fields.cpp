@@ -61,9 +61,11 @@ class FieldScanner {
 };
 
 std::optional<seconds> parse_clock_duration(std::string_view text) {
+  const bool has_days = text.find('-') != std::string_view::npos;
+  // sacct's default width cuts the seconds off ten days or more: `10-00:00:+`, `365-00:00+`.
+  if (has_days && text.ends_with('+')) text.remove_suffix(text.ends_with(":+") ? 2 : 1);
   FieldScanner scanner(text);
   seconds days{0};
-  const bool has_days = text.find('-') != std::string_view::npos;
   if (has_days) {
     days = std::chrono::days{scanner.digits(1, 5)};
     scanner.expect("-");

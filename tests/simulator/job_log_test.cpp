@@ -95,6 +95,11 @@ TEST_CASE("a job without a size is left out for that reason") {
   CHECK(parse_job_log(replaced(kClean, "|8|", "||")).passed_over.at("no_processors") == 1);
 }
 
+TEST_CASE("a limit of many days reads to the minute where sacct cut it short") {
+  CHECK(parse_job_log(replaced(kClean, "|01:00:00|", "|10-00:30:+|")).jobs[0].time_limit == 240h + 30min);
+  CHECK(parse_job_log(replaced(kClean, "|01:00:00|", "|365-00:00+|")).jobs[0].time_limit == 365 * 24h);
+}
+
 TEST_CASE("a row of units says what bare numbers count") {
   CHECK(parse_job_log("User,Submit,Elapsed,NCPUS\n,,min,\nu,1709283600,5,1\n").jobs[0].elapsed == 5min);
 }
