@@ -67,8 +67,7 @@ class GapFiller {
       if (!job.promotion || job.promotion->ahead_of != blocked_.id) continue;
       const bool is_in_time =
           now_ <= job.promotion->since + kPromotionPatience && now_ + policy_.interval < *start_;
-      if (is_in_time && may_promote(job) && job.inputs_checked && job.has_run)
-        promote(job, *job.promotion, *job.nodes);
+      if (is_in_time && may_promote(job) && job.inputs_checked) promote(job, *job.promotion, *job.nodes);
     }
   }
 
@@ -103,7 +102,7 @@ class GapFiller {
       for (const Promotion& chosen : choose_promotions(std::move(gap), candidates)) {
         const WaitingJob& job = *std::ranges::find(jobs_.waiting, chosen.job, &WaitingJob::id);
         decision_for(job).rests_on_inputs = true;
-        if (!job.inputs_checked || !job.has_run) continue;
+        if (!job.inputs_checked) continue;
         NodeSet nodes = cluster_.none();
         for (const std::uint32_t index : chosen.nodes) nodes.set(index);
         const auto risk = static_cast<std::uint32_t>(std::lround(chosen.overrun_chance / kRiskUnit));

@@ -46,8 +46,6 @@ struct WaitingJob {
   CreditCache* cache = nullptr;
   /// The waiting tasks of an array.
   std::uint32_t copies = 1;
-  /// Those very inputs have run to their end, which a promotion needs.
-  bool has_run = true;
 };
 
 struct RunningJob {

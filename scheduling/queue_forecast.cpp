@@ -59,8 +59,8 @@ BackfillRun::Job as_backfill_sees(const WaitingJob& job, const NodeMap& cluster,
   if (const MappedClass* placed = is_steered ? cluster.find(job.placed_on) : nullptr)
     seen.pools &= pools.among(placed->members);
   if (request.exclusive && !job.fit->classes.empty()) seen.processors = job.fit->classes.front().processors;
-  if (is_steered && job.may->promote && job.may_boost && job.inputs_checked && job.has_run &&
-      !job.penalised && !job.predictions.empty())
+  if (is_steered && job.may->promote && job.may_boost && job.inputs_checked && !job.penalised &&
+      !job.predictions.empty())
     seen.gap = std::min(seen.limit, runtime_on(job, job.placed_on).high());
   return seen;
 }

@@ -59,8 +59,7 @@ scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& co
           .may_narrow = is_watched_until_start && !slurm.exclusions_set_by_hand() && !has_odd_exclusions,
           .may_boost = has_plugin && !context.configuration.priority_preempts && !slurm.factor_set_by_hand(),
           .inputs_checked = has_checked_inputs(job, now, context.settings().interval),
-          .copies = slurm.copies,
-          .has_run = job.inputs.precedent == Precedent::same};
+          .copies = slurm.copies};
 }
 
 Queue describe_queue(const Context& context, TrackedJobs& jobs, const scheduling::OverrunLedger& overruns,

@@ -11,7 +11,7 @@ cluster_packages=(
   slurmctld slurmd slurm-client slurm-wlm-basic-plugins munge openmpi-bin libpmix-dev iproute2 jq lammps
   slurmdbd mariadb-server-core mariadb-client-core perl
 )
-test_packages=(mpich python3-mpi4py hwloc-nox bindfs musl-tools libc6-dev-i386 lib32gcc-12-dev golang-go)
+test_packages=(mpich python3-mpi4py hwloc-nox bindfs musl-tools libc6-dev-i386 lib32gcc-12-dev golang-go tzdata)
 bench_packages=(bindfs eztrace otf2-tools hpcc quantum-espresso quantum-espresso-data scalapack-mpi-test
   qemu-user mawk xz-utils bzip2 zstd sqlite3 python3-numpy minimap2)
 lint_packages=(git clang clang-format clang-tidy-22 shellcheck)

@@ -66,7 +66,6 @@ nlohmann::json simulated(const std::string& text, const std::string& options = "
 }
 
 TEST_CASE("a wait across a change of the clocks is measured in the log's zone") {
-  if (!std::filesystem::exists("/usr/share/zoneinfo/Europe/Berlin")) return;
   const std::string log =
       "User|Submit|Start|Elapsed|NCPUS\nu|2024-03-31T01:30:00|2024-03-31T03:30:00|10:00|1\n";
   CHECK(simulated(log, "--timezone Europe/Berlin")["logged_mean_wait_seconds"] == 3600);
