@@ -91,9 +91,9 @@ Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest&
   const auto is_current = [&](const Prospect& prospect) { return prospect.option->id == request.current; };
   const auto current = std::ranges::find_if(prospects, is_current);
   if (current != prospects.end() && &*current != &best) {
-    // Being widened may cost it the whole difference between classes, and each move brings that nearer.
-    const Seconds at_stake = (slowest - fastest) / (request.may_move ? 2 : 1);
-    const Seconds least_gain = std::max(policy.hysteresis * best.finish, at_stake);
+    // Its few moves are best kept for idle nodes, and being widened may cost it the difference between
+    // classes.
+    const Seconds least_gain = std::max(policy.hysteresis * best.finish, slowest - fastest);
     const bool is_worth_a_queue = safe_finish(*current) > best.finish + least_gain;
     if (best.wait > Seconds{0} && !is_worth_a_queue) return {&*current, PlacementReason::not_worth_moving};
     if (!request.may_move) return {&first_free, PlacementReason::no_choice};

@@ -60,9 +60,9 @@ struct PlacementPolicy {
   double runtime_quantile = 0.7;
   /// Classes whose medians are within this share of each other are not worth telling apart.
   double alike_within = 0.1;
-  /// A waiting job moves to another queue only to finish at least this much sooner. To idle nodes it always
-  /// moves.
-  double hysteresis = 0.1;
+  /// A job leaves for another queue only where staying takes this much longer. Forecasts of waits swing with
+  /// every submission. To idle nodes it always moves.
+  double hysteresis = 1;
   /// A class is avoided where the chance of reaching the time limit is this much above the safest class's.
   double overrun_risk = 0.1;
 };

@@ -88,7 +88,7 @@ TEST_CASE("a small gain moves a job to idle nodes but not to another queue") {
   CHECK(place(free_after(1200s, 100s), request).reason == PlacementReason::not_worth_moving);
   CHECK(place(free_after(1200s, 100s), request).node_class == kFast);
   CHECK(place(free_after(1100s, 0s), request).node_class == kSlow);
-  CHECK(place(free_after(2000s, 100s), request).node_class == kSlow);
+  CHECK(place(free_after(4000s, 100s), request).node_class == kSlow);
 }
 
 TEST_CASE("a long queue spreads over the classes in proportion to their speed") {
