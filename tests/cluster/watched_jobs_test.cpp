@@ -84,9 +84,11 @@ TEST_CASE("a file that no text names is an input still, when it is edited while 
   if (!can_run_clusters()) return;
   const Cluster cluster = Cluster::shared();
   wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  // What a run writes in its first second cannot be told from an input, so it waits that out.
   std::filesystem::permissions(
       cluster.directory().write(
-          "model", "#!/bin/sh\nread -r _ <\"$(echo settings | tr s z)\"\necho reading >.state\nsleep 4\n"),
+          "model",
+          "#!/bin/sh\nread -r _ <\"$(echo settings | tr s z)\"\nsleep 1.2\necho reading >.state\nsleep 4\n"),
       std::filesystem::perms{0755});
   cluster.ask("echo 1 >zettingz");
   const auto is_repeat = [&] {
@@ -95,6 +97,7 @@ TEST_CASE("a file that no text names is an input still, when it is edited while 
       return !each.at("remark").is_null() || !each.at("evidence").empty();
     });
     cluster.ask("scancel " + text(job));
+    UNSCOPED_INFO(record.dump(2));
     return record.at("evidence").dump().find("of the same") != std::string::npos;
   };
   wait_for_outcome(cluster, cluster.submit("-t 5", "./model"));

@@ -149,7 +149,9 @@ TEST_CASE("whatever the windows took the prediction is positive and its interval
 TEST_CASE("a replay result of version 1 is still read") {
   const skeleton::replay::Result stored = skeleton::replay::decode(
       core::read_file(source_path("tests/replayer/fixtures/result-v1"), skeleton::replay::kMaxResultBytes));
-  CHECK(stored == replay_on({.cpu_slowdown = 2}, two_phases()));
+  skeleton::replay::Result written = replay_on({.cpu_slowdown = 2}, two_phases());
+  written.calibration.has_quota = false;  // Version 1 does not say.
+  CHECK(stored == written);
   CHECK(skeleton::replay::decode(encode(stored)) == stored);
 }
 
