@@ -41,10 +41,14 @@ std::string_view first_objection(const core::Eligibility& may) {
 void Predictor::observe(const core::Outcome& outcome) {
   estimator_.observe(outcome);
   ++revisions_[outcome.features.user];
+  const core::Digest program = outcome.features.work.program_key();
+  if (outcome.ending == core::Ending::completed && program.known())
+    completed_programs_[outcome.features.user].insert(program);
 }
 
 void Predictor::forget(core::UserId user) {
   estimator_.forget(user);
+  completed_programs_.erase(user);
   evidence_changed(user);
 }
 
@@ -52,6 +56,11 @@ void Predictor::evidence_changed(std::optional<core::UserId> user) {
   ++(user ? revisions_[*user] : shared_revision_);
   if (!user) by_command_.reset();
   probed_cases_.changed(user);
+}
+
+bool Predictor::has_seen_program(const core::JobFeatures& job) const {
+  const auto known = completed_programs_.find(job.user);
+  return known != completed_programs_.end() && known->second.contains(job.work.program_key());
 }
 
 JobSkeletons Predictor::linked_skeletons(const TrackedJob& job) const {

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "daemon/context.hpp"
@@ -39,6 +40,9 @@ class Predictor {
   /// Brings the job's predictions up to date. Returns whether they had to be worked out again.
   bool refresh(TrackedJob& job, const scheduling::NodeMap& nodes);
 
+  /// Whether a run of its owner's has completed with the same program.
+  [[nodiscard]] bool has_seen_program(const core::JobFeatures& job) const;
+
   /// Equal jobs share their forecast within a pass.
   void end_pass() { shared_.clear(); }
 
@@ -71,6 +75,7 @@ class Predictor {
   Context& context_;
   estimator::Estimator estimator_;
   ProbedCases probed_cases_;
+  std::unordered_map<core::UserId, std::unordered_set<core::Digest>> completed_programs_;
   std::uint64_t shared_revision_ = 0;
   mutable std::unordered_map<core::UserId, std::uint64_t> revisions_;
   /// By command: the skeletons that no job of their owner's left, and those that are shared.

@@ -40,6 +40,9 @@ TEST_CASE_METHOD(KnownSolver,
   const daemon::JobEstimate answer = estimate(request_of(kBo));
   CHECK_FALSE(answer.runtime);
   CHECK_FALSE(answer.reason.empty());
+  const daemon::JobEstimate guessed = estimate(request_of(kAnn), "other");
+  CHECK(guessed.runtime);
+  CHECK_FALSE(guessed.suggested_limit);
   core::JobRequest request = request_of(kAnn);
   request.partitions = "debug";
   CHECK_THROWS_WITH(estimate(request), Catch::Contains("no partition debug"));
