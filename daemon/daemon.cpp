@@ -283,7 +283,6 @@ std::vector<QueuedJob> Daemon::queue(std::optional<core::UserId> user) {
 
 JobEstimate Daemon::estimate(const Proposal& proposal) {
   // Passes go on while a worker reads the user's files.
-
   TrackedJob job = between_passes([&] { return advisor().imagine(proposal); });
   Recogniser::Reading reading{std::make_shared<const worker::Recognised>(
       context_.worker.recognise(proposal.script, Recogniser::context_of(job)))};

@@ -5,16 +5,12 @@
 #include "core/job/own_names.hpp"
 
 namespace skelcast::scheduling {
-namespace {
 
-/// A job's processors are taken to be spread evenly over its nodes.
 std::uint32_t processors_among(const RunningJob& job, const NodeSet& nodes) {
   if (!job.nodes->intersects(nodes)) return 0;
   if (job.nodes->is_subset_of(nodes)) return job.processors;
   return static_cast<std::uint32_t>(job.processors * (*job.nodes & nodes).count() / job.nodes->count());
 }
-
-}  // namespace
 
 Availability::Availability(const NodeMap& cluster, std::span<const RunningJob> running,
                            std::span<const NodeSet> borrowed, core::Instant now)

@@ -10,6 +10,9 @@
 
 namespace skelcast::scheduling {
 
+/// A job's processors are taken to be spread evenly over its nodes.
+[[nodiscard]] std::uint32_t processors_among(const RunningJob& job, const NodeSet& nodes);
+
 class Availability {
  public:
   /// The arguments must outlive it. Skelcast's own jobs give way, so the nodes `borrowed` count as free.

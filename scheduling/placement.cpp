@@ -4,13 +4,12 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "scheduling/unknown_job.hpp"
+
 namespace skelcast::scheduling {
 namespace {
 
 using core::Seconds;
-
-/// The load that is booked for a job with neither a prediction nor a limit.
-constexpr Seconds kUnknownRuntime = std::chrono::hours{1};
 
 /// How a job would fare on one class.
 struct Prospect {

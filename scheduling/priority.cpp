@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "scheduling/unknown_job.hpp"
+
 namespace skelcast::scheduling {
 namespace {
 
@@ -17,10 +19,6 @@ constexpr std::array kNormalFifths{-1.40, -0.53, 0.0, 0.53, 1.40};
 /// Slowdown is bounded below this, so shorter jobs are no more urgent.
 constexpr Seconds kShortestUrgentRun{10};
 constexpr Seconds kStandInForNoLimit = std::chrono::days{7};
-
-/// What is taken of a job of which nothing is known: as in job logs, it may use any part of its limit.
-constexpr double kUsualShareOfLimit = 0.3;
-constexpr double kSigmaOfUnknown = 2;
 
 /// A job that takes all of this time on this share of the machine earns half of a full bonus.
 constexpr double kMiddlingSeconds = 36 * 60;

@@ -4,8 +4,10 @@
 
 #include "core/digest.hpp"
 #include "core/job/own_names.hpp"
+#include "scheduling/availability.hpp"
 #include "scheduling/backfill_run.hpp"
 #include "scheduling/capacity.hpp"
+#include "scheduling/unknown_job.hpp"
 
 namespace skelcast::scheduling {
 namespace {
@@ -24,9 +26,9 @@ double share_in_run(core::JobId job, std::uint32_t copy, std::uint64_t run) {
   return (static_cast<double>((stride * run + chance.low % kRuns) % kRuns) + 0.5) / kRuns;
 }
 
-/// A job of which nothing is known may use any part of its limit.
 core::RuntimeDistribution guess_from(Seconds limit) {
-  return {limit > Seconds{0} ? 0.3 * limit : Seconds{std::chrono::hours{1}}, 2, 2};
+  return {limit > Seconds{0} ? kUsualShareOfLimit * limit : kUnknownRuntime, kSigmaOfUnknown,
+          kSigmaOfUnknown};
 }
 
 Seconds limit_or_year(Seconds limit) { return limit > Seconds{0} ? limit : kNoLimit; }
@@ -40,13 +42,11 @@ Seconds left_of(const RunningJob& job, double share) {
   return remaining_at(job.runtime.value_or(guess_from(job.time_limit)), share, job.elapsed, job.time_limit);
 }
 
-/// A job's processors are taken to be spread evenly over its nodes.
 BackfillRun::Shares shares_of(const RunningJob& job, const Pools& pools) {
   BackfillRun::Shares shares;
   for (std::size_t index = 0; index < pools.all().size(); ++index) {
-    const NodeSet& nodes = pools.all()[index].nodes;
-    if (nodes.intersects(*job.nodes))
-      shares.emplace_back(index, job.processors * (nodes & *job.nodes).count() / job.nodes->count());
+    if (const std::uint32_t held = processors_among(job, pools.all()[index].nodes))
+      shares.emplace_back(index, held);
   }
   return shares;
 }

@@ -185,12 +185,13 @@ JobEstimate Advisor::estimate(TrackedJob job) {
   if (const core::Prediction* there = core::prediction_on(answer.predictions, placed_on)) {
     answer.runtime = there->runtime;
     // It may yet be widened, so the limit must hold on every class. Other programs' runs vouch for none.
-    const bool is_known = learner_.predictor().has_seen_program(job.record.features);
-    if (!is_known) answer.reason = "no limit can be called safe until this program has completed once";
-    for (const core::Prediction& each :
-         is_known ? std::span{answer.predictions} : std::span<core::Prediction>{})
-      answer.suggested_limit =
-          std::max(answer.suggested_limit, std::optional{estimator::safe_limit(each.runtime)});
+    if (learner_.predictor().has_seen_program(job.record.features)) {
+      for (const core::Prediction& each : answer.predictions)
+        answer.suggested_limit =
+            std::max(answer.suggested_limit, std::optional{estimator::safe_limit(each.runtime)});
+    } else {
+      answer.reason = "no limit can be called safe until this program has completed once";
+    }
     answer.other_sizes = other_sizes_of(job, there->node_class);
   }
   if (!start) answer.reason = can_be_forecast(job.slurm.request) ? kNoStart : kOnlySlurmKnows;
