@@ -13,6 +13,7 @@
 
 #include "core/files.hpp"
 #include "recognition/command_roles.hpp"
+#include "recognition/deadlines.hpp"
 #include "recognition/input_shape.hpp"
 
 namespace skelcast::recognition {
@@ -205,6 +206,7 @@ class Fingerprinter {
       return shape_.add_opaque(name, sampling.facts.size, named);
     bytes_measured_ += text->size();
     shape_.add_text(name, *text, named);
+    add_possible_deadlines(*text, result_.deadlines);
   }
 
   /// Leaves the content of a small text file in `text`.

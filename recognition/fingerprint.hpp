@@ -47,6 +47,8 @@ struct Fingerprint {
   /// What `shape` leaves out, for scaling models: `size1`, `number1` and so on, at most `kMaxMeasures`.
   /// Equal shapes give equal names.
   std::vector<core::Parameter> measures;
+  /// See deadlines.hpp.
+  std::vector<core::Seconds> deadlines;
 };
 
 /// A file that a text input names, as a deck does those that it includes, is an input too.

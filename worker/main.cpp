@@ -230,6 +230,7 @@ void take_fingerprint(const wire::RequestT& request, wire::ReplyT& reply) {
   sent.digest = to_wire(taken.digest);
   sent.shape = to_wire(taken.shape);
   for (const core::Parameter& measure : taken.measures) sent.measures.push_back(measure.value);
+  for (const core::Seconds deadline : taken.deadlines) sent.deadlines.push_back(deadline.count());
   sent.complete = taken.complete;
   sent.edited = core::unix_time(taken.edited);
   sent.neighbours_edited = core::unix_time(taken.neighbours_edited);

@@ -6,6 +6,7 @@
 
 #include "core/installation.hpp"
 #include "core/process.hpp"
+#include "recognition/deadlines.hpp"
 
 namespace skelcast::worker {
 namespace {
@@ -130,7 +131,9 @@ InputCheck Reply::input_check() const {
            core::instant_at(sent->edited()),
            core::instant_at(sent->neighbours_edited()),
            {},
-           from_wire(sent->shape())},
+           from_wire(sent->shape()),
+           {},
+           first_of(sent->deadlines(), recognition::kMaxDeadlines, checked_seconds)},
           first_of(sent->as_traced(), kMaxFiles),
           first_of(sent->measures(), recognition::kMaxMeasures, [](double value) {
             require(std::isfinite(value));

@@ -28,6 +28,17 @@ const skeleton_cache::WorkLink* nearest_link(const std::vector<skeleton_cache::W
   return nearest;
 }
 
+/// A launch lasted just as long as its inputs mention. It would on any class, and do less work on a slower
+/// one.
+bool was_ended_by_clock(const TrackedJob& job, const JobSkeletons& skeletons) {
+  return std::ranges::any_of(skeletons.launches, [&](const Launch& launch) {
+    const core::Seconds length = launch.skeleton.summary.launch;
+    return std::ranges::any_of(job.inputs.deadlines, [&](core::Seconds deadline) {
+      return length >= 0.95 * deadline && length <= 1.05 * deadline + core::Seconds{3};
+    });
+  });
+}
+
 /// The first thing that Skelcast will not do for the job, for its owner to read.
 std::string_view first_objection(const core::Eligibility& may) {
   for (const core::Verdict& verdict : {may.predict, may.prioritise, may.place}) {
@@ -180,6 +191,7 @@ std::optional<estimator::ClassRatios> Predictor::ratios_of(const TrackedJob& job
 
 bool Predictor::needs_probes(const TrackedJob& job, const JobSkeletons& skeletons,
                              const scheduling::NodeMap& nodes) const {
+  if (was_ended_by_clock(job, skeletons)) return false;
   core::Seconds traced{0};
   core::Seconds communication{0};
   for (const Launch& launch : skeletons.launches) {
@@ -203,8 +215,10 @@ estimator::Forecast Predictor::forecast(const TrackedJob& job, const scheduling:
   estimator::Forecast forecast;
   if (!job.may.predict) return forecast;
   // Nothing shows whether a command of srun or salloc has its earlier inputs, so replays only give it ratios.
-  const JobSkeletons skeletons = job.slurm.request.batch ? skeletons_of(job) : JobSkeletons{};
-  const std::optional<estimator::ClassRatios> ratios = ratios_of(job, nodes);
+  JobSkeletons skeletons = job.slurm.request.batch ? skeletons_of(job) : JobSkeletons{};
+  const bool is_clocked = was_ended_by_clock(job, skeletons);
+  if (is_clocked) skeletons = {};
+  const std::optional<estimator::ClassRatios> ratios = is_clocked ? std::nullopt : ratios_of(job, nodes);
   const scheduling::Fit& fit = nodes.fit(job.slurm.request);
   for (const scheduling::MappedClass& mapped : nodes.classes()) {
     const core::NodeClassId id = mapped.description.id;

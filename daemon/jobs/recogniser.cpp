@@ -187,6 +187,7 @@ void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant beg
   job.record.features.input_shape = is_measured ? fingerprint.shape : core::Digest{};
   job.record.features.input_measures = is_measured ? reading.check.measures : std::vector<double>{};
   job.inputs.as_traced = reading.check.as_traced;
+  job.inputs.deadlines = fingerprint.deadlines;
   job.inputs.precedent = past_runs_.precedent_for(job.record.features, fingerprint.neighbours_edited);
   job.inputs.has_changed = work.inputs != before.inputs || work.case_key != before.case_key;
   job.unsaved |= job.inputs.has_changed;

@@ -36,6 +36,7 @@ struct InputWatch {
   /// The last reading found others than the one before.
   bool has_changed = false;
   std::vector<std::uint64_t> as_traced;
+  std::vector<core::Seconds> deadlines;
 };
 
 struct TrackedJob {

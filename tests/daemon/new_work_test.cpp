@@ -109,4 +109,12 @@ TEST_CASE_METHOD(Campaign, "a skeleton lends its ratios to other users only once
   CHECK(ratio_for_new_input() == Approx(2).epsilon(0.05));
 }
 
+TEST_CASE_METHOD(Campaign,
+                 "work that lasted as long as its input says is predicted to do so on every class") {
+  const auto [deadline, on_fast] = GENERATE(table<core::Seconds, double>({{200s, 200}, {900s, 100}}));
+  slurm.decks[{kAnn, "solver"}].deadlines = {deadline};
+  run_case(kAnn, 1);
+  CHECK(on(run_case(kAnn, 1), "n4").runtime.median.count() == Approx(on_fast).epsilon(0.05));
+}
+
 }  // namespace skelcast::test::new_work

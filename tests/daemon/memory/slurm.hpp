@@ -29,6 +29,7 @@ struct Deck {
   /// What it multiplies the script's times by.
   double length = 1;
   bool readable = true;
+  std::vector<core::Seconds> deadlines{};
 };
 
 struct Submitted {

@@ -35,7 +35,7 @@ worker::InputCheck MemoryWorker::check_inputs(core::UserId owner, const recognit
                                               const std::vector<recognition::RunSpan>& /*runs*/) {
   const Deck deck = slurm_.decks[{owner, inputs.files.front()}];
   if (!deck.readable) return {.fingerprint = {.complete = false}};
-  return {.fingerprint = {.digest = digest_of_deck(deck), .complete = true},
+  return {.fingerprint = {.digest = digest_of_deck(deck), .complete = true, .deadlines = deck.deadlines},
           .as_traced = {digest_of_deck(deck).low}};
 }
 
