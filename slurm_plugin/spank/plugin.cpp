@@ -118,10 +118,9 @@ bool has_own_component_path(spank_t spank) {
           !TaskVariable{spank, core::kStageVariable}.is_set());
 }
 
-/// The same in the owner's parameter file, which Open MPI ranks below the environment. Call it as the owner.
-bool has_component_path_in_file(spank_t spank) {
+bool sets_component_path(std::string_view directory, std::string_view name) {
   BoundedText path;
-  path << TaskVariable{spank, "HOME"}.value() << "/.openmpi/mca-params.conf";
+  path << directory << name;
   std::FILE* file = std::fopen(path.c_str(), "re");
   if (file == nullptr) return false;
   std::array<char, BoundedText::kCapacity> line{};
@@ -130,6 +129,21 @@ bool has_component_path_in_file(spank_t spank) {
     is_set = std::strcspn(line.data(), "#") > std::string_view{line.data()}.find("component_path");
   std::fclose(file);
   return is_set;
+}
+
+/// The same in a parameter file, which Open MPI ranks below the environment: the owner's, the system's, or
+/// that of an installation on the PATH. Call it as the owner.
+bool has_component_path_in_a_file(spank_t spank) {
+  if (sets_component_path(TaskVariable{spank, "HOME"}.value(), "/.openmpi/mca-params.conf") ||
+      sets_component_path("/etc/openmpi", "/openmpi-mca-params.conf"))
+    return true;
+  const TaskVariable path{spank, "PATH"};
+  for (std::string_view rest = path.value(); !rest.empty();) {
+    const std::string_view directory{rest.data(), std::min(rest.find(':'), rest.size())};
+    if (sets_component_path(directory, "/../etc/openmpi-mca-params.conf")) return true;
+    rest.remove_prefix(std::min(directory.size() + 1, rest.size()));
+  }
+  return false;
 }
 
 /// `skelcast record -- srun ...` inside a job has set all that it needs.
@@ -227,7 +241,7 @@ SKELCAST_EXPORTED int slurm_spank_user_init(spank_t /*spank*/, int /*count*/, ch
 // Runs in the task's own process, as the job's owner, just before the program starts.
 SKELCAST_EXPORTED int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
   using namespace skelcast::plugin;
-  if (traced_step && !traced_step->component_path.view().empty() && !has_component_path_in_file(spank)) {
+  if (traced_step && !traced_step->component_path.view().empty() && !has_component_path_in_a_file(spank)) {
     spank_setenv(spank, skelcast::core::kComponentPathVariable, traced_step->component_path.c_str(), 1);
     spank_setenv(spank, skelcast::core::kStageVariable, traced_step->courier.stage.c_str(), 1);
     preload_if_mpich(spank, beside_plugin("").view());

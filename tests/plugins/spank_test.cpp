@@ -122,6 +122,8 @@ TEST_CASE("a job that tells Open MPI where its components are is left alone") {
         " \n");
   cluster.ask("mkdir .openmpi && echo mca_base_component_path = /opt >.openmpi/mca-params.conf");
   CHECK(output_of_job(cluster, cluster.submit("", "HOME=$PWD srun ./report")) == " \n");
+  cluster.ask("mkdir -p mpi/bin mpi/etc && mv .openmpi/mca-params.conf mpi/etc/openmpi-mca-params.conf");
+  CHECK(output_of_job(cluster, cluster.submit("", "PATH=$PWD/mpi/bin:$PATH srun ./report")) == " \n");
 }
 
 TEST_CASE(
