@@ -92,10 +92,14 @@ Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest&
   if (current != prospects.end() && &*current != &best) {
     // Its few moves are best kept for idle nodes, and being widened may cost it the difference between
     // classes.
-    const Seconds least_gain = std::max(policy.hysteresis * best.finish, slowest - fastest);
+    const Seconds least_gain =
+        std::max({policy.hysteresis * best.finish, slowest - fastest, policy.least_gain});
     const bool is_worth_a_queue = safe_finish(*current) > best.finish + least_gain;
     if (best.wait > Seconds{0} && !is_worth_a_queue) return {&*current, PlacementReason::not_worth_moving};
-    if (!request.may_move) return {&first_free, PlacementReason::no_choice};
+    // Once widened, it starts wherever there is room first.
+    if (!request.may_move && safe_finish(first_free) < safe_finish(*current))
+      return {&first_free, PlacementReason::no_choice};
+    if (!request.may_move) return {&*current, PlacementReason::not_worth_moving};
   }
   const bool passed_over = std::ranges::min_element(prospects, {}, &Prospect::finish)->risky;
   return {&best, passed_over ? PlacementReason::avoids_overrun : PlacementReason::earliest_finish};

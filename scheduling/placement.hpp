@@ -63,6 +63,8 @@ struct PlacementPolicy {
   /// A job leaves for another queue only where staying takes this much longer. Forecasts of waits swing with
   /// every submission. To idle nodes it always moves.
   double hysteresis = 1;
+  /// Nor for less than a few of backfill's cycles, which no forecast resolves.
+  core::Seconds least_gain = std::chrono::minutes{2};
   /// A class is avoided where the chance of reaching the time limit is this much above the safest class's.
   double overrun_risk = 0.1;
 };

@@ -91,6 +91,22 @@ TEST_CASE("a small gain moves a job to idle nodes but not to another queue") {
   CHECK(place(free_after(4000s, 100s), request).node_class == kSlow);
 }
 
+TEST_CASE("a job does not change queues for seconds, nor give up its class for a worse one") {
+  PlacementRequest brief = taking(2s, 4s);
+  brief.current = kFast;
+  CHECK(place(free_after(30s, 1s), brief).node_class == kFast);
+
+  PlacementRequest request = taking(1000s, 1200s);
+  constexpr core::NodeClassId kSlowest{3};
+  request.options.push_back({kSlowest, 4, core::RuntimeDistribution{9000s, 0.05, 0.05}});
+  request.current = kFast;
+  request.may_move = false;
+  std::vector classes = free_after(5000s, 0s);
+  classes.insert(classes.begin(), {kSlowest, 4, {}});
+  std::rotate(request.options.begin(), request.options.begin() + 2, request.options.end());
+  CHECK(place(classes, request).node_class == kFast);
+}
+
 TEST_CASE("a long queue spreads over the classes in proportion to their speed") {
   const std::vector queue(400, taking(100s, 300s));
   const auto placements = place_queue(free_after(0s, 0s), queue);
