@@ -115,6 +115,7 @@ void add_size(const SbatchReader& given, core::JobRequest& request) {
 core::JobRequest request_from(const SbatchValues& options) {
   const SbatchReader given{options};
   core::JobRequest request{.account = given.text("account"),
+                           .qos = given.text("qos"),
                            .partitions = given.text("partition"),
                            .memory_per_node_mib = given.mebibytes("mem"),
                            .memory_per_cpu_mib = given.mebibytes("mem-per-cpu"),

@@ -39,6 +39,11 @@ constexpr auto kSettingSpecs = std::to_array<SettingSpec>({
     {"partitions", &Settings::partitions, "Partitions that Skelcast may touch; empty means all"},
     {"accounts", &Settings::accounts, "Accounts that Skelcast may touch; empty means all"},
     {"users", &Settings::users, "Users whose jobs Skelcast may touch; empty means all"},
+    {"qos", &Settings::qos, "QOS whose jobs Skelcast may touch; empty means all"},
+    {"exclude_partitions", &Settings::exclude_partitions, "Partitions that Skelcast may not touch"},
+    {"exclude_accounts", &Settings::exclude_accounts, "Accounts that Skelcast may not touch"},
+    {"exclude_users", &Settings::exclude_users, "Users whose jobs Skelcast may not touch"},
+    {"exclude_qos", &Settings::exclude_qos, "QOS whose jobs Skelcast may not touch"},
     {"state_dir", &Settings::state_dir, "The cache and the snapshot, on the controller's local disk"},
     {"spool_dir", &Settings::spool_dir, "Traces and probes, on a file system that all nodes share"},
     {"port", &Settings::port, "TCP port on which the daemon answers the CLI", 1, 65535},
@@ -208,6 +213,16 @@ std::string_view fall_back(std::string_view name, Settings& settings, bool& turn
 std::string_view name_of(Mode mode) {
   if (mode == Mode::off) return "off";
   return mode == Mode::shadow ? "shadow" : "active";
+}
+
+bool admits(const NameList& scope, const NameList& excluded, std::string_view name) {
+  // Slurm keeps accounts and QOS in lower case, however they were typed.
+  const auto is_it = [&](const std::string& each) { return in_lower_case(each) == in_lower_case(name); };
+  return (scope.empty() || std::ranges::count(scope, name) > 0) && std::ranges::none_of(excluded, is_it);
+}
+
+bool Settings::covers_partition(std::string_view name) const {
+  return admits(partitions, exclude_partitions, name);
 }
 
 ParsedSettings parse_settings(std::string_view priority_parameters) {

@@ -23,6 +23,11 @@ struct Settings {
   std::vector<std::string> partitions;
   std::vector<std::string> accounts;
   std::vector<std::string> users;
+  std::vector<std::string> qos;
+  std::vector<std::string> exclude_partitions;
+  std::vector<std::string> exclude_accounts;
+  std::vector<std::string> exclude_users;
+  std::vector<std::string> exclude_qos;
 
   std::filesystem::path state_dir = "/var/lib/skelcast";
   std::filesystem::path spool_dir = "/var/spool/skelcast";
@@ -56,9 +61,14 @@ struct Settings {
 
   bool operator==(const Settings&) const = default;
 
+  [[nodiscard]] bool covers_partition(std::string_view name) const;
   [[nodiscard]] std::filesystem::path snapshot_file() const { return state_dir / "snapshot"; }
   [[nodiscard]] std::filesystem::path cache_dir() const { return state_dir / "cache"; }
 };
+
+/// By one of the scope's lists, which admits all while it is empty, and its exclusions.
+[[nodiscard]] bool admits(const std::vector<std::string>& scope, const std::vector<std::string>& excluded,
+                          std::string_view name);
 
 struct ParsedSettings {
   Settings settings;

@@ -28,8 +28,7 @@ std::string partitions_for(const std::vector<std::string>& nodes, const core::Cl
   const core::SlurmPartition* open = nullptr;
   for (const core::SlurmPartition& partition : state.partitions) {
     const auto has = [&](const std::string& node) { return std::ranges::count(partition.nodes, node) > 0; };
-    const bool in_scope =
-        settings.partitions.empty() || std::ranges::count(settings.partitions, partition.name) > 0;
+    const bool in_scope = settings.covers_partition(partition.name);
     const bool fits = nodes.size() >= partition.min_nodes &&
                       (partition.max_nodes == 0 || nodes.size() <= partition.max_nodes);
     if (!partition.up || !fits || !std::ranges::all_of(nodes, has)) continue;

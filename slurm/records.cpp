@@ -120,6 +120,7 @@ core::JobRequest request_of(const slurm_job_info_t& job) {
   core::JobRequest request{
       .user = core::UserId{job.user_id},
       .account = text_of(job.account),
+      .qos = text_of(job.qos),
       .partitions = text_of(job.partition),
       .batch = job.batch_flag != 0,
       .processors = requested(job, "cpu=", job.num_cpus),

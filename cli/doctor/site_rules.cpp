@@ -210,12 +210,11 @@ std::vector<Finding> partitions(const Setup& setup) {
     return {skipped("it needs the service user's association")};
 
   const Submitter submitter = submitter_of(setup);
-  const Names& in_scope = setup.settings().partitions;
   std::set<std::string> reachable;
   std::vector<std::pair<const Keys*, Obstacles>> closed;
   for (const Keys& partition : setup.partitions) {
     const std::string name = value_of(partition, "PartitionName");
-    const bool is_used = in_scope.empty() || is_among(name, in_scope) || name == core::kOwnPartition;
+    const bool is_used = setup.settings().covers_partition(name) || name == core::kOwnPartition;
     if (!is_used || value_of(partition, "State") != "UP") continue;
     if (Obstacles obstacles = obstacles_in(partition, submitter); !obstacles.rules.empty()) {
       closed.emplace_back(&partition, std::move(obstacles));
@@ -248,20 +247,33 @@ std::vector<Finding> scope(const Setup& setup) {
   if (!setup.running) return {skipped("it needs slurmctld")};
   if (!setup.administrator) return {skipped("run doctor as root")};
   std::vector<Finding> findings;
-  const auto add = [&](std::string_view kind, const std::string& name, std::string_view listing) {
-    findings.push_back(failure(fmt::format("skelcast_{0}s names {1}, and there is no such {0}", kind, name),
-                               fmt::format("Correct it in PriorityParameters; `{}` lists them", listing)));
+  const auto check = [&](std::string_view kind, const Names& within, const Names& excluded,
+                         std::string_view listing, const auto& exists) {
+    for (const auto& [prefix, names] : {std::pair{"", &within}, std::pair{"exclude_", &excluded}}) {
+      for (const std::string& name : *names) {
+        if (exists(name)) continue;
+        findings.push_back(
+            failure(fmt::format("skelcast_{0}{1}{2} names {3}, and there is no such {1}", prefix, kind,
+                                kind == "qos" ? "" : "s", name),
+                    fmt::format("Correct it in PriorityParameters; `{}` lists them", listing)));
+      }
+    }
   };
-  for (const std::string& name : setup.settings().partitions) {
-    const auto is_it = [&](const Keys& partition) { return value_of(partition, "PartitionName") == name; };
-    if (std::ranges::none_of(setup.partitions, is_it)) add("partition", name, "sinfo -as");
-  }
-  for (const std::string& name : setup.settings().accounts) {
-    if (setup.accounting &&
-        std::ranges::count(setup.accounting->associations, name, &Association::account) == 0)
-      add("account", name, "sacctmgr show account");
-  }
-  for (const std::string& name : setup.unknown_users) add("user", name, "getent passwd");
+  const core::Settings& settings = setup.settings();
+  check("partition", settings.partitions, settings.exclude_partitions, "sinfo -as",
+        [&](const std::string& name) {
+          return std::ranges::any_of(
+              setup.partitions, [&](const Keys& each) { return value_of(each, "PartitionName") == name; });
+        });
+  check("account", settings.accounts, settings.exclude_accounts, "sacctmgr show account",
+        [&](const std::string& name) {
+          return !setup.accounting ||
+                 std::ranges::count(setup.accounting->associations, name, &Association::account) > 0;
+        });
+  check("qos", settings.qos, settings.exclude_qos, "sacctmgr show qos",
+        [&](const std::string& name) { return !setup.accounting || setup.accounting->qos.contains(name); });
+  check("user", settings.users, settings.exclude_users, "getent passwd",
+        [&](const std::string& name) { return !is_among(name, setup.unknown_users); });
   if (findings.empty()) findings.push_back(ok("all that the settings name exists"));
   return findings;
 }

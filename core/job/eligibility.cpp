@@ -25,16 +25,20 @@ Verdict unless(Verdict before, std::initializer_list<Rule> rules) {
   return before && rule != rules.end() ? Verdict{rule->objection} : before;
 }
 
-bool is_in_scope(const JobRequest& request, const Settings& settings) {
-  const auto admits = [](const std::vector<std::string>& scope, std::string_view name) {
-    return scope.empty() || std::ranges::find(scope, name) != scope.end();
-  };
-  if (!admits(settings.accounts, request.account) || !admits(settings.users, request.user_name)) return false;
-  if (settings.partitions.empty()) return true;
-  const std::vector<std::string> asked = comma_separated(request.partitions);
-  return !asked.empty() && std::ranges::all_of(asked, [&](const std::string& name) {
-    return admits(settings.partitions, name);
+bool admits_all(const std::vector<std::string>& scope, const std::vector<std::string>& excluded,
+                const std::string& list) {
+  if (scope.empty() && excluded.empty()) return true;
+  const std::vector<std::string> asked = comma_separated(list);
+  return asked.empty() ? scope.empty() : std::ranges::all_of(asked, [&](const std::string& name) {
+    return admits(scope, excluded, name);
   });
+}
+
+bool is_in_scope(const JobRequest& request, const Settings& settings) {
+  return admits(settings.accounts, settings.exclude_accounts, request.account) &&
+         admits(settings.users, settings.exclude_users, request.user_name) &&
+         admits_all(settings.partitions, settings.exclude_partitions, request.partitions) &&
+         admits_all(settings.qos, settings.exclude_qos, request.qos);
 }
 
 }  // namespace

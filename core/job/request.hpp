@@ -38,7 +38,8 @@ struct JobRequest {
   UserId user{};
   std::string user_name;
   std::string account;
-  /// Comma-separated.
+  /// Comma-separated, as are the partitions.
+  std::string qos;
   std::string partitions;
   /// False for srun and salloc, which bring no script.
   bool batch = true;

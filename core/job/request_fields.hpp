@@ -8,6 +8,7 @@ namespace skelcast::core {
 /// Without the time limit, which is no plain value.
 void for_each_asked_field(auto& request, const auto& visit) {
   visit("account", request.account);
+  visit("qos", request.qos);
   visit("partitions", request.partitions);
   visit("processors", request.processors);
   visit("nodes", request.nodes);

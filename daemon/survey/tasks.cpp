@@ -107,8 +107,7 @@ FreeNodes find_free_nodes(const core::ClusterState& cluster, const core::Setting
 
   FreeNodes free;
   for (const core::SlurmPartition& partition : cluster.partitions) {
-    const bool covered =
-        settings.partitions.empty() || std::ranges::count(settings.partitions, partition.name) > 0;
+    const bool covered = settings.covers_partition(partition.name);
     if (!partition.up || !covered) continue;
     for (const std::string& node : partition.nodes) {
       if (idle.contains(node)) free[partition.name].insert(node);

@@ -49,6 +49,21 @@ Commas separate items, and colons the names in a list. A time is a number with *
 *skelcast_users* (default: none)
 	The users whose jobs Skelcast may touch. With none, all.
 
+*skelcast_qos* (default: none)
+	The QOS whose jobs Skelcast may touch, whether asked for or by default. With none, all.
+
+*skelcast_exclude_partitions* (default: none)
+	Partitions that are outside the scope, whatever the lists above say. So is a job that names one among others.
+
+*skelcast_exclude_accounts* (default: none)
+	The same for accounts.
+
+*skelcast_exclude_users* (default: none)
+	The same for users.
+
+*skelcast_exclude_qos* (default: none)
+	The same for QOS.
+
 *skelcast_tracing* (default: yes)
 	Watch jobs, and trace their MPI launches. Without it, no new skeleton is made.
 

@@ -110,6 +110,7 @@ class Gatekeeper {
   void look_up_users(const core::Settings& settings) {
     std::map<core::UserId, std::string> names;
     std::vector<std::string> wanted = settings.users;
+    wanted.insert(wanted.end(), settings.exclude_users.begin(), settings.exclude_users.end());
     wanted.push_back(settings.probe_user);
     for (const std::string& name : wanted) {
       if (const auto user = core::find_user(name)) names[*user] = name;

@@ -15,9 +15,14 @@
 extern "C" {
 extern void* acct_db_conn;
 
-/// Answers from slurmctld's memory, and copies no strings.
+/// These answer from slurmctld's memory, and copy no strings.
 int assoc_mgr_fill_in_user(void* connection, slurmdb_user_rec_t* user, int enforce,
                            slurmdb_user_rec_t** found, bool locked);
+int assoc_mgr_fill_in_assoc(void* connection, slurmdb_assoc_rec_t* association, int enforce,
+                            slurmdb_assoc_rec_t** found, bool locked);
+int assoc_mgr_fill_in_qos(void* connection, slurmdb_qos_rec_t* qos, int enforce, slurmdb_qos_rec_t** found,
+                          bool locked);
+void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t* association, slurmdb_qos_rec_t* qos);
 }
 
 namespace skelcast::plugin {
@@ -29,6 +34,20 @@ std::string_view account_of(const job_desc_msg_t& request) {
   user.uid = request.user_id;
   const bool found = assoc_mgr_fill_in_user(acct_db_conn, &user, 0, nullptr, false) == SLURM_SUCCESS;
   return found ? text_of(user.default_acct) : "";
+}
+
+std::string_view qos_of(const job_desc_msg_t& request) {
+  if (request.qos != nullptr) return request.qos;
+  slurmdb_assoc_rec_t wanted{};
+  wanted.uid = request.user_id;
+  wanted.acct = request.account;
+  wanted.partition = request.partition != nullptr ? request.partition : default_part_name;
+  slurmdb_assoc_rec_t* association = nullptr;
+  assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &association, false);
+  slurmdb_qos_rec_t qos{};
+  assoc_mgr_get_default_qos_info(association, &qos);
+  return assoc_mgr_fill_in_qos(acct_db_conn, &qos, 0, nullptr, false) == SLURM_SUCCESS ? text_of(qos.name)
+                                                                                       : "";
 }
 
 std::span<const char* const> strings_of(char** strings, std::uint32_t count) {
@@ -64,7 +83,9 @@ core::JobRequest request_of(const job_desc_msg_t& job, core::PreloadHazard hazar
   const auto is_set = [](std::uint16_t field) { return field != 0 && field < NO_VAL16; };
   core::JobRequest request{
       .user = core::UserId{job.user_id},
-      .account = std::string{settings.accounts.empty() ? "" : account_of(job)},
+      .account =
+          std::string{settings.accounts.empty() && settings.exclude_accounts.empty() ? "" : account_of(job)},
+      .qos = std::string{settings.qos.empty() && settings.exclude_qos.empty() ? "" : qos_of(job)},
       .partitions = std::string{text_of(text_of(job.partition).empty() ? default_part_name : job.partition)},
       .batch = job.script != nullptr,
       .has_layout_demands = is_set(job.sockets_per_node) || is_set(job.cores_per_socket) ||

@@ -94,4 +94,16 @@ TEST_CASE("a spool that the daemon makes cannot be listed by users") {
   cluster.control("reset");
 }
 
+TEST_CASE("a job is in or out of scope by the QOS that Slurm will give it") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  const std::string usual = cluster.job(cluster.submit("--hold", "true")).at("QOS");
+  cluster.control("set exclude_qos=" + usual);
+  const bool marks_excluded = cluster.marks_jobs();
+  cluster.control("set exclude_qos= qos=" + usual);
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  cluster.control("set qos=");
+  CHECK_FALSE(marks_excluded);
+}
+
 }  // namespace skelcast::test::fairness

@@ -16,6 +16,20 @@ TEST_CASE("a job is in scope only when its user, its account and all of its part
   CHECK_FALSE(eligibility({.account = "y"}, parse_settings("skelcast_accounts=x").settings).watch);
 }
 
+TEST_CASE("an exclusion outranks the scope, and one excluded partition or QOS of a list is enough") {
+  const Settings settings = parse_settings(
+                                "skelcast_accounts=x:y,skelcast_exclude_accounts=Y,skelcast_exclude_users=bo,"
+                                "skelcast_exclude_partitions=gpu,skelcast_exclude_qos=urgent")
+                                .settings;
+  CHECK(
+      eligibility({.user_name = "ann", .account = "x", .qos = "normal", .partitions = "a"}, settings).watch);
+  CHECK_FALSE(eligibility({.account = "y"}, settings).watch);
+  CHECK_FALSE(eligibility({.user_name = "bo", .account = "x"}, settings).watch);
+  CHECK_FALSE(eligibility({.account = "x", .partitions = "a,gpu"}, settings).watch);
+  CHECK_FALSE(eligibility({.account = "x", .qos = "normal,urgent"}, settings).watch);
+  CHECK_FALSE(eligibility({.qos = "normal"}, parse_settings("skelcast_qos=short").settings).watch);
+}
+
 TEST_CASE("arrays and wrappers are ranked by their history, and not narrowed") {
   const JobRequest request = GENERATE(JobRequest{.array = true}, JobRequest{.script = ScriptLimit::opaque},
                                       JobRequest{.batch = false});
