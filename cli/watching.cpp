@@ -27,7 +27,7 @@ WatchedLaunch launch_watched(const CommandLine& command, const LaunchOptions& op
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_BLOCK, &all, &before);
   watch = std::async(std::launch::async, [&has_ended, watcher = std::move(watcher)]() mutable {
-    return std::move(watcher).watch_until(has_ended.get(), [] {});
+    return std::move(watcher).watch_until(has_ended.get(), [](const trace::Watch& /*so_far*/) {});
   });
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 

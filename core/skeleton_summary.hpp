@@ -8,6 +8,7 @@
 
 #include "core/digest.hpp"
 #include "core/job/outcome.hpp"
+#include "core/markers.hpp"
 #include "core/time.hpp"
 
 namespace skelcast::core {
@@ -40,6 +41,8 @@ struct SkeletonSummary {
   bool may_need_avx = false;
   /// Its MPI has MPICH's ABI, and so is launched in another way.
   bool uses_mpich = false;
+  /// What a later run must count to be placed in its course. None when it has no course.
+  Markers markers = 0;
 
   bool operator==(const SkeletonSummary&) const = default;
 };

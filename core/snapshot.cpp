@@ -60,6 +60,9 @@ std::string encode_snapshot(const Snapshot& snapshot) {
     stored.written_exclusions = hash_of(job.written_exclusions);
     stored.earlier_exclusions = hash_of(job.earlier_exclusions);
   }
+  for (const auto& [key, markers] : snapshot.markers)
+    root.followed.push_back(
+        std::make_unique<snapshot_file::FollowedT>(snapshot_file::FollowedT{{}, hash_of(key), markers}));
   return pack(std::move(root), kSnapshotFormat, kSnapshotCompression);
 }
 
@@ -73,6 +76,7 @@ Snapshot decode_snapshot(std::string_view bytes) {
                              job->user_exclusions, digest_in(job->written_exclusions.get()),
                              digest_in(job->earlier_exclusions.get())});
   }
+  for (const auto& each : root.followed) snapshot.markers[digest_in(each->key.get())] = each->markers;
   return snapshot;
 }
 

@@ -7,11 +7,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/job/mark.hpp"
+#include "core/markers.hpp"
 
 namespace skelcast::core {
 
@@ -42,6 +44,8 @@ struct Snapshot {
   std::vector<Digest> worth_placing;
   /// Sorted by job.
   std::vector<SteeredJob> jobs;
+  /// By the key of a submission whose runs are to be followed by their model.
+  std::map<Digest, Markers> markers;
 
   bool operator==(const Snapshot&) const = default;
 

@@ -21,4 +21,8 @@ inline constexpr const char* kDirectoryVariable = "SKELCAST_TRACE_DIR";
 inline constexpr const char* kForwardedDirectoryVariable = "OMPI_SKELCAST_TRACE_DIR";
 inline constexpr const char* kStageVariable = "SKELCAST_STAGE_DIR";
 
+/// Set by job_submit, to a core::Markers, in a job whose work has a model. Launches that are written to the
+/// stage then count those alone.
+inline constexpr const char* kMarkersVariable = "SLURM_SKELCAST_MARKERS";
+
 }  // namespace skelcast::core

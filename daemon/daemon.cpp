@@ -54,7 +54,7 @@ Daemon::Daemon(const Surroundings& surroundings, core::SlurmConfiguration config
       surveyor_(context_, site_jobs_),
       trial_(context_, site_jobs_),
       steering_(context_, jobs_),
-      learner_(context_, jobs_, site_jobs_, steering_.snapshot().worth_placing) {
+      learner_(context_, jobs_, site_jobs_, steering_.snapshot()) {
   context_.health.started = context_.clock.now();
   spdlog::info("mode is {}", name_of(context_.settings().mode));
   publish_reports();
@@ -149,7 +149,7 @@ void Daemon::steer(core::ClusterState seen) {
   const Queue queue = describe_queue(context_, jobs_, learner_.overruns(), steering_.longest_wait(), nodes);
   const scheduling::Plan plan = scheduling::plan(nodes, queue.jobs, probes, queue.policy, state.now);
 
-  steering_.apply(queue, plan, learner_.worth_placing(), nodes);
+  steering_.apply(queue, plan, learner_.known_submissions(), nodes);
   is_in_a_hurry_ = !plan.guards.empty() || std::ranges::any_of(queue.tracked, [&](const TrackedJob* job) {
     return job->awaits_update();
   });

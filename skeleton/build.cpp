@@ -9,6 +9,7 @@
 #include "core/digest.hpp"
 #include "skeleton/budget.hpp"
 #include "skeleton/limits.hpp"
+#include "skeleton/markers.hpp"
 #include "skeleton/matching/align_clocks.hpp"
 #include "skeleton/matching/load_run.hpp"
 #include "skeleton/matching/match.hpp"
@@ -155,6 +156,7 @@ Skeleton build_from(const matching::RankReader& read, const BuildOptions& option
   skeleton.traced_time = sampling::length_of(run);
   add_start_up(run, skeleton);
   skeleton.totals = run.totals;
+  skeleton.course = with_telling_markers(run.course);
   skeleton.mpi = run.ranks.front().header.mpi;
   skeleton.warnings = warnings_about_trace(run);
   skeleton.pattern = program::pattern_of(run);

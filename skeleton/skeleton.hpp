@@ -17,6 +17,7 @@
 #include "skeleton/program/logical_program.hpp"
 #include "skeleton/program/pattern.hpp"
 #include "trace/code_mix.hpp"
+#include "trace/course.hpp"
 #include "trace/mpi_setup.hpp"
 
 namespace skelcast::skeleton {
@@ -143,6 +144,8 @@ struct Skeleton {
 
   Pattern pattern;
   LogicalProgram program;
+  /// Of rank 0, or of all that was watched. Empty in a skeleton of version 1.
+  trace::Course course;
   std::vector<Warning> warnings;
 
   /// The encoded result of the replay where the trace was taken; empty until it has run.

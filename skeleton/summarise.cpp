@@ -1,4 +1,5 @@
 #include "skeleton/summarise.hpp"
+#include "skeleton/markers.hpp"
 
 namespace skelcast::skeleton {
 
@@ -20,6 +21,9 @@ core::SkeletonSummary summarise(const Skeleton& skeleton) {
   summary.launch = std::max(skeleton.launch_time, skeleton.traced_time);
   summary.command = core::digest_of_command(identity.command, identity.arguments_hash);
   summary.inputs = identity.input_fingerprints;
+  summary.markers = markers_of(skeleton.course);
+  if (!skeleton.course.empty())
+    summary.markers |= skeleton.uses_mpi ? core::bit_of(core::kEndOfMpi) : core::kWatchedMarkers;
 
   const auto of_a_rank = [&](core::Seconds total) { return total / skeleton.ranks; };
   summary.parts = {.compute = of_a_rank(skeleton.totals.compute_time),

@@ -68,6 +68,7 @@ void match_fields(const auto& copy, auto& value, SummaryT& table) {
   copy(value.uses_mpi, table.uses_mpi);
   copy(value.may_need_avx, table.may_need_avx);
   copy(value.uses_mpich, table.uses_mpich);
+  copy(value.markers, table.markers);
 }
 
 void match_fields(const auto& copy, auto& value, SkeletonT& table) {

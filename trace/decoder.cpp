@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/format_error.hpp"
+#include "trace/course_format.hpp"
 #include "trace/layout.hpp"
 #include "trace/reader.hpp"
 #include "trace/requests.hpp"
@@ -154,7 +155,7 @@ Header load_header(const stored::Header& from) {
   header.counter_source = from.papi() ? CounterSource::papi : CounterSource::cpu_time;
   if (from.kernel_counters()) header.counter_source = CounterSource::kernel;
   header.mpi = load_mpi_setup(from);
-  header.flags = {from.partial(), from.concurrent_calls(), from.tables_overflowed()};
+  header.flags = {from.partial(), from.concurrent_calls(), from.tables_overflowed(), from.monitored()};
 
   require_in_trace(header.rank >= 0 && header.rank < header.ranks, "its rank is not one of the launch's");
   require_in_trace(static_cast<std::size_t>(header.ranks) <= kMaxRanks, "it claims over 2^20 ranks");
@@ -189,6 +190,7 @@ Totals load_totals(const stored::Totals& from) {
   totals.calls = load_call_counts(*from.calls());
   totals.unmodelled_calls = load_call_counts(*from.unmodelled_calls());
   totals.failed_polls = from.failed_polls();
+  totals.course = load_course(from.course());
   totals.cpu = load_duration(from.cpu());
   totals.run_queue_delay = load_duration(from.run_queue_delay());
   for (const stored::WorkingSetSample* sample : *from.working_sets()) {

@@ -7,6 +7,7 @@
 #include <new>
 #include <stdexcept>
 
+#include "trace/course_format.hpp"
 #include "trace/layout.hpp"
 #include "trace/trace_generated.h"
 
@@ -121,7 +122,8 @@ flatbuffers::Offset<stored::Header> store_header(Builder& builder, const Header&
       since_epoch(header.init_end), since_epoch(header.end), header.cpu_before_tracing.count(),
       header.counter_source == CounterSource::papi, header.flags.partial, header.flags.concurrent_calls,
       header.flags.tables_overflowed, header.counter_source == CounterSource::kernel,
-      header.mpi.library.c_str(), &library_path, &settings, static_cast<std::uint8_t>(header.mpi.abi));
+      header.mpi.library.c_str(), &library_path, &settings, static_cast<std::uint8_t>(header.mpi.abi),
+      header.flags.monitored);
 }
 
 flatbuffers::Offset<stored::Totals> store_totals(Builder& builder, const Totals& totals) {
@@ -147,7 +149,8 @@ flatbuffers::Offset<stored::Totals> store_totals(Builder& builder, const Totals&
   const stored::Activity activity = store_activity(totals.activity);
   return stored::CreateTotalsDirect(builder, &calls, &unmodelled, totals.failed_polls, totals.cpu.count(),
                                     totals.run_queue_delay.count(), &working_sets, totals.peak_resident_bytes,
-                                    &activity, totals.timeline.bin_width.count(), &bins, &size_classes);
+                                    &activity, totals.timeline.bin_width.count(), &bins, &size_classes,
+                                    store_course(builder, totals.course));
 }
 
 flatbuffers::Offset<stored::Group> store_group(Builder& builder, const Group& group) {

@@ -37,6 +37,7 @@ Time start_of_launch(const fs::path& launch) {
 bool has_every_rank(const fs::path& launch) {
   if (!fs::exists(launch / rank_file_name(0))) return false;
   const std::optional<Progress> progress = read_progress(launch);
+  if (progress && progress->header.flags.monitored) return true;
   const Rank ranks = progress ? progress->header.ranks : read_rank(launch, 0).header.ranks;
   for (Rank rank = 1; rank < ranks; ++rank) {
     if (!fs::exists(launch / rank_file_name(rank))) return false;

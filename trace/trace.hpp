@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/course.hpp"
 #include "trace/event.hpp"
 #include "trace/mpi_setup.hpp"
 
@@ -44,6 +45,7 @@ struct Flags {
   bool partial = false;            ///< MPI_Finalize was not reached: still running, killed or aborted.
   bool concurrent_calls = false;   ///< Threads were in MPI at once, so their events are interleaved.
   bool tables_overflowed = false;  ///< Too many channels, requests or groups: some calls were only counted.
+  bool monitored = false;          ///< Only markers were counted, and only on rank 0.
 
   bool operator==(const Flags&) const = default;
 };
@@ -124,6 +126,7 @@ struct Totals {
   Activity activity;
   Timeline timeline;
   std::vector<SizeClassTotal> size_classes;
+  Course course;  ///< On rank 0 only, from Header::init_end.
 
   bool operator==(const Totals&) const = default;
 };

@@ -34,6 +34,12 @@ std::string checked_text(const flatbuffers::String& text) {
 
 }  // namespace
 
+std::chrono::nanoseconds Watch::length() const {
+  std::chrono::nanoseconds sum{};
+  for (const Period& period : periods) sum += period.length;
+  return sum;
+}
+
 std::chrono::nanoseconds Watch::cpu_time() const {
   std::chrono::nanoseconds sum{};
   for (const Period& period : periods) sum += period.cpu_time;
@@ -45,9 +51,10 @@ std::string encode(const Watch& watch) {
   std::vector<flatbuffers::Offset<stored_watch::Period>> periods;
   periods.reserve(watch.periods.size());
   for (const Period& each : watch.periods) {
-    periods.push_back(stored_watch::CreatePeriod(
-        builder, each.length.count(), each.cpu_time.count(), each.busy.count(), each.thread_time.count(),
-        each.device_wait.count(), each.read_bytes, each.written_bytes, each.resident_bytes));
+    periods.push_back(
+        stored_watch::CreatePeriod(builder, each.length.count(), each.cpu_time.count(), each.busy.count(),
+                                   each.thread_time.count(), each.device_wait.count(), each.read_bytes,
+                                   each.written_bytes, each.resident_bytes, each.bytes_in, each.bytes_out));
   }
   std::vector<flatbuffers::Offset<stored_watch::Program>> programs;
   programs.reserve(watch.programs.size());
@@ -56,10 +63,11 @@ std::string encode(const Watch& watch) {
         builder, each.name.c_str(), each.loaded_mpi, each.cpu_time.count(), each.first_seen.count(),
         each.last_seen.count(), store_mix(builder, each.mix)));
   }
-  builder.Finish(stored_watch::CreateWatchDirect(builder, kWatchFormat.version, watch.host.c_str(),
-                                                 watch.start.time_since_epoch().count(), &periods, &programs,
-                                                 watch.not_sampled.c_str(), watch.input_was_edited),
-                 kWatchFormat.identifier);
+  builder.Finish(
+      stored_watch::CreateWatchDirect(builder, kWatchFormat.version, watch.host.c_str(),
+                                      watch.start.time_since_epoch().count(), &periods, &programs,
+                                      watch.not_sampled.c_str(), watch.input_was_edited, watch.is_partial),
+      kWatchFormat.identifier);
   return core::seal(builder, 1);
 }
 
@@ -72,13 +80,14 @@ Watch decode_watch(std::string_view bytes) {
   Watch watch{.host = checked_text(*root.host()),
               .start = decltype(Watch::start){start},
               .not_sampled = checked_text(*root.not_sampled()),
-              .input_was_edited = root.input_was_edited()};
+              .input_was_edited = root.input_was_edited(),
+              .is_partial = root.is_partial()};
   std::chrono::nanoseconds length{};
   for (const stored_watch::Period* each : *root.periods()) {
     watch.periods.push_back({checked_span(each->length()), checked_span(each->cpu_time()),
                              checked_span(each->busy()), checked_span(each->thread_time()),
                              checked_span(each->device_wait()), each->read_bytes(), each->written_bytes(),
-                             each->resident_bytes()});
+                             each->resident_bytes(), each->bytes_in(), each->bytes_out()});
     length = checked_span(length.count() + each->length());
   }
   for (const stored_watch::Program* each : *root.programs()) {

@@ -30,6 +30,9 @@ struct Period {
   std::uint64_t read_bytes = 0;
   std::uint64_t written_bytes = 0;
   std::uint64_t resident_bytes = 0;  ///< The most.
+  /// Through any descriptor, which depends on no cache.
+  std::uint64_t bytes_in = 0;
+  std::uint64_t bytes_out = 0;
 
   bool operator==(const Period&) const = default;
 };
@@ -58,9 +61,12 @@ struct Watch {
   std::string not_sampled;
   /// A file in the working directory was read, and then written while the watch lasted.
   bool input_was_edited = false;
+  /// The step was still running. Only the periods are given then.
+  bool is_partial = false;
 
   bool operator==(const Watch&) const = default;
 
+  [[nodiscard]] std::chrono::nanoseconds length() const;
   [[nodiscard]] std::chrono::nanoseconds cpu_time() const;
 };
 

@@ -18,7 +18,7 @@ target_link_libraries(tracer_recorder PUBLIC skelcast_defaults PRIVATE fmt::fmt-
 target_include_directories(tracer_recorder SYSTEM PRIVATE ${papi_INCLUDE_DIRS})
 
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
-add_library(tracer_borrowed OBJECT ../core/digest.cpp ../core/files.cpp ../trace/encoder.cpp ../trace/fingerprint.cpp
+add_library(tracer_borrowed OBJECT ../core/digest.cpp ../core/files.cpp ../trace/course.cpp ../trace/encoder.cpp ../trace/fingerprint.cpp
                                    ../trace/mpi_setup.cpp ../trace/trace.cpp)
 target_link_libraries(tracer_borrowed PRIVATE skelcast_defaults fmt::fmt-header-only)
 set_target_properties(tracer_borrowed PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

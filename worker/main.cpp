@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "core/files.hpp"
-#include "estimator/contract.hpp"
+#include "estimator/progress.hpp"
 #include "estimator/replay/prediction.hpp"
 #include "estimator/task_graph/task_graph.hpp"
 #include "skeleton/build.hpp"
@@ -31,8 +31,7 @@ skeleton::Skeleton decode_skeleton(const std::string& bytes) {
   return skeleton::decode({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
 }
 
-wire::SkeletonT& add_summary(wire::ReplyT& reply, const skeleton::Skeleton& skeleton) {
-  const core::SkeletonSummary summary = skeleton::summarise(skeleton);
+wire::SkeletonT& add_summary(wire::ReplyT& reply, const core::SkeletonSummary& summary) {
   wire::SkeletonT& sent = *reply.skeletons.emplace_back(std::make_unique<wire::SkeletonT>());
   sent.identity = to_wire(summary.identity);
   sent.program = summary.program;
@@ -53,12 +52,13 @@ wire::SkeletonT& add_summary(wire::ReplyT& reply, const skeleton::Skeleton& skel
   sent.may_need_avx = summary.may_need_avx;
   sent.uses_mpi = summary.uses_mpi;
   sent.uses_mpich = summary.uses_mpich;
+  sent.markers = summary.markers;
   return sent;
 }
 
 void add_skeleton(wire::ReplyT& reply, const skeleton::Skeleton& skeleton) {
   const auto bytes = skeleton::encode(skeleton);
-  add_summary(reply, skeleton).bytes.assign(bytes.begin(), bytes.end());
+  add_summary(reply, skeleton::summarise(skeleton)).bytes.assign(bytes.begin(), bytes.end());
 }
 
 bool is_own(const fs::path& directory) { return owner_of_directory(directory) == core::UserId{::geteuid()}; }
@@ -83,6 +83,15 @@ std::vector<trace::Watch> watches_of_run(const wire::RequestT& request) try {
   return {};
 }
 
+core::SkeletonSummary summary_of_monitored(const trace::Header& header) {
+  return {.program = header.identity.program,
+          .ranks = static_cast<std::uint32_t>(header.ranks),
+          .nodes = 1,
+          .traced = header.end - header.init_end,
+          .partial = header.flags.partial,
+          .launch = header.end - header.process_start};
+}
+
 void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
   if (!is_own(request.path)) return;
   // A node that has died never delivers, and the builder then names the ranks that are missing.
@@ -99,8 +108,14 @@ void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
   std::vector<skeleton::LaunchSpan> spans;
   for (const fs::path& launch : launches) {
     try {
+      const trace::Header header = trace::read_rank(launch, 0).header;
+      spans.push_back({header.process_start, header.end});
+      if (header.flags.monitored) {
+        add_summary(reply, summary_of_monitored(header));
+        continue;
+      }
       skeleton::Skeleton built = skeleton::build_skeleton(launch);
-      skeleton::add_watched(watches, spans.emplace_back(skeleton::span_of_launch(launch)), built);
+      skeleton::add_watched(watches, spans.back(), built);
       add_skeleton(reply, built);
     } catch (const std::runtime_error& error) {
       reply.remarks.emplace_back(error.what());
@@ -162,22 +177,47 @@ void evaluate_task_graph(const wire::RequestT& request, wire::ReplyT& reply) {
   }
 }
 
-void check_latest_launch(const wire::RequestT& request, wire::ReplyT& reply) {
+void add_bearing(wire::ReplyT& reply, std::size_t launch, trace::Time seen, core::Seconds in_launches,
+                 const std::optional<estimator::Progress>& progress) {
+  if (!progress) return;
+  reply.bearing = std::make_unique<wire::BearingT>(
+      wire::BearingT{{},
+                     static_cast<std::uint32_t>(launch),
+                     core::unix_time(std::chrono::round<std::chrono::seconds>(seen)),
+                     in_launches.count(),
+                     progress->done,
+                     progress->remaining.count(),
+                     progress->pace,
+                     progress->cpu_share,
+                     progress->fits});
+}
+
+void locate_run(const wire::RequestT& request, wire::ReplyT& reply) {
   const std::vector<fs::path> launches = launches_of_run(request);
-  if (launches.size() > request.launches.size()) {
-    reply.remarks.emplace_back("changed input: it has launched MPI more often than the traced run did");
+  if (launches.size() > request.skeletons.size())
+    return add_bearing(reply, launches.size() - 1, core::now(), {}, estimator::Progress{.fits = false});
+  const skeleton::Skeleton model =
+      decode_skeleton(request.skeletons.at(std::max<std::size_t>(launches.size(), 1) - 1));
+  if (!model.uses_mpi) {
+    const std::vector<trace::Watch> watches =
+        is_own(request.path) ? watches_of_run(request) : std::vector<trace::Watch>{};
+    const trace::Course course = skeleton::course_of(watches);
+    if (!course.empty())
+      add_bearing(reply, 0, watches.front().start + course.back().time, course.back().time,
+                  estimator::locate(model.course, course, request.cpu_factor));
     return;
   }
-  const auto progress = launches.empty() ? std::nullopt : trace::read_progress(launches.back());
-  // Between launches and after the last, the job does what no skeleton describes.
-  if (!progress || !progress->header.flags.partial) return;
-  const wire::LaunchT& expected = *request.launches[launches.size() - 1];
-  const core::RuntimeDistribution runtime{core::Seconds{expected.runtime->median},
-                                          expected.runtime->sigma_below, expected.runtime->sigma_above};
-  const estimator::ContractVerdict verdict = estimator::check_contract(
-      estimator::draw_contract(decode_skeleton(expected.skeleton), runtime, request.rates->cpu_share),
-      *progress);
-  if (verdict.is_broken()) reply.remarks.push_back(verdict.reason);
+  core::Seconds in_launches{0};
+  std::optional<trace::Progress> latest;
+  for (const fs::path& launch : launches) {
+    latest = trace::read_progress(launch);
+    if (latest) in_launches += latest->header.end - latest->header.process_start;
+  }
+  if (!latest) return;
+  add_bearing(reply, launches.size() - 1, latest->header.end, in_launches,
+              latest->header.flags.partial
+                  ? estimator::locate(model.course, latest->totals.course, request.cpu_factor)
+                  : estimator::Progress{.done = 1});
 }
 
 void recognise_script(const wire::RequestT& request, wire::ReplyT& reply) {
@@ -245,7 +285,7 @@ void perform(const wire::RequestT& request, wire::ReplyT& reply) {
     case wire::Task::build:
       return build_launches(request, reply);
     case wire::Task::inspect:
-      add_summary(reply, decode_skeleton(request.bytes));
+      add_summary(reply, skeleton::summarise(decode_skeleton(request.bytes)));
       return;
     case wire::Task::stage:
       return stage_probe(request);
@@ -260,8 +300,8 @@ void perform(const wire::RequestT& request, wire::ReplyT& reply) {
       return judge_replay(request, reply);
     case wire::Task::model:
       return evaluate_task_graph(request, reply);
-    case wire::Task::contract:
-      return check_latest_launch(request, reply);
+    case wire::Task::locate:
+      return locate_run(request, reply);
     case wire::Task::fingerprint:
       return take_fingerprint(request, reply);
     case wire::Task::remove:

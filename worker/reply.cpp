@@ -76,7 +76,8 @@ core::SkeletonSummary summary_in(const wire::Skeleton& sent) {
           .inputs = first_of(sent.inputs(), kMaxFiles),
           .uses_mpi = sent.uses_mpi(),
           .may_need_avx = sent.may_need_avx(),
-          .uses_mpich = sent.uses_mpich()};
+          .uses_mpich = sent.uses_mpich(),
+          .markers = sent.markers()};
 }
 
 }  // namespace
@@ -161,6 +162,17 @@ std::vector<core::OrAbstention<core::RuntimeDistribution>> Reply::runtimes(std::
                                                      bounded(sent->sigma_below(), kMaxSigma),
                                                      bounded(sent->sigma_above(), kMaxSigma)};
                   });
+}
+
+std::optional<Bearing> Reply::bearing() const {
+  const wire::Bearing* sent = reply_->bearing();
+  if (sent == nullptr) return std::nullopt;
+  constexpr double kMaxRatio = 1e6;
+  return Bearing{sent->launch(),
+                 core::instant_at(sent->seen()),
+                 checked_seconds(sent->in_launches()),
+                 {bounded(sent->done(), 1), checked_seconds(sent->remaining()),
+                  bounded(sent->pace(), kMaxRatio), bounded(sent->cpu_share(), kMaxRatio), sent->fits()}};
 }
 
 std::vector<std::string> Reply::remarks() const { return first_of(reply_->remarks(), kMaxRemarks, text_in); }

@@ -17,6 +17,7 @@ class Reply {
   [[nodiscard]] InputCheck input_check() const;
   [[nodiscard]] std::vector<EncodedSkeleton> skeletons() const;
   [[nodiscard]] std::vector<core::OrAbstention<core::RuntimeDistribution>> runtimes(std::size_t count) const;
+  [[nodiscard]] std::optional<Bearing> bearing() const;
   [[nodiscard]] std::vector<std::string> remarks() const;
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::string bytes() const { return flatbuffers::GetString(reply_->bytes()); }

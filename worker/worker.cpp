@@ -75,17 +75,12 @@ class InstalledWorker final : public Worker {
     return {reply.skeletons(), reply.remarks(), reply.input_was_edited()};
   }
 
-  std::optional<std::string> check_contract(const TracedRun& run, const std::vector<ExpectedLaunch>& expected,
-                                            const core::NodeRates& running_on) override {
-    wire::RequestT request = request_about(run, wire::Task::contract);
-    request.rates = to_wire(running_on);
-    for (const ExpectedLaunch& launch : expected) {
-      wire::LaunchT& sent = *request.launches.emplace_back(std::make_unique<wire::LaunchT>());
-      sent.skeleton = launch.skeleton;
-      sent.runtime = to_wire(launch.runtime);
-    }
-    const auto remarks = Reply{run.owner, std::move(request)}.remarks();
-    return remarks.empty() ? std::nullopt : std::optional{remarks.front()};
+  std::optional<Bearing> locate(const TracedRun& run, const std::vector<std::string>& skeletons,
+                                double cpu_factor) override {
+    wire::RequestT request = request_about(run, wire::Task::locate);
+    request.skeletons = skeletons;
+    request.cpu_factor = cpu_factor;
+    return Reply{run.owner, std::move(request)}.bearing();
   }
 
   core::SkeletonSummary inspect(core::UserId owner, const std::string& skeleton) override {

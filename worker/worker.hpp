@@ -14,6 +14,7 @@
 #include "core/prediction.hpp"
 #include "core/rates.hpp"
 #include "core/skeleton_summary.hpp"
+#include "estimator/progress.hpp"
 #include "recognition/fingerprint.hpp"
 
 namespace skelcast::worker {
@@ -40,6 +41,7 @@ struct InputCheck {
 
 struct EncodedSkeleton {
   core::SkeletonSummary summary;
+  /// Empty for a launch that was only monitored. Its summary then has the program, the ranks and the times.
   std::string bytes;
 };
 
@@ -76,10 +78,14 @@ struct ModelTarget {
   std::uint32_t nodes = 0;
 };
 
-/// What one launch of a running job is expected to be.
-struct ExpectedLaunch {
-  std::string skeleton;
-  core::RuntimeDistribution runtime;
+/// Where a running job stands.
+struct Bearing {
+  /// Counted from zero. One more than the job should have is past its model.
+  std::size_t launch = 0;
+  /// When that was so, and how long the job had by then spent in its launches.
+  core::Instant seen;
+  core::Seconds in_launches{0};
+  estimator::Progress progress;
 };
 
 class Worker {
@@ -94,10 +100,9 @@ class Worker {
                                   const std::vector<recognition::RunSpan>& runs) = 0;
 
   virtual Built build(const TracedRun& run) = 0;
-  /// Compares a job's latest launch with what is expected of it. Returns how that is broken, if it is.
-  virtual std::optional<std::string> check_contract(const TracedRun& run,
-                                                    const std::vector<ExpectedLaunch>& expected,
-                                                    const core::NodeRates& running_on) = 0;
+  /// `skeletons` are those of its MPI launches, or the one of a job without any. See estimator::locate.
+  virtual std::optional<Bearing> locate(const TracedRun& run, const std::vector<std::string>& skeletons,
+                                        double cpu_factor) = 0;
 
   virtual core::SkeletonSummary inspect(core::UserId owner, const std::string& skeleton) = 0;
   virtual Replayed judge(core::UserId owner, const std::string& skeleton, const std::string& result) = 0;

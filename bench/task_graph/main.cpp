@@ -1,7 +1,6 @@
 // Traces real programs on two emulated nodes, and compares the task graph with real runs elsewhere: on
-// limited links, under a CPU quota, and on twice the ranks. Then checks contracts against real running
-// totals. Rates come from the real survey program. The baseline scales the traced time by the kernels' speed
-// alone.
+// limited links, under a CPU quota, and on twice the ranks. Rates come from the real survey program. The
+// baseline scales the traced time by the kernels' speed alone.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,7 +9,6 @@
 
 #include "core/files.hpp"
 #include "core/survey_report.hpp"
-#include "estimator/contract.hpp"
 #include "estimator/task_graph/task_graph.hpp"
 #include "skeleton/build.hpp"
 #include "tests/cluster/harness/cluster.hpp"
@@ -44,10 +42,9 @@ Program shape(const std::string& name, double length) {
   return {name, fmt::format("{} {} {}", built("bench/programs/skelcast-shapes"), name, length)};
 }
 
-/// The box is `cells` lattice cells each way, with four atoms in each.
-Program lammps(int steps, int cells = 20) {
+Program lammps(int steps) {
   const std::string input = test::shell_word(test::source_path("bench/task_graph/melt.lmp").string());
-  return {"LAMMPS", fmt::format("lmp -log none -in {} -var steps {} -var cells {}", input, steps, cells)};
+  return {"LAMMPS", fmt::format("lmp -log none -in {} -var steps {} -var cells 20", input, steps)};
 }
 
 class Site {
@@ -162,27 +159,9 @@ void print_prediction_header() {
       "| --- | --- | --- | --- | --- | --- | --- |\n");
 }
 
-void check_contracts(Site& site, const Place& usual, const Place& slow_cpu, const Place& slow_link) {
-  constexpr int kSteps = 300;
-  const skeleton::Skeleton recorded = site.record(usual, lammps(kSteps));
-  const auto predicted = estimator::predict_from_task_graph(recorded, usual.rates, {usual.rates});
-  const estimator::Contract contract =
-      estimator::draw_contract(recorded, std::get<core::RuntimeDistribution>(predicted));
-  const auto judge = [&](std::string_view what, const Place& place, const Program& program) {
-    const auto progress = trace::read_progress(site.trace(place, program).launch);
-    fmt::print("| {} | {} |\n", what, estimator::check_contract(contract, progress.value()).reason);
-  };
-  fmt::print("\n| LAMMPS run | Verdict |\n| --- | --- |\n");
-  judge("The same again", usual, lammps(kSteps));
-  judge("Under a CPU quota", slow_cpu, lammps(kSteps / 2));
-  judge("On a limited link", slow_link, lammps(kSteps));
-  judge("2.2 times the atoms", usual, lammps(kSteps / 2, 26));
-  judge("Twice the steps", usual, lammps(2 * kSteps));
-}
-
 }  // namespace
 
-/// The one argument, if any, chooses a part: links, cpu or contracts.
+/// The one argument, if any, chooses a part: links or cpu.
 int main(int argc, char** argv) {
   if (!test::can_run_clusters()) return 0;
   const auto wanted = [&](std::string_view part) { return argc < 2 || part == argv[1]; };
@@ -204,5 +183,4 @@ int main(int argc, char** argv) {
     compare(site, lammps(100), usual, {quota});
     compare(site, lammps(100), quota, {usual, {"4 ranks, from 2", 'q', 4, quota.rates}});
   }
-  if (wanted("contracts")) check_contracts(site, usual, quota, narrow);
 }

@@ -154,9 +154,9 @@ void gather_users_and_rules(const slurm::SlurmConf& conf, Setup& setup) {
   setup.slurm_user = conf.slurm_user();
   setup.administrator = geteuid() == 0 || geteuid() == setup.slurm_user;
   setup.service_user = service_user_named(setup.settings().probe_user);
-  for (const std::string& name : setup.settings().users) {
-    if (!core::find_user(name)) setup.unknown_users.push_back(name);
-  }
+  for (const auto* names : {&setup.settings().users, &setup.settings().exclude_users})
+    std::ranges::copy_if(*names, std::back_inserter(setup.unknown_users),
+                         [](const std::string& name) { return !core::find_user(name); });
   if (!setup.running) return;
   setup.partitions = running_partitions();
   if (setup.administrator && setup.has_slurmdbd())

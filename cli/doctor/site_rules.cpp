@@ -272,8 +272,9 @@ std::vector<Finding> scope(const Setup& setup) {
         });
   check("qos", settings.qos, settings.exclude_qos, "sacctmgr show qos",
         [&](const std::string& name) { return !setup.accounting || setup.accounting->qos.contains(name); });
-  check("user", settings.users, settings.exclude_users, "getent passwd",
-        [&](const std::string& name) { return !is_among(name, setup.unknown_users); });
+  for (const std::string& name : setup.unknown_users)
+    findings.push_back(failure(fmt::format("the scope names {}, and there is no such user", name),
+                               "Correct it in PriorityParameters; `getent passwd` lists them"));
   if (findings.empty()) findings.push_back(ok("all that the settings name exists"));
   return findings;
 }

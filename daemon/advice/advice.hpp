@@ -26,6 +26,8 @@ struct QueuedJob {
   std::optional<Moment> start;
   std::optional<Moment> end;
   std::optional<core::Seconds> remaining;
+  /// The share of its work, where its model shows that.
+  std::optional<double> done;
   /// Why there is no start or no end.
   std::string reason;
   std::vector<std::string> warnings;

@@ -47,6 +47,7 @@ QueuedJob Advisor::describe(const TrackedJob& job) const {
           .request = slurm.request,
           .is_running = slurm.state == core::JobState::running,
           .elapsed = slurm.elapsed,
+          .done = job.contract.done,
           .reason = job.record.predictions.empty() ? why_unpredicted(job) : "",
           .warnings = warnings_about(job, context_)};
 }

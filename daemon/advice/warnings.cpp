@@ -22,16 +22,15 @@ std::vector<std::string> warnings_about(const TrackedJob& job, const Context& co
   const core::SlurmJob& slurm = job.slurm;
   const core::Seconds limit = slurm.request.time_limit;
   const auto on = slurm.state == core::JobState::pending ? slurm.mark.placed_on : job.record.ran_on;
-  const core::Prediction* prediction = core::prediction_on(job.record.predictions, on);
-  if (prediction != nullptr && limit > core::Seconds{0} &&
-      chance_of_timeout(prediction->runtime, slurm.elapsed, limit) > 0.5) {
+  const std::optional<core::RuntimeDistribution> runtime = job.runtime_on(on);
+  if (runtime && limit > core::Seconds{0} && chance_of_timeout(*runtime, slurm.elapsed, limit) > 0.5) {
     const bool is_class_in_doubt = !on && job.record.predictions.size() > 1;
     warnings.push_back(
         fmt::format("{}it will probably reach its time limit of {}; {} would be safe",
                     is_class_in_doubt ? "on its slowest class of nodes " : "", core::format_duration(limit),
-                    core::format_duration(std::max(estimator::safe_limit(prediction->runtime), 2 * limit))));
+                    core::format_duration(std::max(estimator::safe_limit(*runtime), 2 * limit))));
   }
-  if (job.contract_broken) warnings.push_back(job.record.remark);
+  if (job.contract.is_broken) warnings.push_back(job.record.remark);
   const auto penalty = context.health.penalties.find(slurm.request.user);
   if (penalty != context.health.penalties.end() && slurm.state == core::JobState::pending && context.active())
     warnings.push_back(describe_penalty(penalty->second));

@@ -30,6 +30,30 @@ core::Outcome outcome_of(const TrackedJob& job) {
   return outcome;
 }
 
+/// A monitored launch leaves no skeleton, so MPI is traced until a rerun has borne its model out.
+core::Markers markers_for_next_run(std::span<const core::SkeletonSummary> models, bool have_held) {
+  core::Markers markers = 0;
+  for (const core::SkeletonSummary& model : models) {
+    if (model.uses_mpi && (!have_held || model.markers == 0)) return 0;
+    if (model.uses_mpi || models.size() == 1) markers |= model.markers;
+  }
+  return markers;
+}
+
+/// A monitored launch is taken to have spent its time as its model did, if it lasted about as long.
+std::optional<core::TimeParts> parts_of(const worker::Built& built,
+                                        std::span<const core::SkeletonSummary> models) {
+  core::TimeParts sum;
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    const auto& [run, bytes] = built.skeletons[index];
+    if (bytes.empty() && std::chrono::abs(run.traced - models[index].traced) > 0.1 * run.traced)
+      return std::nullopt;
+    const core::TimeParts& parts = bytes.empty() ? models[index].parts : run.parts;
+    sum = {sum.compute + parts.compute, sum.communication + parts.communication, sum.io + parts.io};
+  }
+  return sum;
+}
+
 }  // namespace
 
 void Harvester::harvest(TrackedJob& job, const scheduling::NodeMap& nodes) {
@@ -109,7 +133,7 @@ bool Harvester::supersedes(const skeleton_cache::SkeletonEntry& fresh,
                     fresh.summary.launch - kStartNoise > probed->high() * kStrayFactor);
 }
 
-std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job, const Origin& origin,
+std::optional<core::TimeParts> Harvester::store_skeletons(TrackedJob& job, const Origin& origin,
                                                           const worker::Built& built, bool is_whole) {
   const core::JobFeatures& features = job.record.features;
   const core::Instant now = context_.clock.now();
@@ -118,7 +142,8 @@ std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
       earlier.launches.size() == built.skeletons.size() && !earlier.outside.empty() && features.work.checked;
   skeleton_cache::WorkLink link{.features = features};
   std::vector<core::SkeletonSummary> launches;
-  core::TimeParts parts;
+  std::vector<core::SkeletonSummary> models;
+  bool were_all_cached = is_rerun;
   for (const auto& [summary, bytes] : built.skeletons) {
     skeleton_cache::SkeletonEntry entry = origin.entry;
     // The tracer's identity misses what comes through a pipe or the environment, and the job's own does not.
@@ -138,7 +163,12 @@ std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
       if (const auto cached = context_.cache.find_skeleton(entry.id);
           cached && !supersedes(entry, *cached, origin)) {
         context_.cache.mark_used(entry.id, now);
+        models.push_back(cached->summary);
+      } else if (bytes.empty()) {
+        is_whole = were_all_cached = false;
       } else {
+        were_all_cached = false;
+        models.push_back(summary);
         context_.cache.put_skeleton(entry, bytes);
         spdlog::info("cached skeleton {} of {} on {} ranks, for uid {}", entry.id.hex(), summary.program,
                      summary.ranks, core::raw(entry.owner));
@@ -151,8 +181,6 @@ std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
     is_whole = is_whole && !summary.partial;
     link.skeletons.push_back(entry.id);
     launches.push_back(summary);
-    parts = {parts.compute + summary.parts.compute, parts.communication + summary.parts.communication,
-             parts.io + summary.parts.io};
   }
   const std::optional<core::Seconds> outside = estimator::time_outside(job.slurm.elapsed, launches);
   if (!is_whole || !outside) return std::nullopt;
@@ -160,7 +188,8 @@ std::optional<core::TimeParts> Harvester::store_skeletons(const TrackedJob& job,
   std::ranges::copy_if(earlier.outside, std::back_inserter(link.outside),
                        [&](const auto& each) { return each.node_class != job.record.ran_on; });
   context_.cache.put_link(link);
-  return parts;
+  job.next_markers = markers_for_next_run(models, were_all_cached && !job.contract.has_left_model);
+  return parts_of(built, models);
 }
 
 }  // namespace skelcast::daemon

@@ -23,8 +23,9 @@ class Harvester {
   };
 
   void conclude(TrackedJob& job, const Origin& origin, worker::Built built);
-  /// Returns where the traced time went, when every launch gave a whole skeleton.
-  std::optional<core::TimeParts> store_skeletons(const TrackedJob& job, const Origin& origin,
+  /// Returns where the traced time went, when every launch gave a whole skeleton. Sets the job's next
+  /// markers.
+  std::optional<core::TimeParts> store_skeletons(TrackedJob& job, const Origin& origin,
                                                  const worker::Built& built, bool is_whole);
   [[nodiscard]] bool supersedes(const skeleton_cache::SkeletonEntry& fresh,
                                 const skeleton_cache::SkeletonEntry& cached, const Origin& origin) const;

@@ -12,27 +12,19 @@ namespace {
 constexpr int kMaxForecastsPerPass = 1000;
 constexpr std::size_t kMaxRecentSubmissions = 2048;
 constexpr std::size_t kMaxWorthPlacing = 100'000;
+constexpr std::size_t kMaxFollowedSubmissions = 20'000;
 
 }  // namespace
 
-Learner::Learner(Context& context, TrackedJobs& jobs, SiteJobs& site_jobs,
-                 const std::vector<core::Digest>& worth_placing)
+Learner::Learner(Context& context, TrackedJobs& jobs, SiteJobs& site_jobs, const core::Snapshot& last)
     : context_(context),
       jobs_(jobs),
       recogniser_(context, jobs),
       predictor_(context),
-      harvester_(context, jobs, predictor_,
-                 [this](const TrackedJob& job, const core::Outcome& outcome, bool teaches) {
-                   teaches ? take_outcome(outcome) : recogniser_.note_run(outcome);
-                   if (!teaches || !job.record.features.work.case_key.known()) return;
-                   recent_.remove_if([&](const TrackedJob& each) {
-                     return each.submitted_as.submit_key == job.submitted_as.submit_key;
-                   });
-                   recent_.emplace_front(job).contract_broken = false;
-                   if (recent_.size() > kMaxRecentSubmissions) recent_.pop_back();
-                 }),
+      harvester_(context, jobs, predictor_, std::bind_front(&Learner::take_harvest, this)),
       prober_(context, jobs, predictor_, site_jobs),
-      worth_placing_(worth_placing.begin(), worth_placing.end()) {
+      worth_placing_(last.worth_placing.begin(), last.worth_placing.end()),
+      markers_(last.markers) {
   context.cache.for_each_outcome([this](const core::Outcome& outcome) { take_outcome(outcome); });
   for (const auto& [user, time] : load_broken_promotions(context.cache))
     overruns_.record_broken_promotion(user, time);
@@ -42,6 +34,18 @@ void Learner::take_outcome(const core::Outcome& outcome) {
   predictor_.observe(outcome);
   overruns_.observe(outcome);
   recogniser_.note_run(outcome);
+}
+
+void Learner::take_harvest(const TrackedJob& job, const core::Outcome& outcome, bool teaches) {
+  teaches ? take_outcome(outcome) : recogniser_.note_run(outcome);
+  const core::Digest& key = job.submitted_as.submit_key;
+  if (markers_.size() >= kMaxFollowedSubmissions) markers_.clear();
+  if (job.next_markers == 0) markers_.erase(key);
+  if (job.next_markers != 0) markers_[key] = job.next_markers;
+  if (!teaches || !job.record.features.work.case_key.known()) return;
+  recent_.remove_if([&](const TrackedJob& each) { return each.submitted_as.submit_key == key; });
+  recent_.push_front(job);
+  if (recent_.size() > kMaxRecentSubmissions) recent_.pop_back();
 }
 
 bool Learner::predict(TrackedJob& job, const scheduling::NodeMap& nodes) {
@@ -104,8 +108,10 @@ void Learner::forget(core::UserId user) {
   prober_.forget(user);
   recogniser_.forget(user);
   recent_.remove_if([&](const TrackedJob& job) {
-    if (job.slurm.request.user == user) worth_placing_.erase(job.submitted_as.submit_key);
-    return job.slurm.request.user == user;
+    if (job.slurm.request.user != user) return false;
+    worth_placing_.erase(job.submitted_as.submit_key);
+    markers_.erase(job.submitted_as.submit_key);
+    return true;
   });
   for (auto& [id, job] : jobs_) {
     if (job.slurm.request.user != user || job.slurm.state != core::JobState::ended) continue;

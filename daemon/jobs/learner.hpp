@@ -4,6 +4,7 @@
 #include <list>
 #include <set>
 
+#include "core/snapshot.hpp"
 #include "daemon/jobs/harvester.hpp"
 #include "daemon/jobs/recogniser.hpp"
 #include "daemon/probes/prober.hpp"
@@ -13,9 +14,8 @@ namespace skelcast::daemon {
 
 class Learner {
  public:
-  /// Learns the stored history again. `worth_placing` is that of the last snapshot.
-  Learner(Context& context, TrackedJobs& jobs, SiteJobs& site_jobs,
-          const std::vector<core::Digest>& worth_placing);
+  /// Learns the stored history again. It keeps what the `last` snapshot said of submissions.
+  Learner(Context& context, TrackedJobs& jobs, SiteJobs& site_jobs, const core::Snapshot& last);
 
   void learn(const scheduling::NodeMap& nodes);
 
@@ -23,9 +23,10 @@ class Learner {
   void relearn(core::UserId user);
   void forget(core::UserId user);
 
-  /// The submissions that job_submit should put off for a moment, since their class matters. Sorted.
-  [[nodiscard]] std::vector<core::Digest> worth_placing() const {
-    return {worth_placing_.begin(), worth_placing_.end()};
+  /// The snapshot's part about submissions: which to put off for a moment, and which to follow by their
+  /// models.
+  [[nodiscard]] core::Snapshot known_submissions() const {
+    return {.worth_placing = {worth_placing_.begin(), worth_placing_.end()}, .markers = markers_};
   }
 
   [[nodiscard]] Recogniser& recogniser() { return recogniser_; }
@@ -35,6 +36,7 @@ class Learner {
 
  private:
   void take_outcome(const core::Outcome& outcome);
+  void take_harvest(const TrackedJob& job, const core::Outcome& outcome, bool teaches);
   /// Returns whether the predictions had to be worked out again.
   bool predict(TrackedJob& job, const scheduling::NodeMap& nodes);
 
@@ -49,6 +51,7 @@ class Learner {
   /// skeletons are probed before that comes.
   std::list<TrackedJob> recent_;
   std::set<core::Digest> worth_placing_;
+  std::map<core::Digest, core::Markers> markers_;
 };
 
 }  // namespace skelcast::daemon

@@ -263,7 +263,7 @@ core::Digest Predictor::state_of_evidence(const TrackedJob& job, const schedulin
 
 bool Predictor::refresh(TrackedJob& job, const scheduling::NodeMap& nodes) {
   const core::Digest state = state_of_evidence(job, nodes);
-  if (std::exchange(job.predicted_from, state) == state || job.contract_broken) return false;
+  if (std::exchange(job.predicted_from, state) == state) return false;
   // How long ago similar jobs were submitted counts too.
   const auto [entry, is_new] = shared_.try_emplace(state.with(core::unix_time(job.slurm.submitted)));
   if (is_new) entry->second = forecast(job, nodes);

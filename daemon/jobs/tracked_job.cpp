@@ -12,6 +12,12 @@ void TrackedJob::journal(core::Action action) {
   unsaved = true;
 }
 
+std::optional<core::RuntimeDistribution> TrackedJob::runtime_on(
+    std::optional<core::NodeClassId> node_class) const {
+  const core::Prediction* prediction = core::prediction_on(record.predictions, node_class);
+  return contract.runtime || prediction == nullptr ? contract.runtime : prediction->runtime;
+}
+
 void TrackedJob::note_program(const std::string& name) {
   if (name.empty() || std::ranges::count(record.programs, name) > 0) return;
   record.programs.push_back(name);

@@ -39,6 +39,18 @@ struct InputWatch {
   std::vector<core::Seconds> deadlines;
 };
 
+/// A running job's agreement with its model.
+struct Contract {
+  core::Instant next_check;
+  bool is_being_checked = false;
+  /// Its whole runtime, and the share of its work that is done, as its progress last showed them.
+  std::optional<core::RuntimeDistribution> runtime;
+  std::optional<double> done;
+  /// That runtime has left the interval that it started with.
+  bool is_broken = false;
+  bool has_left_model = false;
+};
+
 struct TrackedJob {
   /// Its request includes what its script shows.
   core::SlurmJob slurm;
@@ -57,10 +69,9 @@ struct TrackedJob {
   core::Digest predicted_from;
   /// What was believed when the job started, which is what its outcome is scored against.
   std::optional<estimator::Forecast> at_start;
-  core::Instant next_contract_check;
-  bool contract_is_being_checked = false;
-  /// The running job has strayed from its skeleton, and its prediction is withdrawn.
-  bool contract_broken = false;
+  Contract contract;
+  /// Once it has ended: what the next run of its submission is to count. None to have that traced in full.
+  core::Markers next_markers = 0;
 
   /// job_submit has put off its start until then, for the daemon to place it.
   std::optional<core::Instant> deferred_until;
@@ -72,6 +83,10 @@ struct TrackedJob {
   /// Slurm does not wake at a begin time, so the job is owed an update even once that has passed.
   [[nodiscard]] bool awaits_update() const { return slurm.begin == deferred_until; }
   [[nodiscard]] bool is_deferred(core::Instant now) const { return awaits_update() && now < deferred_until; }
+
+  /// The one figure for the planner and for its owner: by its progress, or else as predicted on this class.
+  [[nodiscard]] std::optional<core::RuntimeDistribution> runtime_on(
+      std::optional<core::NodeClassId> node_class) const;
 
   /// One that was seen to run, where the script leaves that in doubt.
   void note_program(const std::string& name);

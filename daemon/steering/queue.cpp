@@ -75,10 +75,8 @@ Queue describe_queue(const Context& context, TrackedJobs& jobs, const scheduling
   for (auto& [id, job] : jobs) {
     const core::SlurmJob& slurm = job.slurm;
     if (slurm.state == core::JobState::running) {
-      const core::Prediction* prediction = core::prediction_on(job.record.predictions, job.record.ran_on);
       queue.jobs.running.push_back({id, &nodes.set_of(slurm.nodes), slurm.allocated_processors, slurm.elapsed,
-                                    slurm.request.time_limit,
-                                    prediction != nullptr ? std::optional{prediction->runtime} : std::nullopt,
+                                    slurm.request.time_limit, job.runtime_on(job.record.ran_on),
                                     slurm.mark.promotion});
     }
     if (slurm.state != core::JobState::pending) continue;

@@ -46,8 +46,8 @@ slurm::Levers levers_for(const TrackedJob& job, const scheduling::Decision& deci
 Steering::Steering(Context& context, TrackedJobs& jobs)
     : context_(context), jobs_(jobs), snapshot_(slurm::last_snapshot(context.settings())) {}
 
-void Steering::apply(const Queue& queue, const scheduling::Plan& plan,
-                     std::vector<core::Digest> worth_placing, const scheduling::NodeMap& nodes) {
+void Steering::apply(const Queue& queue, const scheduling::Plan& plan, core::Snapshot snapshot,
+                     const scheduling::NodeMap& nodes) {
   longest_wait_ = plan.longest_wait;
   const core::Instant now = nodes.state().now;
   watch_plugin(queue, now);
@@ -64,7 +64,7 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan,
     if (!context_.active() && job.stage == Stage::known) journal_intended(job, decision, nodes);
   }
   // What cannot be noted for undo is not done. With a full disk, jobs are still widened and put back.
-  if (!publish(queue, wanted, std::move(worth_placing), now)) std::ranges::fill(wanted, slurm::Levers{});
+  if (!publish(queue, wanted, std::move(snapshot), now)) std::ranges::fill(wanted, slurm::Levers{});
 
   // Promotions and jobs that have been put off cannot wait for a later allowance of calls.
   for (const bool urgent : {true, false}) {
@@ -136,10 +136,10 @@ std::vector<core::JobId> Steering::set_guards(std::span<const scheduling::Guard>
   return failed;
 }
 
-bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wanted,
-                       std::vector<core::Digest> worth_placing, core::Instant now) {
-  core::Snapshot snapshot{context_.off() ? core::Instant{} : now + snapshot_life(context_.settings()),
-                          context_.secret, std::move(worth_placing)};
+bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wanted, core::Snapshot snapshot,
+                       core::Instant now) {
+  snapshot.expires = context_.off() ? core::Instant{} : now + snapshot_life(context_.settings());
+  snapshot.secret = context_.secret;
   const auto list = [&](const core::SlurmJob& job, const slurm::Levers& levers) {
     core::SteeredJob entry{job.id, levers.site_factor, job.mark.site_factor,
                            levers.promotion || job.mark.promotion};

@@ -17,7 +17,8 @@ class Steering {
   /// As of the last plan. A new daemon learns it afresh from the queue.
   [[nodiscard]] const scheduling::LongestWait& longest_wait() const { return longest_wait_; }
 
-  void apply(const Queue& queue, const scheduling::Plan& plan, std::vector<core::Digest> worth_placing,
+  /// `snapshot` has its part about submissions.
+  void apply(const Queue& queue, const scheduling::Plan& plan, core::Snapshot snapshot,
              const scheduling::NodeMap& nodes);
 
   /// Has the plugins take everything back at once, without waiting for the snapshot to expire.
@@ -29,8 +30,8 @@ class Steering {
   std::vector<core::JobId> set_guards(std::span<const scheduling::Guard> guards,
                                       const scheduling::NodeMap& nodes);
   /// Returns whether it was written.
-  bool publish(const Queue& queue, const std::vector<slurm::Levers>& wanted,
-               std::vector<core::Digest> worth_placing, core::Instant now);
+  bool publish(const Queue& queue, const std::vector<slurm::Levers>& wanted, core::Snapshot snapshot,
+               core::Instant now);
   void update(TrackedJob& job, const slurm::Levers& wanted, core::Instant now);
   void record_unplanned_starts(const scheduling::NodeMap& nodes);
 

@@ -149,6 +149,7 @@ class RunLoader {
   void add_totals(const trace::Totals& traced, Span lifetime) {
     Totals& totals = run_.totals;
     if (run_.size() == 1) totals.calls = traced.calls;
+    if (run_.size() == 1) run_.course = traced.course;
     for (const auto& [name, count] : traced.unmodelled_calls) run_.unmodelled_calls[name] += count;
 
     const Duration communication = std::clamp(traced.activity.communication, Duration(0), lifetime.length());

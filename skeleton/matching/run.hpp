@@ -93,6 +93,7 @@ struct Run {
 
   /// Of the whole run, kept or not, over all ranks.
   Totals totals;
+  trace::Course course;
   std::map<SizeClass, ClassTotal> size_classes;
   std::map<std::string, std::uint64_t> unmodelled_calls;
   /// For each heavy size class, one example from every rank that has any.

@@ -10,6 +10,7 @@
 #include "skeleton/storage/columns.hpp"
 #include "skeleton/validate.hpp"
 #include "trace/code_mix_format.hpp"
+#include "trace/course_format.hpp"
 
 namespace skelcast::skeleton {
 namespace {
@@ -65,6 +66,7 @@ class SkeletonLoader {
     skeleton.identity = load_identity(*root_->identity());
     skeleton.totals = load_totals(*root_->totals());
     skeleton.mix = trace::load_mix(root_->mix());
+    skeleton.course = trace::load_course(root_->course());
     skeleton.uses_mpi = root_->uses_mpi();
     if (const stored::Mpi* mpi = root_->mpi()) skeleton.mpi = load_mpi(*mpi);
     skeleton.program = load_program(*root_->program());

@@ -6,6 +6,7 @@
 #include "skeleton/format.hpp"
 #include "skeleton/storage/columns.hpp"
 #include "trace/code_mix_format.hpp"
+#include "trace/course_format.hpp"
 
 namespace skelcast::skeleton {
 namespace {
@@ -140,7 +141,8 @@ std::string seal_skeleton(const Skeleton& skeleton) {
       builder, storage::kSkeletonFormat.version, identity, skeleton.ranks, &hosts, &host_steps,
       skeleton.traced_time.count(), skeleton.launch_time.count(), totals, &communicators, &files, &strata,
       &windows, pattern, program, &warnings, &skeleton.reference_replay, skeleton.time_before_init.count(),
-      skeleton.cpu_before_init.count(), mpi, skeleton.uses_mpi, mix, skeleton.storage_wait.count());
+      skeleton.cpu_before_init.count(), mpi, skeleton.uses_mpi, mix, skeleton.storage_wait.count(),
+      trace::store_course(builder, skeleton.course));
   builder.Finish(root, storage::kSkeletonFormat.identifier);
 
   // The smallest setting takes about a second for every two mebibytes.

@@ -76,6 +76,8 @@ void add_beside(trace::Period& period, const trace::Period& other, double share)
   period.read_bytes += static_cast<std::uint64_t>(share * static_cast<double>(other.read_bytes));
   period.written_bytes += static_cast<std::uint64_t>(share * static_cast<double>(other.written_bytes));
   period.resident_bytes += other.resident_bytes;
+  period.bytes_in += static_cast<std::uint64_t>(share * static_cast<double>(other.bytes_in));
+  period.bytes_out += static_cast<std::uint64_t>(share * static_cast<double>(other.bytes_out));
 }
 
 }  // namespace skelcast::skeleton

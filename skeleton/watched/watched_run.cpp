@@ -173,6 +173,25 @@ void add_watched(std::span<const trace::Watch> watches, const LaunchSpan& launch
   skeleton.storage_wait = std::min(storage_wait_of(watches, launch, skeleton), skeleton.launch_time);
 }
 
+trace::Course course_of(std::span<const trace::Watch> watches) {
+  if (watches.empty()) return {};
+  auto reported = std::chrono::nanoseconds::max();
+  for (const trace::Watch& watch : watches) {
+    if (watch.is_partial) reported = std::min(reported, watch.start + watch.length() - watches.front().start);
+  }
+  trace::Course course;
+  trace::Milestone reached;
+  for (const trace::Period& period : periods_outside(watches, {})) {
+    reached.time += period.length;
+    if (reached.time > reported) break;
+    reached.cpu_time += period.cpu_time;
+    reached.counts[core::kBytesRead] += period.bytes_in;
+    reached.counts[core::kBytesWritten] += period.bytes_out;
+    trace::extend(course, reached);
+  }
+  return course;
+}
+
 std::optional<Skeleton> build_outside(std::span<const trace::Watch> watches,
                                       std::span<const LaunchSpan> launches) {
   if (watches.empty()) return std::nullopt;
@@ -201,6 +220,7 @@ std::optional<Skeleton> build_outside(std::span<const trace::Watch> watches,
   skeleton.storage_wait = in_nanoseconds(run.reading);
   skeleton.mix = mix_of(programs);
   add_windows(run, skeleton);
+  if (launches.empty()) skeleton.course = course_of(watches);
   add_warnings(watches.front(), programs, skeleton);
   if (const std::optional<std::string> fault = find_fault(skeleton))
     throw std::runtime_error("the watch gives no valid skeleton: " + *fault);

@@ -30,4 +30,7 @@ void add_watched(std::span<const trace::Watch> watches, const LaunchSpan& launch
 [[nodiscard]] std::optional<Skeleton> build_outside(std::span<const trace::Watch> watches,
                                                     std::span<const LaunchSpan> launches);
 
+/// Of all steps on the host of the first watch, as far as every step that still runs has reported.
+[[nodiscard]] trace::Course course_of(std::span<const trace::Watch> watches);
+
 }  // namespace skelcast::skeleton

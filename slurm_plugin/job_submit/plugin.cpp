@@ -17,6 +17,7 @@
 #include "core/doorbell.hpp"
 #include "core/job/eligibility.hpp"
 #include "core/job/secret.hpp"
+#include "core/trace_variables.hpp"
 #include "slurm/versions.hpp"
 #include "slurm_plugin/controller/job_records.hpp"
 #include "slurm_plugin/controller/live_settings.hpp"
@@ -68,6 +69,9 @@ class Gatekeeper {
     // A script without an environment is Slurm's to refuse, and adding ours would hide that.
     if (!may.measure || (request.batch && job.env_size == 0)) return;
     if (!may.trace) set_job_variable(job, kUntracedVariable, "1");
+    if (const auto known = snapshot->markers.find(keyed.key);
+        request.batch && known != snapshot->markers.end())
+      set_job_variable(job, core::kMarkersVariable, std::to_string(known->second));
     set_job_variable(job, kWorkDirectoryVariable, std::string{text_of(job.work_dir)});
     set_job_variable(job, kSpoolVariable, settings->spool_dir.native());
     set_job_variable(job, kTokenVariable, core::trace_token(mark, snapshot->secret));

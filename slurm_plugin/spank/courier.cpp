@@ -36,7 +36,8 @@ void exec_courier(const CourierRequest& request, const BoundedText& stage, pid_t
   BoundedText destination;
   destination << "SKELCAST_DESTINATION=" << request.destination.c_str();
   BoundedText watched;
-  watched << "SKELCAST_WATCHED=" << static_cast<unsigned>(step) << " " << request.watched_cpus;
+  watched << "SKELCAST_WATCHED=" << static_cast<unsigned>(step) << " " << request.watched_cpus
+          << (request.reports ? " 1" : " 0");
   BoundedText directory;
   directory << "SKELCAST_DIRECTORY=" << request.directory.c_str();
   const std::array<const char*, 4> environment{destination.c_str(), watched.c_str(), directory.c_str(),

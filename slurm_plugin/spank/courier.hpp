@@ -17,6 +17,7 @@ struct CourierRequest {
   BoundedText destination;    ///< Only the courier ever touches it.
   BoundedText directory;      ///< The job's own. Empty in all steps but the batch script.
   unsigned watched_cpus = 0;  ///< Zero to watch nothing.
+  bool reports = false;       ///< The watch is also delivered while the step runs.
   uid_t user = 0;
   gid_t group = 0;
   std::span<const gid_t> other_groups;

@@ -24,6 +24,7 @@ extern "C" {
 #include <optional>
 #include <string_view>
 
+#include "core/markers.hpp"
 #include "core/trace_variables.hpp"
 #include "slurm_plugin/exported.hpp"
 #include "slurm_plugin/job_variables.hpp"
@@ -165,6 +166,8 @@ void ask_for_watch(spank_t spank, CourierRequest& request) {
   spank_get_item(spank, S_JOB_NCPUS, &cpus);
   spank_get_item(spank, S_JOB_STEPID, &step);
   request.watched_cpus = is_in_sample(spank) ? std::max<unsigned>(cpus, 1) : 0;
+  request.reports = (std::strtoul(TaskVariable{spank, core::kMarkersVariable}.value().data(), nullptr, 10) &
+                     core::kWatchedMarkers) != 0;
   if (step == SLURM_BATCH_SCRIPT) request.directory << TaskVariable{spank, kWorkDirectoryVariable}.value();
 }
 
@@ -204,8 +207,8 @@ void withdraw_from_task(spank_t spank) {
 /// A job submitted from inside a traced job would otherwise write into that job's trace.
 void forget_enclosing_job() {
   if (std::getenv(core::kStageVariable) != nullptr) ::unsetenv(core::kComponentPathVariable);
-  for (const char* name :
-       {kSpoolVariable, kTokenVariable, kWorkDirectoryVariable, kUntracedVariable, core::kStageVariable})
+  for (const char* name : {kSpoolVariable, kTokenVariable, kWorkDirectoryVariable, kUntracedVariable,
+                           core::kStageVariable, core::kMarkersVariable})
     ::unsetenv(name);
 }
 

@@ -98,7 +98,7 @@ TEST_CASE("a job that spans classes is predicted from its slowest part, and held
   const json broken = wait_for_record(cluster, second, "the contract is broken", [](const json& job) {
     return count_with(job.at("actions"), "kind", "contract") == 1;
   });
-  CHECK(broken.at("predictions").empty());
+  CHECK_THAT(broken.at("remark"), Catch::Contains("past the end of its model"));
   cluster.ask("scancel " + text(second));
 }
 

@@ -67,11 +67,11 @@ TEST_CASE_METHOD(Site, "a requeued job is held to neither the contract nor the t
   const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
   run_for(30s);
   observe();
-  jobs.at(id).contract_broken = true;
+  jobs.at(id).contract.is_broken = true;
 
   slurm.requeue(id);
   observe();
-  CHECK_FALSE(jobs.at(id).contract_broken);
+  CHECK_FALSE(jobs.at(id).contract.is_broken);
   CHECK(daemon::traced_run(jobs.at(id), context).requeued == slurm.now());
 }
 

@@ -80,6 +80,8 @@ TEST_CASE("each fault of the service user or its accounting draws one complaint,
 TEST_CASE("a name in the scope that does not exist is a failure") {
   CHECK_THAT(complaint_about_settings("skelcast_partitions=batch:debug"), Contains("names debug"));
   CHECK_THAT(complaint_about_settings("skelcast_accounts=fysics"), Contains("names fysics"));
+  CHECK_THAT(complaint_about_settings("skelcast_exclude_qos=urgnet"),
+             Contains("skelcast_exclude_qos names urgnet"));
   CHECK_THAT(complaint_after([](Setup& setup) { setup.unknown_users = {"alcie"}; }), Contains("names alcie"));
 }
 

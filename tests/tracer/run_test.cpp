@@ -129,4 +129,25 @@ TEST_CASE("ranks whose clocks are an hour apart are still matched") {
   check_that_ranks_agree(whole);
 }
 
+TEST_CASE("a monitored launch counts its markers as a trace does, and nothing else") {
+  const Workspace traced;
+  const trace::Totals whole = traced.trace_of(scenario("ring")).ranks.at(0).totals;
+  const auto& [marker, count] =
+      *std::ranges::max_element(whole.course.back().counts, {}, [](const auto& each) { return each.second; });
+  CHECK(whole.calls.at(std::string{core::kMarkerCalls.at(marker)}) == count);
+
+  const Workspace monitored;
+  const std::filesystem::path stage = monitored.directory / "stage";
+  monitored.require_unchanged(
+      scenario("ring"), "SKELCAST_TRACE_DIR=" + stage.string() + " SKELCAST_STAGE_DIR=" + stage.string() +
+                            " SLURM_SKELCAST_MARKERS=" + std::to_string(core::bit_of(marker)));
+  const std::filesystem::path launch = trace::list_launches(stage).at(0);
+  const trace::Progress progress = trace::read_progress(launch).value();
+  CHECK(progress.header.flags.monitored);
+  CHECK(progress.totals.course.back().counts.at(marker) == count);
+  CHECK(progress.totals.calls.size() == 2);
+  CHECK_FALSE(std::filesystem::exists(launch / "rank-1.trace"));
+  CHECK(trace::has_arrived(stage));
+}
+
 }  // namespace skelcast::test

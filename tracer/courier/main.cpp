@@ -5,13 +5,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <future>
+#include <mutex>
 #include <optional>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "core/this_process.hpp"
 #include "tracer/courier/delivery.hpp"
@@ -33,11 +36,29 @@ bool step_ends_within(std::chrono::milliseconds time) {
   return poll(&step, 1, static_cast<int>(time.count())) > 0;
 }
 
+/// Hands a running step's watch to the thread that may wait for the spool.
+class Mailbox {
+ public:
+  void put(std::string encoded) {
+    const std::scoped_lock lock{mutex_};
+    latest_ = std::move(encoded);
+  }
+
+  [[nodiscard]] std::string take() {
+    const std::scoped_lock lock{mutex_};
+    return std::exchange(latest_, "");
+  }
+
+ private:
+  std::mutex mutex_;
+  std::string latest_;
+};
+
 /// Made as root, and used as the job's owner.
 class StepWatch {
  public:
-  StepWatch(pid_t step, unsigned cpus, const char* directory)
-      : watcher_{step, cpus, 5ms}, directory_{directory != nullptr ? directory : ""} {
+  StepWatch(pid_t step, unsigned cpus, bool reports, const char* directory)
+      : watcher_{step, cpus, 5ms}, reports_{reports}, directory_{directory != nullptr ? directory : ""} {
     if (!directory_.empty()) reads_.emplace();
   }
 
@@ -46,18 +67,25 @@ class StepWatch {
   }
 
   /// Empty for a step that has nothing to tell, which is most of the short ones.
-  std::string until_step_ends() && {
-    trace::Watch watch = std::move(watcher_).watch_until(STDIN_FILENO, [this] {
+  std::string until_step_ends(Mailbox& reports) && {
+    constexpr std::chrono::nanoseconds kShortestPause = 2s;
+    std::chrono::nanoseconds next_report = kShortestPause;
+    trace::Watch watch = std::move(watcher_).watch_until(STDIN_FILENO, [&](const trace::Watch& so_far) {
       if (reads_) reads_->take_events();
+      if (!reports_ || so_far.length() < next_report) return;
+      reports.put(trace::encode(so_far));
+      next_report =
+          so_far.length() + std::clamp<std::chrono::nanoseconds>(so_far.length() / 32, kShortestPause, 1min);
     });
     watch.input_was_edited = reads_ && reads_->any_was_edited();
-    const bool tells =
-        watch.input_was_edited || watch.cpu_time() >= 500ms || (reads_ && watch.periods.size() > 10);
+    const bool tells = watch.input_was_edited || watch.cpu_time() >= 500ms ||
+                       (reads_ && watch.periods.size() > 10) || next_report > kShortestPause;
     return tells ? trace::encode(watch) : "";
   }
 
  private:
   watcher::Watcher watcher_;
+  bool reports_;
   std::filesystem::path directory_;
   std::optional<FileReads> reads_;
 };
@@ -66,9 +94,10 @@ std::optional<StepWatch> requested_watch() {
   const char* request = std::getenv("SKELCAST_WATCHED");
   pid_t step = 0;
   unsigned cpus = 0;
-  if (request != nullptr) std::istringstream{request} >> step >> cpus;
+  bool reports = false;
+  if (request != nullptr) std::istringstream{request} >> step >> cpus >> reports;
   if (cpus == 0) return std::nullopt;
-  return std::make_optional<StepWatch>(step, cpus, std::getenv("SKELCAST_DIRECTORY"));
+  return std::make_optional<StepWatch>(step, cpus, reports, std::getenv("SKELCAST_DIRECTORY"));
 }
 
 bool attempt(const auto& action) {
@@ -81,8 +110,11 @@ bool attempt(const auto& action) {
   }
 }
 
-void deliver_until_step_ends(Delivery delivery, std::future<std::string> watch) {
-  const auto deliver = [&] { delivery.deliver(); };
+void deliver_until_step_ends(Delivery delivery, Mailbox& reports, std::future<std::string> watch) {
+  const auto deliver = [&] {
+    delivery.deliver();
+    if (const std::string encoded = reports.take(); !encoded.empty()) delivery.deliver_watch(encoded);
+  };
   while (!step_ends_within(kRound)) attempt(deliver);
   // A spool that refuses is unlikely to change its mind.
   constexpr int kLastAttempts = 5;
@@ -100,14 +132,15 @@ void deliver_until_step_ends(Delivery delivery, std::future<std::string> watch) 
                              std::optional<StepWatch>& watch) {
   constexpr auto kPatience = 5min;
   const std::filesystem::path steps_own = stage.parent_path();
+  Mailbox reports;
   const std::future<void> delivered =
       std::async(std::launch::async, deliver_until_step_ends,
                  Delivery{stage, destination, core::host_name() + "." + steps_own.filename().string()},
-                 std::async(std::launch::async, [&] {
+                 std::ref(reports), std::async(std::launch::async, [&] {
                    if (watch) watch->listen_for_reads();
                    // The step waits for this to close.
                    ::dup2(STDERR_FILENO, STDOUT_FILENO);
-                   return watch ? std::move(*watch).until_step_ends() : "";
+                   return watch ? std::move(*watch).until_step_ends(reports) : "";
                  }));
   while (!step_ends_within(kForEver)) continue;
   const bool in_time = delivered.wait_for(kPatience) == std::future_status::ready;

@@ -7,11 +7,11 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <functional>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "core/this_process.hpp"
 #include "tracer/binding/loaded_object.hpp"
@@ -109,9 +109,10 @@ void Flusher::run() noexcept {
   pthread_setname_np(pthread_self(), "skelcast-trace");
   use_private_descriptors();
   try {
+    const int rank = sources_.header.rank;
     const int ranks = sources_.header.ranks;
     RankWriter writer{std::move(sources_)};
-    flush_periodically(writer, ranks);
+    flush_periodically(writer, rank, ranks);
     if (tracing_) {
       write_with_retries(writer, EventStore::kUnlimited);
       writer.write_progress();
@@ -126,7 +127,7 @@ void Flusher::run() noexcept {
   changed_.notify_all();
 }
 
-void Flusher::flush_periodically(RankWriter& writer, int ranks) {
+void Flusher::flush_periodically(RankWriter& writer, int rank, int ranks) {
   const Steady::time_point start = Steady::now();
   bool clocks_compared = writer.compare_clocks();
   const auto write_progress = [&] {
@@ -143,11 +144,13 @@ void Flusher::flush_periodically(RankWriter& writer, int ranks) {
   // However wide the launch, the file server sees about 250 files a second at most.
   const Duration first_trace = std::max<Duration>(250ms, 4ms * ranks);
 
-  std::array chores{
-      Chore{write_progress, first_trace / 4, 10s, 4, 500},
-      Chore{write_trace, first_trace, 5min, 4, 250},
-      Chore{[&] { sample_working_set(writer); }, 50ms, 5min, 16, 400},
-  };
+  std::vector chores{Chore{write_progress, first_trace, 10s, 16, 500}};
+  chores.front().due = first_trace / 4;
+  if (rank == 0) chores.push_back({[&] { writer.note_milestone(); }, 100ms, 1h, 128, 1000});
+  if (!writer.is_monitored()) {
+    chores.push_back({write_trace, first_trace, 5min, 4, 250});
+    chores.push_back({[&] { sample_working_set(writer); }, 50ms, 5min, 16, 400});
+  }
   while (tracing_) {
     Chore& chore = *std::ranges::min_element(chores, {}, &Chore::due);
     if (!sleep_until(start + chore.due) || !tracing_) return;

@@ -27,7 +27,7 @@ class Flusher {
   using Steady = std::chrono::steady_clock;
 
   void run() noexcept;
-  void flush_periodically(RankWriter& writer, int ranks);
+  void flush_periodically(RankWriter& writer, int rank, int ranks);
   void sample_working_set(RankWriter& writer);
 
   /// False when the last flush has been requested.

@@ -36,6 +36,15 @@ std::string_view trace_directory() {
   return {};
 }
 
+/// Whoever traces by hand inside a job wants a whole trace.
+core::Markers read_markers() {
+  const std::string_view text =
+      trace_directory() == variable(core::kStageVariable) ? variable(core::kMarkersVariable) : "";
+  core::Markers markers = 0;
+  std::from_chars(text.data(), text.data() + text.size(), markers);
+  return markers & ~core::kWatchedMarkers;
+}
+
 CounterChoice read_counter_choice() {
   const std::string_view text = variable("SKELCAST_TRACE_COUNTERS");
   if (text == "papi") return CounterChoice::papi;
@@ -44,14 +53,16 @@ CounterChoice read_counter_choice() {
 
 }  // namespace
 
-std::optional<Options> read_options(int ranks) {
-  if (trace_directory().empty()) return std::nullopt;
+std::optional<Options> read_options(int rank, int ranks) {
+  const core::Markers markers = read_markers();
+  if (trace_directory().empty() || (markers != 0 && rank != 0)) return std::nullopt;
   const std::optional<std::size_t> budget = choose_budget(ranks);
   if (!budget) return std::nullopt;
   return Options{.trace_directory = working_directory() / trace_directory(),
                  .launch_name = name_launch(ranks),
-                 .budget = *budget,
-                 .counters = read_counter_choice()};
+                 .budget = markers != 0 ? EventStore::kMinCapacity : *budget,
+                 .counters = markers != 0 ? CounterChoice::off : read_counter_choice(),
+                 .markers = markers};
 }
 
 }  // namespace skelcast::tracer

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "core/markers.hpp"
+
 namespace skelcast::tracer {
 
 enum class CounterChoice : std::uint8_t { kernel, papi, off };
@@ -16,10 +18,11 @@ struct Options {
   std::string launch_name;                ///< The same on every rank of a launch, and on no other launch.
   std::size_t budget = 0;                 ///< In entries.
   CounterChoice counters = CounterChoice::kernel;
+  core::Markers markers = 0;  ///< With any, the launch is monitored in place of being traced.
 };
 
-/// Call after MPI_Init, which adds to the environment. Nothing when tracing is not asked for, or memory is
-/// too tight for it.
-[[nodiscard]] std::optional<Options> read_options(int ranks);
+/// Call after MPI_Init, which adds to the environment. Nothing when tracing is not asked for, memory is
+/// too tight for it, or this rank has nothing to count.
+[[nodiscard]] std::optional<Options> read_options(int rank, int ranks);
 
 }  // namespace skelcast::tracer

@@ -2,6 +2,7 @@
 #include "tracer/spool/rank_writer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -68,6 +69,21 @@ std::uint64_t RankWriter::working_set_near(Time time) const {
                                                                                   : after->bytes;
 }
 
+trace::Milestone RankWriter::milestone_at(Time time) const {
+  trace::Milestone milestone{time - sources_.header.init_end,
+                             std::max(cpu_of_program() - cpu_at_start_, Duration{})};
+  for (const FunctionCount* function : sources_.functions) {
+    const std::uint64_t calls = function->calls;
+    if (const core::Markers bit = calls != 0 ? core::bit_of_call(function->name) : 0)
+      milestone.counts[static_cast<core::Marker>(std::countr_zero(bit))] = calls;
+  }
+  return milestone;
+}
+
+void RankWriter::note_milestone() {
+  if (sources_.header.rank == 0) trace::extend(course_, milestone_at(Time{core::read_clock(CLOCK_REALTIME)}));
+}
+
 trace::Progress RankWriter::progress_at(const Snapshot& snapshot) {
   trace::Progress progress{sources_.header, snapshot.totals};
   auto& [header, totals] = progress;
@@ -84,6 +100,9 @@ trace::Progress RankWriter::progress_at(const Snapshot& snapshot) {
   header.identity = sources_.identifier.identify(sources_.files.paths_read());
   header.end = snapshot.end;
   header.flags = snapshot.flags;
+  header.flags.monitored = is_monitored();
+  totals.course = course_;
+  if (header.rank == 0) trace::extend(totals.course, milestone_at(snapshot.end));
   // Threads that come and go between two looks show only in the CPU time.
   const auto elapsed = std::max<Duration>(header.end - header.init_end, std::chrono::seconds{1});
   const auto busy_cores = static_cast<int>((totals.cpu + elapsed / 2) / elapsed);

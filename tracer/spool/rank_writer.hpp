@@ -34,7 +34,10 @@ class RankWriter {
 
   void add_working_set(const trace::WorkingSetSample& sample);
 
-  /// Does nothing but on rank 0.
+  [[nodiscard]] bool is_monitored() const { return sources_.options.markers != 0; }
+
+  /// These do nothing but on rank 0.
+  void note_milestone();
   void write_progress();
 
   /// False when the recorder thinned its events meanwhile. The previous file then stays.
@@ -49,6 +52,7 @@ class RankWriter {
     std::map<GroupIndex, std::set<CommunicatorId>> communicators_named;
   };
 
+  [[nodiscard]] trace::Milestone milestone_at(Time time) const;
   [[nodiscard]] trace::Progress progress_at(const Snapshot& snapshot);
   [[nodiscard]] bool write_run(const Snapshot& snapshot, trace::EventList list, Selection::Run run,
                                Output& output);
@@ -60,6 +64,7 @@ class RankWriter {
   Duration cpu_at_start_;
   Duration delay_at_start_;
   std::vector<trace::WorkingSetSample> working_sets_;
+  trace::Course course_;
 };
 
 }  // namespace skelcast::tracer

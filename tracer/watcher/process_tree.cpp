@@ -89,6 +89,8 @@ void add_process(Usage& usage, pid_t process, const Status& status) {
   const std::string io = start_of(open_in_proc(process, "io"));
   usage.read_bytes += value_after(io, "\nread_bytes:");
   usage.written_bytes += value_after(io, "\nwrite_bytes:");
+  usage.bytes_in += value_after(io, "rchar:");
+  usage.bytes_out += value_after(io, "wchar:");
   const auto count = [&](char state) {
     usage.running_threads += state == 'R' ? 1 : 0;
     usage.waits_for_device = usage.waits_for_device || state == 'D';
@@ -138,8 +140,8 @@ Usage ProcessTree::measure() {
   }
   now.user_time = std::max(now.user_time - before_start_.user_time, so_far_.user_time);
   now.system_time = std::max(now.system_time - before_start_.system_time, so_far_.system_time);
-  now.read_bytes = std::max(now.read_bytes, so_far_.read_bytes);
-  now.written_bytes = std::max(now.written_bytes, so_far_.written_bytes);
+  for (const auto bytes : {&Usage::read_bytes, &Usage::written_bytes, &Usage::bytes_in, &Usage::bytes_out})
+    now.*bytes = std::max(now.*bytes, so_far_.*bytes);
   return so_far_ = now;
 }
 

@@ -22,6 +22,9 @@ struct Usage {
   std::uint64_t resident_bytes = 0;
   unsigned running_threads = 0;
   bool waits_for_device = false;
+  /// So far, through any descriptor.
+  std::uint64_t bytes_in = 0;
+  std::uint64_t bytes_out = 0;
 };
 
 class ProcessTree {

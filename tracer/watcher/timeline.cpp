@@ -13,7 +13,9 @@ trace::Period joined(const trace::Period& one, const trace::Period& other) {
           one.device_wait + other.device_wait,
           one.read_bytes + other.read_bytes,
           one.written_bytes + other.written_bytes,
-          std::max(one.resident_bytes, other.resident_bytes)};
+          std::max(one.resident_bytes, other.resident_bytes),
+          one.bytes_in + other.bytes_in,
+          one.bytes_out + other.bytes_out};
 }
 
 }  // namespace
@@ -28,7 +30,9 @@ void Timeline::add(std::chrono::nanoseconds now, const Usage& usage) {
                                  !is_busy && usage.waits_for_device ? length : 0 * length,
                                  usage.read_bytes - last_.read_bytes,
                                  usage.written_bytes - last_.written_bytes,
-                                 usage.resident_bytes};
+                                 usage.resident_bytes,
+                                 usage.bytes_in - last_.bytes_in,
+                                 usage.bytes_out - last_.bytes_out};
   last_time_ = now;
   last_ = usage;
   if (periods_.size() == trace::kMaxPeriods && periods_.back().length >= full_length_) {

@@ -32,10 +32,12 @@ Watcher::Watcher(pid_t parent, unsigned cpus, std::chrono::milliseconds shortest
   steady_start_ = std::chrono::steady_clock::now();
 }
 
-trace::Watch Watcher::watch_until(int end, const std::function<void()>& at_each_look) && {
+trace::Watch Watcher::watch_until(int end, const std::function<void(const trace::Watch&)>& at_each_look) && {
   Profile profile;
   Timeline timeline;
   Usage usage;
+  trace::Watch watch{
+      .host = core::host_name(), .start = start_, .not_sampled = not_sampled_, .is_partial = true};
   std::uint64_t most_resident = 0;
   std::vector<pollfd> awaited = sampler_ ? sampler_->descriptors() : std::vector<pollfd>{};
   awaited.insert(awaited.begin(), {.fd = end, .events = POLLIN});
@@ -56,17 +58,18 @@ trace::Watch Watcher::watch_until(int end, const std::function<void()>& at_each_
     if (now < next_look && awaited.front().revents == 0) continue;
 
     const nanoseconds before = core::read_clock(CLOCK_THREAD_CPUTIME_ID);
-    at_each_look();
     const Usage earlier = std::exchange(usage, processes_.measure());
     // The last look finds nothing running, though something was until then.
     if (awaited.front().revents != 0) usage.running_threads = earlier.running_threads;
     timeline.add(now, usage);
+    watch.periods = timeline.periods();
+    at_each_look(watch);
     most_resident = std::max(most_resident, usage.resident_bytes);
     next_look = now + pause_after_look(now, core::read_clock(CLOCK_THREAD_CPUTIME_ID) - before);
   }
   sampler_.reset();
 
-  trace::Watch watch{core::host_name(), start_, timeline.periods(), {}, not_sampled_};
+  watch.is_partial = false;
   const double system_share =
       usage.system_time / std::max(core::Seconds{watch.cpu_time()}, core::Seconds{1e-9});
   watch.programs = profile.programs(watch.cpu_time(), std::min(system_share, 1.0), most_resident);

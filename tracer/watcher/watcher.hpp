@@ -22,8 +22,9 @@ class Watcher {
   Watcher(pid_t parent, unsigned cpus, std::chrono::milliseconds shortest_period);
 
   /// Returns when `end` becomes readable or is closed. Calls `at_each_look` from once a second to twenty
-  /// times.
-  [[nodiscard]] trace::Watch watch_until(int end, const std::function<void()>& at_each_look) &&;
+  /// times, with the partial watch.
+  [[nodiscard]] trace::Watch watch_until(int end,
+                                         const std::function<void(const trace::Watch&)>& at_each_look) &&;
 
  private:
   unsigned cpus_;

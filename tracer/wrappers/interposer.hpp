@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/markers.hpp"
 #include "tracer/binding/rebinding.hpp"
 #include "tracer/wrappers/session.hpp"
 #include "tracer/wrappers/signal_stack.hpp"
@@ -50,12 +51,22 @@ struct MpiWrapper<Name, Hook, int(Arguments...)> {
     count.count_call(session->threads_may_race);
     return Hook::run(count, next, arguments...);
   }
+
+  static int only_count(Arguments... arguments) {
+    if (thread_state == ThreadState::in_wrapper) return next(arguments...);
+    const InWrapper inside{ThreadState::in_program};
+    count.count_call(session->threads_may_race);
+    return next(arguments...);
+  }
 };
 
 /// Collects the wrappers. Nothing in the process changes before install().
 class Interposer {
  public:
   Interposer(Rebinding& mpi, Rebinding& libc) : mpi_{mpi}, libc_{libc} {}
+
+  /// With any markers, they alone are wrapped from here on, and their calls neither timed nor kept.
+  void only_count(core::Markers markers) { markers_ = markers; }
 
   template <Symbol Name, class Hook, class Signature>
   void wrap_libc() {
@@ -69,9 +80,11 @@ class Interposer {
     using Wrapper = MpiWrapper<Name, Hook, Signature>;
     // Open MPI's Fortran bindings, and other tools, call the profiling name.
     const char* profiling_name = Name.text.data();
-    Wrapper::next = replace(mpi_, profiling_name, &Wrapper::call);
+    if (!wants(profiling_name + 1)) return;
+    auto* const wrapper = markers_ != 0 ? &Wrapper::only_count : &Wrapper::call;
+    Wrapper::next = replace(mpi_, profiling_name, wrapper);
     if (Wrapper::next == nullptr) return;
-    replace(mpi_, profiling_name + 1, &Wrapper::call);
+    replace(mpi_, profiling_name + 1, wrapper);
     Wrapper::count.name = profiling_name + 1;
     functions_.push_back(&Wrapper::count);
   }
@@ -82,6 +95,11 @@ class Interposer {
   [[nodiscard]] const std::vector<const FunctionCount*>& functions() const { return functions_; }
 
  private:
+  /// MPI-IO may call markers itself. Being wrapped keeps those out of the counts, as it does in a trace.
+  [[nodiscard, gnu::noinline]] bool wants(std::string_view name) const {
+    return markers_ == 0 || (core::bit_of_call(name) & markers_) != 0 || name.starts_with("MPI_File_");
+  }
+
   template <class Function>
   static Function* replace(Rebinding& library, const char* symbol, Function* wrapper) {
     return reinterpret_cast<Function*>(library.add(symbol, reinterpret_cast<void*>(wrapper)));
@@ -89,6 +107,7 @@ class Interposer {
 
   Rebinding& mpi_;
   Rebinding& libc_;
+  core::Markers markers_ = 0;
   std::vector<const FunctionCount*> functions_;
 };
 

@@ -44,9 +44,10 @@ struct Abort {
   }
 };
 
-void wrap_everything(Interposer& interposer) {
+void wrap_everything(Interposer& interposer, core::Markers markers) {
   SKELCAST_WRAP(interposer, Finalize, Finalize);
   SKELCAST_WRAP(interposer, Abort, Abort);
+  interposer.only_count(markers);
   wrap_point_to_point(interposer);
   wrap_completion(interposer);
   wrap_collectives(interposer);
@@ -55,6 +56,7 @@ void wrap_everything(Interposer& interposer) {
   wrap_mpi_io(interposer);
   wrap_unmodelled(interposer);
   wrap_newer_calls(interposer);
+  if (markers != 0) return;
   wrap_posix_io(interposer);
   wrap_streams(interposer);
 }
@@ -103,7 +105,7 @@ bool answers_tracer(const Rebinding& mpi) {
 
 void start_tracing(Rebinding& mpi, const Handover& handover) {
   trace::Header header = header_at_init(handover);
-  const std::optional<Options> options = read_options(header.ranks);
+  const std::optional<Options> options = read_options(header.rank, header.ranks);
   if (!options) return;
   if (header.rank == 0) header.mpi = describe_mpi(mpi.library().path(), kAbi);
   open_session(*options, header);
@@ -112,7 +114,7 @@ void start_tracing(Rebinding& mpi, const Handover& handover) {
   if (pthread_atfork(nullptr, nullptr, [] { tracing = false; }) != 0) return;
   Rebinding libc{LIBC_SO, Reach::calls};
   Interposer interposer{mpi, libc};
-  wrap_everything(interposer);
+  wrap_everything(interposer, options->markers);
   if (!interposer.install()) return;
 
   RankSources sources{*options,          header,         Identifier{header.init_start, header.rank == 0},

@@ -52,8 +52,9 @@ Json queued_document(const QueuedJob& job) {
       {"time_limit_seconds", limit > core::Seconds{0} ? Json(limit.count()) : Json()},
       {"elapsed_seconds", job.elapsed.count()},
       {"remaining_seconds", seconds_or_null(job.remaining)},
-      {"progress",
-       has_progress ? Json(job.elapsed / std::max(job.elapsed + *job.remaining, core::Seconds{1})) : Json()},
+      {"progress", has_progress ? Json(job.done.value_or(
+                                      job.elapsed / std::max(job.elapsed + *job.remaining, core::Seconds{1})))
+                                : Json()},
       {"reason", text_or_null(job.reason)},
       {"warnings", job.warnings}};
   add_moment(document, "start", job.start);

@@ -51,7 +51,8 @@ worker::EncodedSkeleton MemoryWorker::record(const core::JobRequest& request, co
                                       .launch = launch / speed,
                                       .command = core::digest_of_command(script, 0),
                                       .inputs = {digest_of_deck(deck).low},
-                                      .may_need_avx = slow_nodes_lack_avx};
+                                      .may_need_avx = slow_nodes_lack_avx,
+                                      .markers = core::bit_of_call("MPI_Allreduce")};
   skeletons_.push_back({request.user, summary, launch});
   return {summary, std::to_string(skeletons_.size() - 1)};
 }
@@ -65,14 +66,16 @@ worker::Built MemoryWorker::build(const worker::TracedRun& run) {
   const Deck edited = std::exchange(deck, slurm_.submitted.at(job.id).deck);
   worker::Built built{{record(job.request, job.name, speed_of(core::names_in(job.nodes)))}};
   deck = edited;
+  if (monitors) built.skeletons.front().bytes.clear();
   return built;
 }
 
-std::optional<std::string> MemoryWorker::check_contract(const worker::TracedRun& run,
-                                                        const std::vector<worker::ExpectedLaunch>& expected,
-                                                        const core::NodeRates& /*running_on*/) {
-  for (const worker::ExpectedLaunch& launch : expected) open(run.owner, launch.skeleton);
-  return std::nullopt;
+std::optional<worker::Bearing> MemoryWorker::locate(const worker::TracedRun& run,
+                                                    const std::vector<std::string>& skeletons,
+                                                    double /*cpu_factor*/) {
+  for (const std::string& skeleton : skeletons) open(run.owner, skeleton);
+  return progress ? std::optional{worker::Bearing{.seen = slurm_.now(), .progress = *progress}}
+                  : std::nullopt;
 }
 
 const MemoryWorker::Skeleton& MemoryWorker::open(core::UserId user, const std::string& skeleton) {

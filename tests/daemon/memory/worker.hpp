@@ -17,9 +17,9 @@ class MemoryWorker final : public worker::Worker {
   worker::InputCheck check_inputs(core::UserId owner, const recognition::InputPaths& inputs,
                                   const std::vector<recognition::RunSpan>& runs) override;
   worker::Built build(const worker::TracedRun& run) override;
-  std::optional<std::string> check_contract(const worker::TracedRun& run,
-                                            const std::vector<worker::ExpectedLaunch>& expected,
-                                            const core::NodeRates& running_on) override;
+  std::optional<worker::Bearing> locate(const worker::TracedRun& run,
+                                        const std::vector<std::string>& skeletons,
+                                        double cpu_factor) override;
   core::SkeletonSummary inspect(core::UserId owner, const std::string& skeleton) override;
   worker::Replayed judge(core::UserId owner, const std::string& skeleton, const std::string& result) override;
   std::vector<core::OrAbstention<core::RuntimeDistribution>> model(
@@ -42,6 +42,10 @@ class MemoryWorker final : public worker::Worker {
   int opened_by_others = 0;
   /// And every program uses it.
   bool slow_nodes_lack_avx = false;
+  /// What a running job is found to have left. Without it, no job is ever located.
+  std::optional<estimator::Progress> progress;
+  /// Launches leave no skeleton, as when job_submit has them monitored.
+  bool monitors = false;
 
  private:
   struct Skeleton {

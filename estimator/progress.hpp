@@ -1,0 +1,30 @@
+// Places a running launch in the course of its model, which gives its progress and the time that it has left.
+// Pure.
+#pragma once
+
+#include <optional>
+
+#include "core/time.hpp"
+#include "trace/course.hpp"
+
+namespace skelcast::estimator {
+
+struct Progress {
+  /// The share of the model's course that lies behind it.
+  double done = 0;
+  /// At its present pace. Zero once it has left the model.
+  core::Seconds remaining{0};
+  /// Seconds of the model for each second of the run, since its pace last changed.
+  double pace = 1;
+  /// The CPU time that it has had since then in each second, over the model's on the same stretch.
+  double cpu_share = 1;
+  /// False once it has gone on well past the model's end.
+  bool fits = true;
+};
+
+/// `cpu_factor` is how many times the model's CPU time the same work should take here. Markers correct it.
+/// Nothing while it is too early to tell.
+[[nodiscard]] std::optional<Progress> locate(const trace::Course& model, const trace::Course& run,
+                                             double cpu_factor = 1);
+
+}  // namespace skelcast::estimator

@@ -1,0 +1,59 @@
+// Runs that are followed by their model in place of being traced.
+
+#include <catch2/catch.hpp>
+
+#include "slurm/undo.hpp"
+#include "tests/daemon/memory/site.hpp"
+
+namespace skelcast::test::monitoring {
+
+using namespace std::chrono_literals;
+
+struct Repeated : MemorySite {
+  Repeated() : MemorySite{0, 3} {
+    slurm.scripts = {{"solver", {0s, 300s}}};
+    survey();
+  }
+
+  /// As job_submit would have it.
+  core::JobRecord run_again() {
+    worker.monitors = is_monitored();
+    return run(request_of(kAnn), "solver");
+  }
+
+  [[nodiscard]] bool is_monitored() { return !slurm::last_snapshot(slurm.settings()).markers.empty(); }
+};
+
+TEST_CASE_METHOD(
+    Repeated, "work is monitored once a rerun has borne its model out, and traced when its input changes") {
+  run_again();
+  CHECK_FALSE(is_monitored());
+  run_again();
+  CHECK(is_monitored());
+  restart();
+  CHECK(run_again().elapsed);
+  CHECK(is_monitored());
+
+  slurm.decks[{kAnn, "solver"}].length = 3;
+  run_again();
+  CHECK_FALSE(is_monitored());
+  CHECK(cache.usage().skeletons == 1);
+  run_again();
+  CHECK(cache.usage().skeletons == 2);
+}
+
+TEST_CASE_METHOD(Repeated, "a run that drifts gets a new prediction, which the queue shows and warns by") {
+  run_again();
+  const core::JobId id = slurm.sbatch(request_of(kAnn, 1, 10min), "solver");
+  run_for(1min);
+  worker.progress = {.done = 0.1, .remaining = 900s, .pace = 0.3, .cpu_share = 0.3};
+  run_for(30s);
+
+  const daemon::QueuedJob job = daemon->queue(kAnn).at(0);
+  CHECK(job.done == 0.1);
+  CHECK(job.remaining.value().count() == Approx(510).margin(20));
+  CHECK_THAT(job.warnings.at(0), Catch::Contains("will probably reach its time limit"));
+  CHECK_THAT(record(id).remark, Catch::Contains("slow node: 0.30 x the expected pace"));
+}
+
+}  // namespace skelcast::test::monitoring

@@ -1,0 +1,15 @@
+// A course as a table of a larger FlatBuffer.
+#pragma once
+
+#include "trace/course.hpp"
+#include "trace/course_generated.h"
+
+namespace skelcast::trace {
+
+[[nodiscard]] flatbuffers::Offset<stored_course::Course> store_course(flatbuffers::FlatBufferBuilder& builder,
+                                                                      const Course& course);
+
+/// Null gives an empty course. Throws core::FormatError on one that is past the limits.
+[[nodiscard]] Course load_course(const stored_course::Course* stored);
+
+}  // namespace skelcast::trace
