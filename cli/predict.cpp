@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/launching.hpp"
+#include "cli/local_model.hpp"
 #include "cli/mpich_launch.hpp"
 #include "estimator/replay/prediction.hpp"
 #include "skeleton/format.hpp"
@@ -12,8 +13,9 @@
 namespace skelcast::cli {
 namespace {
 
+/// `model` is null for a replay.
 void print_launch_prediction(const core::RuntimeDistribution& runtime, const skeleton::Skeleton& skeleton,
-                             const skeleton::replay::Result& probe, const Output& output) {
+                             const skeleton::replay::Result& probe, const char* model, const Output& output) {
   const core::Seconds traced = skeleton.launch_time;
   if (output.json) {
     print_json({{"predicted_seconds", runtime.median.count()},
@@ -22,7 +24,9 @@ void print_launch_prediction(const core::RuntimeDistribution& runtime, const ske
                 {"probe_seconds", probe.launch.count()},
                 {"recorded_seconds", traced.count()},
                 {"windows_replayed", probe.times.size()},
-                {"cut_short", probe.cut_short}});
+                {"cut_short", probe.cut_short},
+                {"source", model != nullptr ? "model" : "probe"},
+                {"model", model != nullptr ? nlohmann::json(model) : nlohmann::json()}});
     return;
   }
   // Launches on a laptop take seconds, which whole seconds would not tell apart.
@@ -63,7 +67,15 @@ int predict_skeleton(ReplayRequest request, const Output& output) {
   if (const auto* abstention = std::get_if<core::Abstention>(&prediction)) {
     throw std::runtime_error("no prediction: " + abstention->reason);
   }
-  print_launch_prediction(std::get<core::RuntimeDistribution>(prediction), skeleton, probe, output);
+  print_launch_prediction(std::get<core::RuntimeDistribution>(prediction), skeleton, probe, nullptr, output);
+  return 0;
+}
+
+int predict_by_model(const std::string& file, std::uint32_t ranks, const Output& output) {
+  if (ranks == 0) throw UsageError("--ranks takes a number from 1");
+  const skeleton::Skeleton skeleton = skeleton::read_skeleton(file);
+  const auto [runtime, model] = model_here(skeleton, ranks);
+  print_launch_prediction(runtime, skeleton, {}, model, output);
   return 0;
 }
 
@@ -71,6 +83,8 @@ void declare_predict(Options& options) {
   auto file = options.argument<std::string>("FILE", "A skeleton from `skelcast record`");
   auto launcher = options.option<CommandLine>(
       "LAUNCHER", "After --; by default mpirun with the traced ranks, or none without MPI");
+  auto ranks = options.option<std::uint32_t>(
+      "--ranks", "Ask the model about so many ranks on this machine, with no replay");
   auto scratch = options.option<std::string>(
       "--scratch",
       "A directory that every node shares, on the file system that the program writes to (default: .)");
@@ -83,10 +97,13 @@ void declare_predict(Options& options) {
       "--trust-user", "A user beside root and yourself who may have installed the recorded run's MPI");
   auto system_mpi =
       options.flag("--system-mpi", "Use Skelcast's own MPI, without the recorded run's library and settings");
-  options.examples({"skelcast predict melt.skel", "skelcast predict pack.skel -- taskset -c 0",
+  options.examples({"skelcast predict melt.skel", "skelcast predict farm.skel --ranks 17",
+                    "skelcast predict pack.skel -- taskset -c 0",
                     "skelcast predict melt.skel -- mpirun -np 2 --mca btl self,tcp",
                     "skelcast predict melt.skel -- srun --mpi=pmix -n 2 -p other"});
   options.runs([=](const Output& output) {
+    if (*ranks && *launcher) throw UsageError("--ranks replays nothing, so it takes no launcher");
+    if (*ranks) return predict_by_model(*file, **ranks, output);
     return predict_skeleton({.skeleton = *file,
                              .launcher = launcher->value_or(CommandLine{}),
                              .scratch = scratch->value_or("."),

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "cli/command.hpp"
+#include "cli/local_model.hpp"
 #include "core/files.hpp"
 #include "skeleton/describe.hpp"
 #include "skeleton/format.hpp"
@@ -41,8 +42,17 @@ void declare_show(Options& options) {
       options.argument<std::string>("FILE", "A skeleton, from `skelcast record` or `skelcast cache export`");
   const auto page = options.option<std::string>(
       "--html", "Also write a web page with the timeline and the communication matrix");
-  options.examples({"skelcast show melt.skel", "skelcast show melt.skel --html melt.html"});
-  options.runs([=](const Output& output) { return show_skeleton(*file, *page, output); });
+  const auto pnml =
+      options.flag("--pnml", "Print its stochastic Petri net, as PNML, in place of the summary");
+  options.examples({"skelcast show melt.skel", "skelcast show melt.skel --html melt.html",
+                    "skelcast show farm.skel --pnml > farm.pnml"});
+  options.runs([=](const Output& output) {
+    if (!*pnml) return show_skeleton(*file, *page, output);
+    if (*page || !output.for_people())
+      throw UsageError("--pnml prints XML, so leave out --html, --json, -p and -P");
+    fmt::print("{}", pnml_of(skeleton::read_skeleton(*file)));
+    return 0;
+  });
 }
 
 const Command kShow{Group::offline, "show", "Summary, communication pattern and folded loops of a skeleton",

@@ -13,6 +13,7 @@
 #include "skeleton/matching/align_clocks.hpp"
 #include "skeleton/matching/load_run.hpp"
 #include "skeleton/matching/match.hpp"
+#include "skeleton/program/find_farm.hpp"
 #include "skeleton/program/from_run.hpp"
 #include "skeleton/sampling/slices.hpp"
 #include "skeleton/validate.hpp"
@@ -159,7 +160,11 @@ Skeleton build_from(const matching::RankReader& read, const BuildOptions& option
   skeleton.course = with_telling_markers(run.course);
   skeleton.mpi = run.ranks.front().header.mpi;
   skeleton.warnings = warnings_about_trace(run);
-  skeleton.pattern = program::pattern_of(run);
+  skeleton.farm = program::find_farm(run);
+  skeleton.pattern = skeleton.farm ? Pattern{.kind = PatternKind::master_workers,
+                                             .extents = {run.size(), 1, 1},
+                                             .master = skeleton.farm->master}
+                                   : program::pattern_of(run);
   skeleton.program = program::program_of(run, skeleton.pattern);
 
   const std::chrono::nanoseconds window_time =

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "skeleton/farm.hpp"
 #include "skeleton/operation.hpp"
 #include "skeleton/program/logical_program.hpp"
 #include "skeleton/program/pattern.hpp"
@@ -146,6 +147,7 @@ struct Skeleton {
   LogicalProgram program;
   /// Of rank 0, or of all that was watched. Empty in a skeleton of version 1.
   trace::Course course;
+  std::optional<Farm> farm;
   std::vector<Warning> warnings;
 
   /// The encoded result of the replay where the trace was taken; empty until it has run.

@@ -81,6 +81,20 @@ Fault check_pattern(const Skeleton& skeleton) {
   return std::nullopt;
 }
 
+Fault check_farm(const Skeleton& skeleton) {
+  if (!skeleton.farm) return std::nullopt;
+  const auto& [master, tasks, task, service, file_time, bytes, alone] = *skeleton.farm;
+  const auto is_amount = [](double value) { return value >= 0 && value <= limits::kWeight; };
+  const bool is_sound =
+      skeleton.ranks > 1 && tasks >= 1 && task.mean.count() >= 1e-12 && task.cpu_share <= 1 &&
+      service.cpu_share <= 1 &&
+      std::ranges::all_of(
+          std::array{tasks, task.mean.count(), task.variation, task.cpu_share, service.mean.count(),
+                     service.variation, service.cpu_share, file_time.count(), bytes, alone.count()},
+          is_amount);
+  return is_sound ? Fault{} : "its task farm is out of range";
+}
+
 Fault check_program(const Skeleton& skeleton) {
   const LogicalProgram& program = skeleton.program;
   if (program.statements.size() > limits::kStatements) return "its program is too long";
@@ -143,8 +157,8 @@ Fault check_windows(const Skeleton& skeleton) {
 }  // namespace
 
 std::optional<std::string> find_fault(const Skeleton& skeleton) {
-  for (const auto check :
-       {check_run, check_communicators, check_pattern, check_program, check_sample, check_windows}) {
+  for (const auto check : {check_run, check_communicators, check_pattern, check_farm, check_program,
+                           check_sample, check_windows}) {
     if (Fault fault = check(skeleton)) return fault;
   }
   return std::nullopt;

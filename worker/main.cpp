@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "core/files.hpp"
+#include "estimator/model.hpp"
 #include "estimator/progress.hpp"
 #include "estimator/replay/prediction.hpp"
-#include "estimator/task_graph/task_graph.hpp"
 #include "skeleton/build.hpp"
 #include "skeleton/format.hpp"
 #include "skeleton/replay/reference.hpp"
@@ -169,11 +169,14 @@ void judge_replay(const wire::RequestT& request, wire::ReplyT& reply) {
   reply.runtimes.push_back(to_wire(estimator::replay::predict_launch(skeleton, result)));
 }
 
-void evaluate_task_graph(const wire::RequestT& request, wire::ReplyT& reply) {
+void evaluate_model(const wire::RequestT& request, wire::ReplyT& reply) {
   const skeleton::Skeleton skeleton = decode_skeleton(request.bytes);
   for (const auto& target : request.targets) {
-    reply.runtimes.push_back(to_wire(estimator::predict_from_task_graph(
-        skeleton, from_wire(*request.rates), {from_wire(*target->rates), target->ranks, target->nodes})));
+    reply.runtimes.push_back(to_wire(estimator::predict_from_model(skeleton, from_wire(*request.rates),
+                                                                   {.rates = from_wire(*target->rates),
+                                                                    .ranks = target->ranks,
+                                                                    .nodes = target->nodes,
+                                                                    .speeds = target->speeds})));
   }
 }
 
@@ -299,7 +302,7 @@ void perform(const wire::RequestT& request, wire::ReplyT& reply) {
     case wire::Task::judge:
       return judge_replay(request, reply);
     case wire::Task::model:
-      return evaluate_task_graph(request, reply);
+      return evaluate_model(request, reply);
     case wire::Task::locate:
       return locate_run(request, reply);
     case wire::Task::fingerprint:

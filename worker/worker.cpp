@@ -107,6 +107,7 @@ class InstalledWorker final : public Worker {
       sent.rates = to_wire(target.rates);
       sent.ranks = target.ranks;
       sent.nodes = target.nodes;
+      sent.speeds = target.speeds;
     }
     return Reply{owner, std::move(request)}.runtimes(targets.size());
   }

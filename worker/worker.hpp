@@ -76,6 +76,8 @@ struct ModelTarget {
   std::uint32_t ranks = 0;
   /// Zero for as many ranks a node as were traced.
   std::uint32_t nodes = 0;
+  /// See estimator::GraphTarget.
+  std::vector<double> speeds{};
 };
 
 /// Where a running job stands.
@@ -106,7 +108,7 @@ class Worker {
 
   virtual core::SkeletonSummary inspect(core::UserId owner, const std::string& skeleton) = 0;
   virtual Replayed judge(core::UserId owner, const std::string& skeleton, const std::string& result) = 0;
-  /// Evaluates the task graph, with one answer for each target.
+  /// Evaluates the task graph or the Petri net, with one answer for each target.
   virtual std::vector<core::OrAbstention<core::RuntimeDistribution>> model(
       core::UserId owner, const std::string& skeleton, const core::NodeRates& traced_on,
       const std::vector<ModelTarget>& targets) = 0;

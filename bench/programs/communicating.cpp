@@ -5,6 +5,7 @@
 #include <array>
 #include <numeric>
 #include <random>
+#include <thread>
 #include <vector>
 
 #include "bench/programs/shapes.hpp"
@@ -111,6 +112,28 @@ double wavefront(const Run& run) {
     for (int plane = 0; plane < kPlanes; ++plane) sum += relay_plane(after, before);
   }
   return sum;
+}
+
+double sleepers(const Run& run) {
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> lengths(8, 56);
+  double length = 0;
+  MPI_Status status;
+  const int tasks = run.steps(1'000);
+  for (int sent = 0; run.rank == 0 && sent < tasks + run.ranks - 1; ++sent) {
+    MPI_Recv(&length, 1, MPI_DOUBLE, MPI_ANY_SOURCE, kTaskTag, MPI_COMM_WORLD, &status);
+    std::this_thread::sleep_for(Milliseconds{4});
+    length = lengths(random);
+    MPI_Send(&length, 1, MPI_DOUBLE, status.MPI_SOURCE, sent < tasks ? kTaskTag : kStopTag, MPI_COMM_WORLD);
+  }
+  while (run.rank != 0) {
+    MPI_Send(&length, 1, MPI_DOUBLE, 0, kTaskTag, MPI_COMM_WORLD);
+    MPI_Recv(&length, 1, MPI_DOUBLE, 0, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+    if (status.MPI_TAG == kStopTag) break;
+    std::this_thread::sleep_for(Milliseconds{length});
+  }
+  return length;
 }
 
 double workers(const Run& run) {

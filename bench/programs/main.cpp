@@ -20,14 +20,9 @@ int Run::steps(int usual) const { return std::max(1, static_cast<int>(std::lroun
 int main(int argc, char** argv) {
   namespace shapes = skelcast::shapes;
   const std::map<std::string_view, double (*)(const shapes::Run&)> programs{
-      {"independent", shapes::independent},
-      {"clocked", shapes::clocked},
-      {"sort", shapes::bucket_sort},
-      {"wavefront", shapes::wavefront},
-      {"solver", shapes::solver},
-      {"workers", shapes::workers},
-      {"tiles", shapes::tiles},
-      {"checkpoint", shapes::checkpoint}};
+      {"independent", shapes::independent}, {"clocked", shapes::clocked}, {"sort", shapes::bucket_sort},
+      {"wavefront", shapes::wavefront},     {"solver", shapes::solver},   {"workers", shapes::workers},
+      {"sleepers", shapes::sleepers},       {"tiles", shapes::tiles},     {"checkpoint", shapes::checkpoint}};
 
   const std::vector<const char*> arguments(argv + 1, argv + argc);
   shapes::Run run;

@@ -29,6 +29,9 @@ double wavefront(const Run& run);
 double solver(const Run& run);
 /// Rank 0 hands uneven tasks to whoever asks first.
 double workers(const Run& run);
+/// The same with tasks and a master that sleep, so that any number of ranks fit on two cores. It takes 18 s
+/// on three.
+double sleepers(const Run& run);
 /// Strided collective writes through a file view, like BT-IO.
 double tiles(const Run& run);
 /// Every rank writes and syncs a file of its own, like IOR.

@@ -173,7 +173,7 @@ std::vector<core::Prediction> Predictor::evidence_on(const JobSkeletons& skeleto
     }
     if (time.launches.empty() || !is_whole) continue;
     const auto basis = fmt::format(
-        "{} of {}{}", source == core::Source::probe ? "replay" : "task graph",
+        "{} of {}{}", source == core::Source::probe ? "replay" : "model",
         time.launches.size() == 1 ? "its skeleton" : fmt::format("{} skeletons", time.launches.size()),
         spans ? " at the pace of the slowest part of the classes that it spans" : "");
     return {{source, on, time.total(), basis}};

@@ -39,6 +39,18 @@ std::uint32_t nodes_on(core::NodeClassId id, const core::JobRequest& request, co
   return as_traced ? traced.nodes : std::min(needed_on(id), launch.ranks);
 }
 
+/// Of the nodes that a job may get when it spans classes, the slowest first, against the slowest part.
+std::vector<double> speeds_across(const core::NodeClass& slowest, const scheduling::Fit& fit,
+                                  const scheduling::NodeMap& nodes) {
+  std::vector<double> speeds;
+  for (const scheduling::MappedClass& mapped : nodes.classes()) {
+    speeds.insert(speeds.end(), (fit.nodes & mapped.members).count(),
+                  core::compare_kernels(mapped.description.rates.kernels, slowest.rates.kernels).slowdown);
+  }
+  std::ranges::sort(speeds);
+  return speeds;
+}
+
 }  // namespace
 
 void Prober::want(const std::vector<Launch>& launches, const TrackedJob& job) {
@@ -134,8 +146,12 @@ void Prober::model(const Launch& launch, Demand& demand, const core::NodeRates& 
   if (!bytes) return;
   std::vector<worker::ModelTarget> targets;
   targets.reserve(classes.size());
-  for (const core::NodeClass& each : classes)
+  for (const core::NodeClass& each : classes) {
     targets.push_back({each.rates, launch.ranks, nodes_on(each.id, demand.request, launch, nodes)});
+    // A run that spanned classes itself has had the good of their faster nodes already.
+    if (each.id == scheduling::kAcrossClasses && launch.skeleton.traced_on)
+      targets.back().speeds = speeds_across(each, nodes.fit(demand.request), nodes);
+  }
   demand.being_modelled = true;
   context_.slow.run(
       demand.request.user,

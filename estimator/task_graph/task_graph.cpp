@@ -173,9 +173,13 @@ core::OrAbstention<core::RuntimeDistribution> compare_rank_counts(const skeleton
 }  // namespace
 }  // namespace task_graph
 
-core::OrAbstention<core::RuntimeDistribution> predict_from_task_graph(const skeleton::Skeleton& skeleton,
-                                                                      const core::NodeRates& traced_on,
-                                                                      const GraphTarget& target) {
+std::vector<std::uint32_t> nodes_of_ranks(const skeleton::Skeleton& skeleton, const GraphTarget& target) {
+  return task_graph::target_machine(skeleton, target).node_of_rank;
+}
+
+std::optional<core::Abstention> objection_to_modelling(const skeleton::Skeleton& skeleton,
+                                                       const core::NodeRates& traced_on,
+                                                       const GraphTarget& target) {
   using namespace task_graph;
   if (std::ranges::count(skeleton.warnings, skeleton::Doubt::partial_trace, &skeleton::Warning::doubt) > 0) {
     return core::Abstention{"the traced run did not finish"};
@@ -187,12 +191,19 @@ core::OrAbstention<core::RuntimeDistribution> predict_from_task_graph(const skel
   if (!has_kernel_rates(traced_on) || !has_kernel_rates(target.rates)) {
     return core::Abstention{"the class has not been surveyed"};
   }
-
-  const Machine traced = traced_machine(skeleton, traced_on);
-  Machine machine = target_machine(skeleton, target);
-  if (lacks_a_link(traced) || lacks_a_link(machine)) {
+  if (lacks_a_link(traced_machine(skeleton, traced_on)) || lacks_a_link(target_machine(skeleton, target))) {
     return core::Abstention{"no link between the class's nodes has been surveyed"};
   }
+  return std::nullopt;
+}
+
+core::OrAbstention<core::RuntimeDistribution> predict_from_task_graph(const skeleton::Skeleton& skeleton,
+                                                                      const core::NodeRates& traced_on,
+                                                                      const GraphTarget& target) {
+  using namespace task_graph;
+  if (auto objection = objection_to_modelling(skeleton, traced_on, target)) return *std::move(objection);
+  const Machine traced = traced_machine(skeleton, traced_on);
+  Machine machine = target_machine(skeleton, target);
   const core::ComputeChange compute = core::compare_kernels(traced_on.kernels, target.rates.kernels);
   machine.slowdown = std::lerp(1.0, compute.slowdown, scalable_share(skeleton, traced_on.kernels));
 

@@ -37,6 +37,19 @@ class Quota {
 
 std::array<Rank, 3> from_triple(const stored::Triple& triple) { return {triple.x(), triple.y(), triple.z()}; }
 
+Farm load_farm(const stored::Farm& farm, Rank master) {
+  const auto load_work = [](const stored::Work& work) {
+    return Farm::Work{core::Seconds{work.mean()}, work.variation(), work.cpu_share()};
+  };
+  return {master,
+          farm.tasks(),
+          load_work(*farm.task()),
+          load_work(*farm.service()),
+          core::Seconds{farm.file_time()},
+          farm.bytes(),
+          core::Seconds{farm.alone()}};
+}
+
 template <typename Table>
 const Table& table_of_rank(const flatbuffers::Vector<flatbuffers::Offset<Table>>& tables,
                            const flatbuffers::Vector<std::uint32_t>& of_rank, Rank rank) {
@@ -73,6 +86,7 @@ class SkeletonLoader {
     const stored::Pattern& pattern = *root_->pattern();
     skeleton.pattern = {PatternKind{pattern.kind()}, from_triple(*pattern.extents()), pattern.periodic(),
                         pattern.master()};
+    if (const stored::Farm* farm = root_->farm()) skeleton.farm = load_farm(*farm, pattern.master());
 
     for (const flatbuffers::String* host : *root_->hosts()) skeleton.layout.hosts.push_back(load_text(host));
     std::partial_sum(root_->host_steps()->begin(), root_->host_steps()->end(),

@@ -104,6 +104,14 @@ Offset<stored::Mpi> store_mpi(FlatBufferBuilder& builder, const trace::MpiSetup&
                                  static_cast<std::uint8_t>(mpi.abi));
 }
 
+Offset<stored::Farm> store_farm(FlatBufferBuilder& builder, const std::optional<Farm>& farm) {
+  if (!farm) return {};
+  const stored::Work task{farm->task.mean.count(), farm->task.variation, farm->task.cpu_share};
+  const stored::Work service{farm->service.mean.count(), farm->service.variation, farm->service.cpu_share};
+  return stored::CreateFarm(builder, farm->tasks, &task, &service, farm->file_time.count(), farm->bytes,
+                            farm->alone.count());
+}
+
 std::string seal_skeleton(const Skeleton& skeleton) {
   FlatBufferBuilder builder;
   const auto windows =
@@ -137,12 +145,14 @@ std::string seal_skeleton(const Skeleton& skeleton) {
   const auto program = store_program(builder, skeleton.program);
   const auto mpi = store_mpi(builder, skeleton.mpi);
   const auto mix = trace::store_mix(builder, skeleton.mix);
+  const auto course = trace::store_course(builder, skeleton.course);
+  const auto farm = store_farm(builder, skeleton.farm);
   const auto root = stored::CreateSkeletonDirect(
       builder, storage::kSkeletonFormat.version, identity, skeleton.ranks, &hosts, &host_steps,
       skeleton.traced_time.count(), skeleton.launch_time.count(), totals, &communicators, &files, &strata,
       &windows, pattern, program, &warnings, &skeleton.reference_replay, skeleton.time_before_init.count(),
-      skeleton.cpu_before_init.count(), mpi, skeleton.uses_mpi, mix, skeleton.storage_wait.count(),
-      trace::store_course(builder, skeleton.course));
+      skeleton.cpu_before_init.count(), mpi, skeleton.uses_mpi, mix, skeleton.storage_wait.count(), course,
+      farm);
   builder.Finish(root, storage::kSkeletonFormat.identifier);
 
   // The smallest setting takes about a second for every two mebibytes.

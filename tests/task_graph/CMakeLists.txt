@@ -1,1 +1,1 @@
-skelcast_test(task_graph USES estimator)
+skelcast_test(task_graph USES estimator nlohmann_json::nlohmann_json NEEDS skelcast skelcast-shapes)
