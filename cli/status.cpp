@@ -10,6 +10,14 @@ namespace {
 
 using nlohmann::json;
 
+std::string coverage_of(const json& coverage) {
+  if (coverage.is_null() || coverage.at("jobs") == 0) return "";
+  std::string text = "of " + field::text(coverage.at("jobs")) + " ended jobs";
+  for (const char* service : {"predicted", "watched", "probed", "placed"})
+    text += fmt::format(", {} {}", field::percent(coverage.at(service).at("share_of_jobs")), service);
+  return text;
+}
+
 field::Facts facts_of(const json& status) {
   const auto at = [&](const char* group, const char* name) { return field::text(status.at(group).at(name)); };
   const json& probes = status.at("probes");
@@ -27,6 +35,7 @@ field::Facts facts_of(const json& status) {
       {"Jobs", is_private ? "hidden by PrivateData=jobs"
                           : fmt::format("{} pending, {} running, {} predicted", at("jobs", "pending"),
                                         at("jobs", "running"), at("jobs", "predicted"))},
+      {"Coverage", coverage_of(status.at("coverage"))},
       {"Placements", field::text(status.at("placements"))},
       {"Promotions", field::text(status.at("promotions"))},
       {"Probes", is_private ? ""

@@ -19,7 +19,8 @@ endforeach()
 add_custom_target(manuals ALL DEPENDS ${pages})
 
 install(FILES etc/bash-completion/skelcast DESTINATION share/bash-completion/completions)
-install(FILES etc/slurm.conf.example etc/plugstack.conf.example DESTINATION share/doc/skelcast/examples)
+install(FILES etc/slurm.conf.example etc/plugstack.conf.example etc/prometheus-alerts.yml
+        DESTINATION share/doc/skelcast/examples)
 install(FILES etc/sysusers.conf DESTINATION lib/sysusers.d RENAME skelcast.conf)
 install(FILES LICENSE DESTINATION share/doc/skelcast RENAME copyright)
 install(FILES CHANGELOG.md DESTINATION share/doc/skelcast)

@@ -13,6 +13,7 @@
 #include "core/settings.hpp"
 #include "core/skeleton_summary.hpp"
 #include "daemon/advice/advice.hpp"
+#include "daemon/coverage.hpp"
 
 namespace skelcast::daemon {
 
@@ -43,6 +44,7 @@ struct Health {
   core::Seconds probe_budget_left{0};
   /// Until when each lasts. See scheduling::OverrunLedger.
   std::map<core::UserId, core::Instant> penalties;
+  Coverage coverage;
 };
 
 [[nodiscard]] inline std::string describe_penalty(core::Instant until) {
@@ -56,6 +58,9 @@ struct NodeReport {
   bool surveying = false;
   /// Why some nodes could not be measured.
   std::string trouble;
+  /// Of all nodes, and of each class in the order above.
+  std::uint32_t processors = 0;
+  std::vector<std::uint32_t> class_processors;
 };
 
 enum class TrialState : std::uint8_t {
@@ -110,6 +115,9 @@ class Control {
 
   /// Drops what is held in memory about a user. The caller erases the cache's part.
   virtual void forget(core::UserId user) = 0;
+
+  /// Ends the user's penalty, and forgives all that led to it.
+  virtual void lift_penalty(core::UserId user) = 0;
 
   /// Has jobs predicted anew, after a skeleton was added, shared or removed.
   virtual void skeletons_changed() = 0;

@@ -157,11 +157,24 @@ void Daemon::steer(core::ClusterState seen) {
     site_jobs_.give_way(plan.probes.give_way);
     learner_.prober().start(plan.probes, nodes);
   });
+  settle_accounts(plan);
+}
+
+void Daemon::settle_accounts(const scheduling::Plan& plan) {
+  const core::Instant now = state_.now;
   for (const core::JobId id : plan.overran) {
     const core::UserId user = jobs_.at(id).slurm.request.user;
-    if (!journal_overrun(jobs_.at(id), state.now)) continue;
-    learner_.overruns().record_broken_promotion(user, state.now);
-    store_broken_promotion(context_.cache, {user, state.now});
+    if (!journal_overrun(jobs_.at(id), jobs_, now)) continue;
+    learner_.overruns().record_broken_promotion(user, now);
+    store_broken_promotion(context_.cache, {user, now});
+  }
+  for (auto& [id, job] : jobs_) {
+    const bool has_run = job.slurm.state == core::JobState::ended && !job.slurm.nodes.empty();
+    // One that was done before a restart has lost what it started with.
+    const bool is_done = !job.may.watch || (job.stage == Stage::done && job.at_start);
+    if (!has_run || !is_done || context_.off() || std::exchange(job.is_counted, true)) continue;
+    journal_end_of_promotion(job, jobs_, now);
+    context_.health.coverage.count(job);
   }
 }
 
@@ -210,6 +223,11 @@ void Daemon::publish_reports() {
   health.slurm_calls = context_.slurm.calls_made();
   NodeReport report{surveyor_.classes(), surveyor_.unclassified(), surveyor_.under_way(),
                     surveyor_.trouble()};
+  if (nodes_) report.processors = nodes_->processors_of(~nodes_->none());
+  for (const core::NodeClass& each : report.classes) {
+    const scheduling::MappedClass* mapped = nodes_ ? nodes_->find(each.id) : nullptr;
+    report.class_processors.push_back(mapped != nullptr ? nodes_->processors_of(mapped->members) : 0);
+  }
 
   const std::scoped_lock lock{reports_mutex_};
   health_ = health;
@@ -326,6 +344,14 @@ void Daemon::forget(core::UserId user) {
   const std::scoped_lock lock{state_mutex_};
   advisor_.reset();
   learner_.forget(user);
+}
+
+void Daemon::lift_penalty(core::UserId user) {
+  const std::scoped_lock lock{state_mutex_};
+  store_pardon(context_.cache, {user, context_.clock.now()});
+  learner_.overruns().pardon(user, context_.clock.now());
+  context_.health.penalties.erase(user);
+  publish_reports();
 }
 
 void Daemon::skeletons_changed() {

@@ -39,6 +39,7 @@ class Daemon final : public Control {
   void pin(const std::vector<std::string>& nodes, const std::string& class_name) override;
   void history_changed(core::UserId user) override;
   void forget(core::UserId user) override;
+  void lift_penalty(core::UserId user) override;
   void skeletons_changed() override;
   [[nodiscard]] core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) override;
 
@@ -50,6 +51,8 @@ class Daemon final : public Control {
   auto between_passes(const auto& step);
   /// Needs `state_mutex_`.
   [[nodiscard]] Advisor& advisor();
+  /// Books the promotions that have overrun, and the jobs that are done with.
+  void settle_accounts(const scheduling::Plan& plan);
   void keep_house();
   void keep_spool();
   void publish_reports();

@@ -30,6 +30,31 @@ std::optional<Table> load_state(const skeleton_cache::Cache& cache, const char* 
   return std::nullopt;
 }
 
+using EntryList = std::vector<stored::BrokenPromotion> stored::BrokenPromotionsT::*;
+
+stored::BrokenPromotionsT load_lists(const skeleton_cache::Cache& cache) {
+  return load_state<stored::BrokenPromotionsT>(cache, kPromotionsState, kPromotionsFormat)
+      .value_or(stored::BrokenPromotionsT{});
+}
+
+std::vector<BrokenPromotion> load_entries(const skeleton_cache::Cache& cache, EntryList list) {
+  std::vector<BrokenPromotion> entries;
+  std::ranges::transform(load_lists(cache).*list, std::back_inserter(entries),
+                         [](const stored::BrokenPromotion& each) {
+                           return BrokenPromotion{core::UserId{each.user()}, core::instant_at(each.time())};
+                         });
+  return entries;
+}
+
+void store_entry(skeleton_cache::Cache& cache, EntryList list, const BrokenPromotion& latest) {
+  stored::BrokenPromotionsT lists = load_lists(cache);
+  std::erase_if(lists.*list, [&](const auto& each) {
+    return core::instant_at(each.time()) + kOffenceLife <= latest.time;
+  });
+  (lists.*list).emplace_back(core::raw(latest.user), core::unix_time(latest.time));
+  cache.put_state(kPromotionsState, core::pack(lists, kPromotionsFormat));
+}
+
 }  // namespace
 
 core::Digest load_secret(skeleton_cache::Cache& cache) {
@@ -59,24 +84,19 @@ void store_budget(skeleton_cache::Cache& cache, const scheduling::ProbeBudget& b
 }
 
 std::vector<BrokenPromotion> load_broken_promotions(const skeleton_cache::Cache& cache) {
-  std::vector<BrokenPromotion> promotions;
-  const auto list = load_state<stored::BrokenPromotionsT>(cache, kPromotionsState, kPromotionsFormat)
-                        .value_or(stored::BrokenPromotionsT{});
-  promotions.reserve(list.promotions.size());
-  for (const stored::BrokenPromotion& each : list.promotions)
-    promotions.push_back({core::UserId{each.user()}, core::Instant{std::chrono::seconds{each.time()}}});
-  return promotions;
+  return load_entries(cache, &stored::BrokenPromotionsT::promotions);
 }
 
 void store_broken_promotion(skeleton_cache::Cache& cache, const BrokenPromotion& latest) {
-  std::vector<BrokenPromotion> promotions = load_broken_promotions(cache);
-  promotions.push_back(latest);
-  stored::BrokenPromotionsT list;
-  for (const auto& [user, time] : promotions) {
-    if (time + kOffenceLife > latest.time)
-      list.promotions.emplace_back(core::raw(user), core::unix_time(time));
-  }
-  cache.put_state(kPromotionsState, core::pack(list, kPromotionsFormat));
+  store_entry(cache, &stored::BrokenPromotionsT::promotions, latest);
+}
+
+std::vector<Pardon> load_pardons(const skeleton_cache::Cache& cache) {
+  return load_entries(cache, &stored::BrokenPromotionsT::pardons);
+}
+
+void store_pardon(skeleton_cache::Cache& cache, const Pardon& latest) {
+  store_entry(cache, &stored::BrokenPromotionsT::pardons, latest);
 }
 
 }  // namespace skelcast::daemon

@@ -30,4 +30,9 @@ struct BrokenPromotion {
 /// Drops those that are too old to matter.
 void store_broken_promotion(skeleton_cache::Cache& cache, const BrokenPromotion& latest);
 
+/// The same for a penalty that was lifted.
+using Pardon = BrokenPromotion;
+[[nodiscard]] std::vector<Pardon> load_pardons(const skeleton_cache::Cache& cache);
+void store_pardon(skeleton_cache::Cache& cache, const Pardon& latest);
+
 }  // namespace skelcast::daemon

@@ -37,6 +37,11 @@ void OverrunLedger::observe(const core::Outcome& outcome) {
   }
 }
 
+void OverrunLedger::pardon(core::UserId user, core::Instant until) {
+  debt_paid_at_.erase(user);
+  pardoned_until_[user] = until;
+}
+
 bool OverrunLedger::penalised(core::UserId user, core::Instant now) const {
   const auto entry = debt_paid_at_.find(user);
   return entry != debt_paid_at_.end() && entry->second - kToleratedDebt > now;
@@ -51,6 +56,9 @@ std::map<core::UserId, core::Instant> OverrunLedger::penalties(core::Instant now
 }
 
 void OverrunLedger::add_debt(core::UserId user, core::Instant now, std::chrono::seconds debt) {
+  if (const auto pardon = pardoned_until_.find(user);
+      pardon != pardoned_until_.end() && now <= pardon->second)
+    return;
   core::Instant& paid_at = debt_paid_at_[user];
   paid_at = std::max(paid_at, std::min(std::max(paid_at, now) + debt, now + kLargestDebt));
 }

@@ -17,6 +17,9 @@ class OverrunLedger {
   /// Call for every outcome. It takes several gross overruns close together to bring a penalty.
   void observe(const core::Outcome& outcome);
 
+  /// Offences until then no longer count, even if they are told afterwards.
+  void pardon(core::UserId user, core::Instant until);
+
   [[nodiscard]] bool penalised(core::UserId user, core::Instant now) const;
   /// Until when each user is who now is.
   [[nodiscard]] std::map<core::UserId, core::Instant> penalties(core::Instant now) const;
@@ -26,6 +29,7 @@ class OverrunLedger {
   void add_debt(core::UserId user, core::Instant now, std::chrono::seconds debt);
 
   std::unordered_map<core::UserId, core::Instant> debt_paid_at_;
+  std::unordered_map<core::UserId, core::Instant> pardoned_until_;
 };
 
 }  // namespace skelcast::scheduling

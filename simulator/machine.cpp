@@ -12,10 +12,6 @@ bool ranks_before(const WaitingJob& one, const WaitingJob& other) {
   return std::pair(-one.priority(), one.job) < std::pair(-other.priority(), other.job);
 }
 
-bool may_use(const WaitingJob& job, ClassIndex node_class) {
-  return job.only_on.value_or(job.home.value_or(node_class)) == node_class;
-}
-
 }  // namespace
 
 Machine::Machine(const Workload& workload, BackfillOrder order)
@@ -39,6 +35,11 @@ void Machine::recalculate(core::Instant now) {
   if (!multifactor_.recalculate(now)) return;
   for (WaitingJob& job : queue_) job.own_priority = multifactor_.priority_of(job.job);
   reorder();
+}
+
+bool Machine::may_use(const WaitingJob& job, ClassIndex node_class) const {
+  return job.only_on.value_or(job.home.value_or(node_class)) == node_class &&
+         workload_->allows(job.job, node_class);
 }
 
 bool Machine::has_room_for(const WaitingJob& job) const {

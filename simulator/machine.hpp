@@ -91,6 +91,7 @@ class Machine {
  private:
   using Ending = std::pair<core::Instant, JobIndex>;
 
+  [[nodiscard]] bool may_use(const WaitingJob& job, ClassIndex node_class) const;
   [[nodiscard]] bool has_room_for(const WaitingJob& job) const;
   bool try_start(const WaitingJob& job, core::Instant now);
   bool try_reserve(const WaitingJob& job);

@@ -24,11 +24,6 @@ void turn_into_means(GroupMetrics& sums) {
   sums.weighted_mean_wait /= sums.core_hours;
 }
 
-std::size_t size_group(std::uint64_t processors, std::uint64_t of) {
-  return std::ranges::count_if(std::array{64U, 16U, 4U},
-                               [&](std::uint64_t parts) { return processors * parts > of; });
-}
-
 void add_share(GroupMetrics& mean, const GroupMetrics& run, double share) {
   mean.jobs = run.jobs;
   mean.core_hours += share * run.core_hours;
@@ -38,6 +33,11 @@ void add_share(GroupMetrics& mean, const GroupMetrics& run, double share) {
 }
 
 }  // namespace
+
+std::size_t size_group(std::uint64_t processors, std::uint64_t of) {
+  return std::ranges::count_if(std::array{64U, 16U, 4U},
+                               [&](std::uint64_t parts) { return processors * parts > of; });
+}
 
 Metrics measure(const Workload& workload, std::span<const Start> starts,
                 std::span<const Forecast> forecasts) {

@@ -15,6 +15,9 @@ namespace skelcast::simulator {
 inline constexpr std::array<std::string_view, 4> kSizeNames{"up to 1/64", "up to 1/16", "up to 1/4",
                                                             "over 1/4"};
 
+/// Its place among those.
+[[nodiscard]] std::size_t size_group(std::uint64_t processors, std::uint64_t of);
+
 struct GroupMetrics {
   std::size_t jobs = 0;
   double core_hours = 0;

@@ -7,11 +7,6 @@
 namespace skelcast::simulator {
 namespace {
 
-bool are_alike(core::Seconds one, core::Seconds other) {
-  const auto [shorter, longer] = std::minmax(one, other);
-  return longer <= 2 * shorter || longer - shorter <= std::chrono::minutes{5};
-}
-
 std::string things_to_check(const Workload& workload) {
   std::string advice = "Check the machine's size";
   const auto is_elsewhere = [&](const LoggedJob& job) {
@@ -24,6 +19,11 @@ std::string things_to_check(const Workload& workload) {
 }
 
 }  // namespace
+
+bool are_alike(core::Seconds one, core::Seconds other) {
+  const auto [shorter, longer] = std::minmax(one, other);
+  return longer <= 2 * shorter || longer - shorter <= std::chrono::minutes{5};
+}
 
 std::vector<std::string> resemblance_warnings(const Workload& workload, const Metrics& logged,
                                               const Metrics& stock) {

@@ -8,8 +8,10 @@
 
 namespace skelcast::simulator {
 
-/// `stock` is the workload under `easy`. Empty when its waits are within a factor of two of the logged ones,
-/// or within five minutes.
+/// Two waits are, within a factor of two or five minutes.
+[[nodiscard]] bool are_alike(core::Seconds one, core::Seconds other);
+
+/// `stock` is the workload under `easy`. Empty when its waits are like the logged ones.
 [[nodiscard]] std::vector<std::string> resemblance_warnings(const Workload& workload, const Metrics& logged,
                                                             const Metrics& stock);
 

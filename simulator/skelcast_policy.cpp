@@ -44,7 +44,8 @@ SkelcastPolicy::SkelcastPolicy(const Workload& workload, SkelcastOptions options
       known_(workload.jobs.size()),
       policy_{workload.priority ? workload.priority->site : kPointASecond, options_.settings.max_bonus} {}
 
-WaitingJob SkelcastPolicy::admit(JobIndex job, core::Instant /*now*/) {
+WaitingJob SkelcastPolicy::admit(JobIndex job, core::Instant now) {
+  last_arrival_ = now;
   const LoggedJob& logged = workload_->jobs[job];
   Known& known = *(known_[job] = std::make_unique<Known>());
   known.request = {.user = core::UserId{logged.user},
@@ -53,6 +54,11 @@ WaitingJob SkelcastPolicy::admit(JobIndex job, core::Instant /*now*/) {
                    .time_limit = logged.time_limit,
                    .opted_out = logged.opted_out};
   known.request.gres = gres_of(workload_->needs_of(job));
+  for (ClassIndex node_class = 0; node_class < workload_->classes; ++node_class) {
+    std::string& excluded = known.request.excluded_nodes;
+    if (!workload_->allows(job, node_class))
+      excluded += (excluded.empty() ? "" : ",") + state_.nodes[node_class].name;
+  }
   known.may = core::eligibility(known.request, options_.settings);
   known.fit = &cluster_.fit(known.request);
   if (logged.user >= ended_.size()) ended_.resize(logged.user + 1);
@@ -89,6 +95,11 @@ void SkelcastPolicy::predict(JobIndex job, Known& known) const {
   known.forecast = {};
   const ClassIndex first = workload_->home_of(job).value_or(0);
   for (ClassIndex index = first; index < first + workload_->classes && known.may.predict; ++index) {
+    if (options_.predictor == Predictor::recorded) {
+      if (const auto& runtime = workload_->modelled_run(job, index).probe)
+        known.forecast.answers.push_back({.node_class = id_of(index), .runtime = *runtime});
+      continue;
+    }
     if (options_.predictor != Predictor::estimator) {
       const bool by_limit = options_.predictor == Predictor::time_limit;
       const Duration time = by_limit ? workload_->jobs[job].time_limit : workload_->elapsed_on(job, index);
@@ -102,8 +113,16 @@ void SkelcastPolicy::predict(JobIndex job, Known& known) const {
   }
 }
 
-/// Slurm acts on the first plan. Only then is it known who is blocked, and so whether there is a gap.
 void SkelcastPolicy::schedule(Machine& machine, core::Instant now) {
+  start_jobs(machine, now);
+  if (!options_.after_arrival || last_arrival_ != now || machine.queue().empty()) return;
+  plan_and_apply(machine, now, false);
+  observe(machine, now, true);
+  options_.after_arrival(cluster_, jobs_, now);
+}
+
+/// Slurm acts on the first plan. Only then is it known who is blocked, and so whether there is a gap.
+void SkelcastPolicy::start_jobs(Machine& machine, core::Instant now) {
   if (machine.queue().empty()) return;
   const bool must_plan = options_.plans_at_every_event || has_promoted_jobs(machine);
   if (!must_plan && !machine.has_room_for_any()) return;
@@ -155,6 +174,7 @@ void SkelcastPolicy::observe(Machine& machine, core::Instant now, bool backfill_
          .moves = known.moves,
          // Slurm fills freed processors long before a daemon could see them.
          .may_boost = backfill_has_run,
+         .inputs_checked = workload_->jobs[waiting.job].inputs_checked,
          .penalised = overruns_.penalised(known.request.user, now),
          .cache = &known.credit});
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -13,8 +14,9 @@
 
 namespace skelcast::simulator {
 
-/// Where predictions come from. The last two show what prediction adds, and what it could at best.
-enum class Predictor : std::uint8_t { estimator, time_limit, true_runtime };
+/// Where predictions come from. The middle two show what prediction adds, and what it could at best. The last
+/// takes each ModelledRun's for what the daemon predicted.
+enum class Predictor : std::uint8_t { estimator, time_limit, true_runtime, recorded };
 
 struct SkelcastOptions {
   core::Settings settings;
@@ -23,6 +25,9 @@ struct SkelcastOptions {
   Duration bonus_delay{0};
   /// As the daemon does. Otherwise no plan is made while no job could start, which is much faster.
   bool plans_at_every_event = false;
+  /// Given the queue as `skelcast queue` would see it, after each instant in which a job has arrived and has
+  /// to wait.
+  std::function<void(const scheduling::NodeMap&, const scheduling::Jobs&, core::Instant)> after_arrival;
 };
 
 /// Each pool is one node, which has all its processors and GPUs.
@@ -57,6 +62,7 @@ class SkelcastPolicy final : public Policy {
   };
 
   void predict(JobIndex job, Known& known) const;
+  void start_jobs(Machine& machine, core::Instant now);
   [[nodiscard]] bool has_promoted_jobs(const Machine& machine) const;
   [[nodiscard]] bool may_fill_a_gap(const Machine& machine, core::Instant now) const;
   void observe(Machine& machine, core::Instant now, bool backfill_has_run);
@@ -74,6 +80,7 @@ class SkelcastPolicy final : public Policy {
   std::vector<std::uint32_t> ended_;
   scheduling::Policy policy_;
   scheduling::Jobs jobs_;
+  std::optional<core::Instant> last_arrival_;
 };
 
 }  // namespace skelcast::simulator

@@ -23,6 +23,7 @@ struct ModelledRun {
   Duration elapsed{0};
   /// What a probe there would predict. Empty for a job without a skeleton.
   std::optional<core::RuntimeDistribution> probe;
+  bool is_allowed = true;
 };
 
 struct Resources {
@@ -73,6 +74,8 @@ struct Workload {
   std::size_t limits_assumed = 0;
 
   std::uint32_t classes = 1;
+  /// Empty when each has `processors`.
+  std::vector<Resources> class_sizes;
   /// For each job, one entry for each class. Empty unless the classes are modelled.
   std::vector<ModelledRun> modelled;
   /// By job. Empty for a log, which holds no scripts.
@@ -80,12 +83,17 @@ struct Workload {
 
   /// A pool is a modelled class or a part, and a workload has only one of the two kinds.
   [[nodiscard]] std::vector<Resources> pools() const {
+    if (!class_sizes.empty()) return class_sizes;
     return parts.empty() ? std::vector(classes, Resources{processors, gpus}) : parts;
   }
 
   /// Empty for a job that may use any pool.
   [[nodiscard]] std::optional<ClassIndex> home_of(JobIndex job) const {
     return parts.empty() ? std::nullopt : std::optional{part_of.at(jobs[job].partition)};
+  }
+
+  [[nodiscard]] bool allows(JobIndex job, ClassIndex node_class) const {
+    return modelled.empty() || modelled_run(job, node_class).is_allowed;
   }
 
   [[nodiscard]] Resources needs_of(JobIndex job) const { return {jobs[job].processors, jobs[job].gpus}; }

@@ -121,6 +121,11 @@ void match_fields(const auto& copy, auto& value, JobT& table) {
   copy(value.ran_on, table.ran_on);
   copy(value.elapsed, table.elapsed);
   copy(value.label, table.label);
+  copy(value.account, table.account);
+  copy(value.eligible, table.eligible);
+  copy(value.started, table.started);
+  copy(value.held_processors, table.held_processors);
+  copy(value.delay_caused, table.delay_caused);
 }
 
 void match_fields(const auto& copy, auto& value, OutcomeT& table) {

@@ -8,6 +8,7 @@
 
 #include "cli/answer_fields.hpp"
 #include "cli/report/charts.hpp"
+#include "cli/report/summary.hpp"
 #include "core/hostlist.hpp"
 
 namespace skelcast::cli::report {
@@ -32,6 +33,7 @@ p { color: var(--faint); margin: .3rem 0 .8rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .3rem .8rem; border-bottom: 1px solid var(--rule); vertical-align: top }
 td { overflow-wrap: break-word; max-width: 26rem }
+dt { font-weight: 600; margin-top: .5rem } dd { margin: 0; color: var(--faint) }
 .plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(18rem, 1fr)); gap: 1rem }
 svg text { font-size: 13px; fill: var(--faint) }
 .probe { color: #0a7fc2 } .model { color: #d9730d } .history { color: #8e68c9 }
@@ -41,6 +43,22 @@ svg text { font-size: 13px; fill: var(--faint) }
 circle { fill: currentColor; opacity: .75 }
 polyline { fill: none; stroke: currentColor; stroke-width: 2 }
 </style></head><body>
+)";
+
+constexpr std::string_view kWords = R"(<h2>Words</h2>
+<dl>
+<dt>Wait, turnaround<dd>From when a job was free to run until it started, and until it ended. A weighted wait counts each job by its core-hours.
+<dt>Saved, lost<dd>Summed over the jobs that start sooner with Skelcast, and over those that start later.
+<dt>Shadow, active<dd>In shadow mode Skelcast only records what it would change. In active mode it changes it.
+<dt>Watched<dd>Measured from outside while it ran, which can give a skeleton: a few seconds of the same kind of work.
+<dt>Class, survey<dd>Nodes that perform alike, and the short jobs that find that out. An outlier is slower than its class, and the spread is how far the others differ.
+<dt>Probe, budget<dd>A replay of a skeleton on one class, and the node time that those may use.
+<dt>Placed<dd>Kept to the class where it should finish first.
+<dt>Promotion, blocked job<dd>A start in the gap before a job that waits for more nodes, by one that should end in time although its limit is longer.
+<dt>Source<dd>What a prediction rests on: a probe, a model of the work, or the history of earlier runs.
+<dt>Bound, interval<dd>Nine jobs in ten should end before the 90% bound, and as many inside the 90% interval.
+<dt>Site factor, reservation, contract<dd>Priority that Skelcast adds; its hold on a blocked job's start; a running job's agreement with its prediction.
+</dl>
 )";
 
 std::string escaped(const std::string& text) {
@@ -74,6 +92,22 @@ std::string table(const std::vector<std::string>& header, const std::vector<Row>
 
 std::string section(std::string_view heading, const std::string& note, const std::string& body = "") {
   return fmt::format("<h2>{}</h2>\n<p>{}</p>\n{}", heading, escaped(note), body);
+}
+
+std::string summary_sections(const json& data) {
+  std::string html;
+  for (const Section& part : summary_of(data)) {
+    std::string body;
+    for (const Table& each : part.tables) {
+      std::vector<Row> rows;
+      for (const std::vector<std::string>& cells : each.rows)
+        std::ranges::transform(cells, std::back_inserter(rows.emplace_back()),
+                               [](const std::string& text) { return Cell{text}; });
+      body += table(each.header, rows);
+    }
+    html += section(part.heading, part.note, body);
+  }
+  return html;
 }
 
 std::string plots_section(const json& data) {
@@ -193,9 +227,10 @@ std::string page(const json& data) {
                   data.at("user").is_null() ? "all users" : field::text(data.at("user")),
                   field::text(data.at("days")), field::instant(data.at("generated")),
                   field::text(status.at("version")), field::text(status.at("mode")));
-  return fmt::format("{}<h1>Skelcast report</h1>\n<p>{}</p>\n", kHead, escaped(scope)) + plots_section(data) +
-         coverage_section(data) + classes_section(data.at("nodes")) + probes_section(status) +
-         changes_section(data.at("changes")) + "</body></html>\n";
+  return fmt::format("{}<h1>Skelcast report</h1>\n<p>{}</p>\n", kHead, escaped(scope)) +
+         summary_sections(data) + plots_section(data) + coverage_section(data) +
+         classes_section(data.at("nodes")) + probes_section(status) + changes_section(data.at("changes")) +
+         std::string{kWords} + "</body></html>\n";
 }
 
 }  // namespace skelcast::cli::report

@@ -54,6 +54,13 @@ struct JobRecord {
   std::optional<Seconds> elapsed;
   /// See core/job/label.hpp. Empty where it is just the id.
   std::string label;
+  std::string account;
+  /// Set once it has started: since when it had been free to, and all that it holds.
+  std::optional<Instant> eligible;
+  std::optional<Instant> started;
+  std::uint32_t held_processors = 0;
+  /// Set once a promoted job has ended: for how long it kept the blocked job from its planned start.
+  std::optional<Seconds> delay_caused;
 
   bool operator==(const JobRecord&) const = default;
 

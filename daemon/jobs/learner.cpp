@@ -25,6 +25,7 @@ Learner::Learner(Context& context, TrackedJobs& jobs, SiteJobs& site_jobs, const
       prober_(context, jobs, predictor_, site_jobs),
       worth_placing_(last.worth_placing.begin(), last.worth_placing.end()),
       markers_(last.markers) {
+  for (const auto& [user, time] : load_pardons(context.cache)) overruns_.pardon(user, time);
   context.cache.for_each_outcome([this](const core::Outcome& outcome) { take_outcome(outcome); });
   for (const auto& [user, time] : load_broken_promotions(context.cache))
     overruns_.record_broken_promotion(user, time);

@@ -60,6 +60,7 @@ struct TrackedJob {
   /// Stored only for a job that may be watched.
   core::JobRecord record;
   bool unsaved = false;
+  bool is_counted = false;
 
   Stage stage = Stage::unread;
   /// Shared by equal submissions.

@@ -55,7 +55,12 @@ void update(TrackedJob& job, core::SlurmJob seen, const scheduling::NodeMap& nod
   if (job.stage == Stage::done) return;
   describe_request(job.slurm, job.record.features);
   job.unsaved |= std::exchange(job.record.label, job.slurm.label) != job.slurm.label;
-  if (job.slurm.state == core::JobState::pending || job.record.ran_on) return;
+  if (job.slurm.state == core::JobState::pending || job.slurm.nodes.empty() || job.record.ran_on) return;
+  job.record.account = job.slurm.request.account;
+  job.record.eligible = std::max(job.slurm.begin, job.slurm.submitted);
+  job.record.started = job.slurm.start;
+  job.record.held_processors =
+      std::max({job.record.held_processors, job.slurm.allocated_processors, job.slurm.request.processors});
   // A run on an outlier says nothing of its class.
   const scheduling::NodeSet& held = nodes.set_of(job.slurm.nodes);
   if (const auto* mapped = nodes.class_of(held); mapped != nullptr && !held.intersects(mapped->outliers)) {

@@ -51,6 +51,9 @@ constexpr auto kOperations = std::to_array<Operation>({
     {"metrics", report_metrics, kOpen},
     {"accuracy", report_accuracy, kCostly},
     {"report", report_everything, kCostly},
+    {"runs", list_runs, kAdministratorsOnly | kCostly},
+    {"penalties.list", list_penalties, kOpen},
+    {"penalties.lift", lift_penalty, kAdministratorsOnly | kAudited},
 });
 
 Json parse_arguments(const std::string& text) {

@@ -36,6 +36,10 @@ Reply report_status(const Context& context, const Request& request);
 Reply report_metrics(const Context& context, const Request& request);
 Reply report_accuracy(const Context& context, const Request& request);
 Reply report_everything(const Context& context, const Request& request);
+Reply list_runs(const Context& context, const Request& request);
+
+Reply list_penalties(const Context& context, const Request& request);
+Reply lift_penalty(const Context& context, const Request& request);
 
 /// Checks a request's form and its caller's rights, and runs its handler.
 class Dispatcher {

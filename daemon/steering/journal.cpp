@@ -77,6 +77,12 @@ void journal_levers(TrackedJob& job, const slurm::Levers& levers, bool applied,
        fmt::format("{}: {}", levers.placed_on ? nodes.name_of(*levers.placed_on) : "any class", reason)});
 }
 
+TrackedJob* blocked_by(const TrackedJob& promoted, TrackedJobs& jobs) {
+  const auto found =
+      promoted.slurm.mark.promotion ? jobs.find(promoted.slurm.mark.promotion->ahead_of) : jobs.end();
+  return found != jobs.end() ? &found->second : nullptr;
+}
+
 }  // namespace
 
 void journal_applied(TrackedJob& job, const scheduling::Decision& why, const scheduling::NodeMap& nodes) {
@@ -91,11 +97,30 @@ void journal_intended(TrackedJob& job, const scheduling::Decision& why, const sc
   journal_levers(job, job.intended, false, why, nodes);
 }
 
-bool journal_overrun(TrackedJob& job, core::Instant now) {
+bool journal_overrun(TrackedJob& job, TrackedJobs& jobs, core::Instant now) {
   if (last_word(job, ActionKind::promotion, true, "") == "overran") return false;
   job.journal({now, ActionKind::promotion, true, "promoted", "overran",
                "it outlasted the gap and runs on; its owner's jobs get no bonus for a while"});
+  if (TrackedJob* blocked = blocked_by(job, jobs);
+      blocked != nullptr && blocked->slurm.state == core::JobState::pending)
+    blocked->journal({now, ActionKind::reservation, true, "held", "overrun",
+                      "a job that was promoted ahead of it has outlasted the gap, which delays its start"});
   return true;
+}
+
+void journal_end_of_promotion(TrackedJob& job, TrackedJobs& jobs, core::Instant now) {
+  if (!job.slurm.mark.promotion) return;
+  TrackedJob* blocked = blocked_by(job, jobs);
+  // The blocked job may have found other nodes meanwhile.
+  const core::Instant freed =
+      std::min(job.slurm.end, blocked != nullptr ? blocked->record.started.value_or(now) : now);
+  const core::Seconds delay =
+      std::max<core::Seconds>(freed - job.slurm.mark.promotion->until, core::Seconds{0});
+  job.record.delay_caused = delay;
+  job.unsaved = true;
+  if (blocked != nullptr && delay > core::Seconds{0})
+    blocked->journal({now, ActionKind::reservation, true, "overrun", "delayed",
+                      "a promotion delayed its start by " + core::format_duration(delay)});
 }
 
 }  // namespace skelcast::daemon

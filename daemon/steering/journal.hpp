@@ -13,7 +13,10 @@ void journal_applied(TrackedJob& job, const scheduling::Decision& why, const sch
 /// In shadow mode: journals that the job would have its `intended` levers.
 void journal_intended(TrackedJob& job, const scheduling::Decision& why, const scheduling::NodeMap& nodes);
 
-/// Returns whether that is news.
-bool journal_overrun(TrackedJob& job, core::Instant now);
+/// Also tells the blocked job, which is among `jobs`. Returns whether that is news.
+bool journal_overrun(TrackedJob& job, TrackedJobs& jobs, core::Instant now);
+
+/// For a job that has ended. If it was promoted, it and the blocked job get the delay that it caused.
+void journal_end_of_promotion(TrackedJob& job, TrackedJobs& jobs, core::Instant now);
 
 }  // namespace skelcast::daemon

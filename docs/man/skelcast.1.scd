@@ -37,9 +37,9 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 	given by *--output*. The launcher starts the reference replay; by default it is the part of
 	_launch_ before the program.
 
-*skelcast show* _file_ [*--html* _page_]
+*skelcast show* _file_ [*--html* _page_] [*--pnml*]
 	Print a skeleton's summary, communication pattern and folded loops. The page draws its timeline
-	and communication matrix.
+	and communication matrix. *--pnml* prints its stochastic Petri net instead.
 
 *skelcast predict* _file_ [_option_...] [-- _launcher_...]
 	Replay a skeleton, and predict the wall time of its launch under that launcher, with a 90%
@@ -47,6 +47,7 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 	cut off. Replayed I/O goes to the folder *--scratch*, and takes at most *--scratch-mib*. The replay
 	runs under the MPI that was recorded, if only you, root or a *--trust-user* could have written it.
 	*--system-mpi* uses the one that Skelcast was built with.
+	*--ranks* replays nothing, and asks the Petri net or the task graph about so many ranks on this machine.
 
 *skelcast identify* _script_ [_argument_...] [_option_...]
 	Say how a job script is recognised, without running any of it. *--wrap* gives a command line in
@@ -97,9 +98,16 @@ administrator, which is root or SlurmUser, sees everybody's, and may name one us
 	Compare each source's predictions with actual runtimes, beside users' own limits and the mean of
 	their last two jobs.
 
-*skelcast report* *--html* _page_ [*--days* _count_]
-	Write one self-contained page: predicted against actual, interval coverage, node classes and
-	latencies, probe cost, and what shadow mode would have changed.
+*skelcast report* [*--html* _page_] [*--days* _count_]
+	Show the waits that Skelcast saves and costs, by size and account (administrators), the share of jobs that it
+	covers, and each promotion's outcome. The page is self-contained, and adds predicted against actual, node
+	classes and latencies, probe cost, and what shadow mode would have changed.
+
+*skelcast penalties list*
+	List the users whose jobs get no bonus for now, and until when. A user sees only their own.
+
+*skelcast penalties lift* _user_
+	End that user's penalty. Only for administrators.
 
 *skelcast cache list*
 	List your skeletons, and those that are shared.

@@ -51,8 +51,9 @@ struct LoggedJob {
   core::Digest account;
   core::Digest directory;
   core::Ending ending = core::Ending::completed;
-  /// No log says so. It is for the simulator to set.
+  /// No log tells these. They are for the simulator to set.
   bool opted_out = false;
+  bool inputs_checked = true;
 
   bool operator==(const LoggedJob&) const = default;
 };

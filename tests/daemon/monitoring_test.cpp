@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "daemon/stored_state.hpp"
 #include "slurm/undo.hpp"
 #include "tests/daemon/memory/site.hpp"
 
@@ -54,6 +55,36 @@ TEST_CASE_METHOD(Repeated, "a run that drifts gets a new prediction, which the q
   CHECK(job.remaining.value().count() == Approx(510).margin(20));
   CHECK_THAT(job.warnings.at(0), Catch::Contains("will probably reach its time limit"));
   CHECK_THAT(record(id).remark, Catch::Contains("slow node: 0.30 x the expected pace"));
+}
+
+TEST_CASE_METHOD(Repeated,
+                 "coverage counts each job that ran once, with the reason for what it went without") {
+  run_again();
+  run_again();
+  core::JobRequest opted_out = request_of(kBo);
+  opted_out.opted_out = true;
+  slurm.sbatch(opted_out, "solver");
+  run_for(10min);
+
+  const daemon::Coverage coverage = daemon->health().coverage;
+  CHECK(coverage.all.jobs == 3);
+  CHECK(coverage.all.core_hours == Approx(1).epsilon(0.05));
+  const daemon::Coverage::Service& predicted = coverage.services.front();
+  CHECK(predicted.given.jobs == 1);
+  CHECK(predicted.reasons.at("its owner opted out") == 1);
+  CHECK(predicted.reasons.at("too little like it had run before") == 1);
+  CHECK(coverage.accuracy > 0.95);
+}
+
+TEST_CASE_METHOD(Repeated, "a penalty that was lifted stays lifted after a restart") {
+  daemon::store_broken_promotion(cache, {kAnn, slurm.now()});
+  restart();
+  step();
+  REQUIRE(daemon->health().penalties.contains(kAnn));
+  daemon->lift_penalty(kAnn);
+  restart();
+  step();
+  CHECK(daemon->health().penalties.empty());
 }
 
 }  // namespace skelcast::test::monitoring

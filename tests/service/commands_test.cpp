@@ -148,6 +148,54 @@ TEST_CASE("the report is one self-contained page, on which users' text stays tex
     CHECK(page.find(unwanted) == std::string::npos);
 }
 
+TEST_CASE(
+    "the report leads with what placing the jobs that ran would have gained, and lists the promotions") {
+  if (!can_run_services()) return;
+  Site site;
+  std::vector<core::JobRecord> jobs;
+  for (std::uint32_t id = 1; id <= 4; ++id) {
+    core::JobRecord& job = jobs.emplace_back(sample_job(me(), id));
+    job.features.time_limit = std::chrono::hours{1};
+    job.predictions = {{.node_class = core::NodeClassId{1}, .runtime = {core::Seconds{600}, 0.05, 0.05}},
+                       {.node_class = core::NodeClassId{2}, .runtime = {core::Seconds{150}, 0.05, 0.05}}};
+    job.actions = {{.time = core::now(), .kind = core::ActionKind::placement, .applied = false}};
+    job.ran_on = core::NodeClassId{1};
+    job.elapsed = core::Seconds{600};
+    job.account = "<physics>";
+    job.eligible = job.started = core::now() - std::chrono::hours{id};
+    job.held_processors = 4;
+  }
+  jobs.front().delay_caused = core::Seconds{90};
+  site.cache.put_jobs(jobs);
+
+  const json report = site.document("report --html report.html");
+  CHECK(report.at("gain").at("turnaround_gain") == 0.75);
+  CHECK(report.at("gain").at("resembles_what_happened") == true);
+  CHECK(report.at("promotions").at(0).at("delay_seconds") == 90);
+  CHECK_THAT(site.skelcast("report").out, Contains("would have been 75% shorter") && Contains("overran"));
+  const std::string page = core::read_file(site.directory / "report.html", kMebibyte);
+  CHECK(page.find("The gain") < page.find("Coverage"));
+  CHECK_THAT(page, Contains("Account &lt;physics&gt;"));
+}
+
+TEST_CASE("penalties are listed and lifted") {
+  if (!can_run_services()) return;
+  Site site;
+  const std::string user = site.document("penalties list").at("penalties").at(0).at("user");
+  CHECK(site.document("penalties lift " + user).at("lifted") == true);
+  CHECK(site.control.pardoned == kAlice);
+}
+
+TEST_CASE("the example alerts use only metrics that there are") {
+  if (!can_run_services()) return;
+  Site site;
+  const std::string metrics = site.skelcast("metrics").out;
+  std::istringstream names{output_of("grep -v '^#' " +
+                                     shell_word(source_path("etc/prometheus-alerts.yml").string()) +
+                                     " | grep -o 'skelcast_[a-z_]*'")};
+  for (std::string name; names >> name;) CHECK_THAT(metrics, Contains("# TYPE " + name + " "));
+}
+
 TEST_CASE("metrics name no user or program, and follow the settings into a file") {
   if (!can_run_services()) return;
   Site site;

@@ -103,7 +103,7 @@ TEST_CASE("what affects everybody is for root and SlurmUser alone") {
   if (!can_be_other_users()) return;
   const Site site(kSlurmUser);
   for (const char* operation : {"cache.share", "cache.gc", "cache.verify", "history.import", "nodes.survey",
-                                "nodes.pin", "trial.start", "trial.show"}) {
+                                "nodes.pin", "trial.start", "trial.show", "runs", "penalties.lift"}) {
     CHECK_THROWS_WITH(site.ask(kAlice, operation), Contains("only root and SlurmUser"));
   }
   site.ask(kSlurmUser, "nodes.survey");

@@ -102,7 +102,8 @@ daemon::Health ScriptedControl::health() const {
           .trouble = trouble_,
           .jobs_are_private = jobs_are_private,
           .passes = ++passes_,
-          .pending_jobs = 3};
+          .pending_jobs = 3,
+          .penalties = {{kAlice, core::now() + std::chrono::hours{2}}}};
 }
 
 daemon::NodeReport ScriptedControl::nodes() const {
@@ -119,7 +120,9 @@ daemon::NodeReport ScriptedControl::nodes() const {
                        .hardware = "2 x 8 cores",
                        .rates = {{{1, 1, 1, 1}}, memory, {core::Seconds{2e-6}, 1e10}}}},
           .surveying = !trouble_.empty(),
-          .trouble = trouble_};
+          .trouble = trouble_,
+          .processors = 8,
+          .class_processors = {4, 4}};
 }
 
 core::SkeletonSummary ScriptedControl::inspect(core::UserId /*owner*/, std::string_view skeleton) {

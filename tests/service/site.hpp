@@ -54,6 +54,7 @@ class ScriptedControl : public daemon::Control {
   void start_trial(std::string /*skeleton*/, std::uint32_t /*ranks*/) override { ++trials; }
   void history_changed(core::UserId /*user*/) override { ++relearned; }
   void forget(core::UserId user) override { forgotten = user; }
+  void lift_penalty(core::UserId user) override { pardoned = user; }
   void skeletons_changed() override { ++changes; }
   /// Takes any text that starts with "skeleton " for one, of the program named by the rest.
   [[nodiscard]] core::SkeletonSummary inspect(core::UserId owner, std::string_view skeleton) override;
@@ -71,6 +72,7 @@ class ScriptedControl : public daemon::Control {
   /// How long ago the last pass ended.
   std::atomic<std::chrono::seconds> silence{};
   std::atomic<core::UserId> forgotten{};
+  std::atomic<core::UserId> pardoned{};
 
  private:
   mutable std::mutex mutex_;

@@ -78,6 +78,22 @@ Json changes_document(const std::vector<core::JobRecord>& records, core::Instant
   return {{"jobs_searched", records.size()}, {"kinds", std::move(kinds)}, {"withheld", withheld}};
 }
 
+Json promotions_document(const std::vector<core::JobRecord>& records, core::Instant from) {
+  Json promotions = Json::array();
+  for (const core::JobRecord& record : records) {
+    if (!record.delay_caused || record.started < from) continue;
+    const core::Prediction* predicted = core::prediction_on(record.predictions, record.ran_on);
+    promotions.push_back(
+        {{"job", core::raw(record.job)},
+         {"started", unix_time(*record.started)},
+         {"predicted_seconds", predicted != nullptr ? Json(predicted->runtime.median.count()) : Json()},
+         {"elapsed_seconds", record.elapsed.value_or(core::Seconds{0}).count()},
+         {"outcome", *record.delay_caused > core::Seconds{0} ? "overran" : "in time"},
+         {"delay_seconds", record.delay_caused->count()}});
+  }
+  return promotions;
+}
+
 }  // namespace
 
 Reply report_accuracy(const Context& context, const Request& request) {
@@ -104,8 +120,10 @@ Reply report_everything(const Context& context, const Request& request) {
   document["generated"] = unix_time(core::now());
   document["points"] = Json::array();
   for (const core::Outcome& outcome : plotted) document["points"].push_back(point_document(outcome, names));
-  document["changes"] = changes_document(context.cache.latest_jobs(period.user, kMostJobsSearchedForActions),
-                                         period.ended_from);
+  const std::vector<core::JobRecord> records =
+      context.cache.latest_jobs(period.user, kMostJobsSearchedForActions);
+  document["changes"] = changes_document(records, period.ended_from);
+  document["promotions"] = promotions_document(records, period.ended_from);
   document["nodes"] = list_nodes(context, request).document;
   document["status"] = report_status(context, request).document;
   return {std::move(document)};

@@ -27,6 +27,27 @@ Json cache_document(const skeleton_cache::Cache& cache, const core::Settings& se
           {"evicted", usage.evicted}};
 }
 
+Json coverage_document(const Coverage& coverage) {
+  constexpr std::size_t kCommonestReasons = 3;
+  const auto share = [](auto part, auto whole) {
+    return whole > 0 ? Json(static_cast<double>(part) / static_cast<double>(whole)) : Json();
+  };
+  Json document{{"jobs", coverage.all.jobs}, {"core_hours", coverage.all.core_hours}};
+  for (const Coverage::Service& service : coverage.services) {
+    std::vector<std::pair<std::string_view, std::uint64_t>> counted{service.reasons.begin(),
+                                                                    service.reasons.end()};
+    std::ranges::stable_sort(counted, std::greater{}, [](const auto& each) { return each.second; });
+    counted.resize(std::min(counted.size(), kCommonestReasons));
+    Json reasons = Json::array();
+    for (const auto& [reason, jobs] : counted) reasons.push_back({{"reason", reason}, {"jobs", jobs}});
+    document[std::string{service.name}] = {
+        {"share_of_jobs", share(service.given.jobs, coverage.all.jobs)},
+        {"share_of_core_hours", share(service.given.core_hours, coverage.all.core_hours)},
+        {"reasons_why_not", std::move(reasons)}};
+  }
+  return document;
+}
+
 }  // namespace
 
 Reply report_status(const Context& context, const Request& request) {
@@ -51,6 +72,7 @@ Reply report_status(const Context& context, const Request& request) {
                  {{"pending", health.pending_jobs},
                   {"running", health.running_jobs},
                   {"predicted", health.predicted_jobs}}},
+                {"coverage", coverage_document(health.coverage)},
                 {"placements", health.placements},
                 {"promotions", health.promotions},
                 {"traces_refused", health.traces_refused},
@@ -71,7 +93,7 @@ Reply report_status(const Context& context, const Request& request) {
     for (const char* group : {"jobs", "probes"}) {
       for (Json& figure : document[group]) figure = nullptr;
     }
-    for (const char* figure : {"placements", "promotions", "traces_refused", "slurm_calls"})
+    for (const char* figure : {"coverage", "placements", "promotions", "traces_refused", "slurm_calls"})
       document[figure] = nullptr;
     for (const char* figure : {"bytes", "skeletons", "results", "jobs", "outcomes", "evicted"})
       document["cache"][figure] = nullptr;
