@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 
+#include "bench/scheduling/starts.hpp"
 #include "scheduling/placement.hpp"
 #include "simulator/catalogue.hpp"
 #include "simulator/class_model.hpp"
@@ -151,10 +152,12 @@ int run_parts(std::string_view part, std::string_view only_log) {
     return chosen.empty() || chosen == name;
   };
   const auto is_wanted_log = [&](const PublicLog& log) { return wanted(only_log, log.name); };
-  const bool known_part = wanted(part, "waits") || part == "levers" || part == "modelled" || part == "speed";
+  const bool known_part =
+      wanted(part, "waits") || part == "levers" || part == "modelled" || part == "starts" || part == "speed";
   if (!known_part || std::ranges::none_of(kLogs, is_wanted_log)) {
-    fmt::print(stderr,
-               "usage: bench-scheduling [waits|levers|modelled|speed [Mira|Theta|pozidriv|KTH|CTC|BLUE]]\n");
+    fmt::print(
+        stderr,
+        "usage: bench-scheduling [waits|levers|modelled|starts|speed [Mira|Theta|pozidriv|KTH|CTC|BLUE]]\n");
     return 2;
   }
   for (const PublicLog& log : kLogs) {
@@ -169,6 +172,7 @@ int run_parts(std::string_view part, std::string_view only_log) {
     print_part("waits", print_waits);
     print_part("levers", print_levers);
     print_part("modelled", print_modelled);
+    if (log.name == "Mira" || log.name == "Theta") print_part("starts", print_start_errors);
     if (wanted(part, "speed") && log.name == "BLUE") print_simulator_speed(*path);
   }
   if (wanted(part, "speed")) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <stdexcept>
 
@@ -18,27 +19,29 @@ void print_call_costs() {
   };
   constexpr int kRounds = 11;
   fmt::print(
-      "| ns a turn | Untraced | Skelcast | EZTrace | Added, as a share of EZTrace's "
-      "|\n|---|---|---|---|---|\n");
+      "| ns a turn | Untraced | Traced | Monitored | EZTrace | Traced, as a share of what EZTrace adds | "
+      "Monitored |\n|---|---|---|---|---|---|---|\n");
   for (const Loop loop :
        {Loop{"8-byte ping-pong, there and back", "ping-pong", 300'000},
         Loop{"8-byte Allreduce", "allreduce", 500'000}, Loop{"Failed Iprobe", "iprobe", 1'000'000}}) {
     std::map<Tool, std::vector<double>> times;
     for (int round = 0; round < kRounds; ++round) {
-      for (const Tool tool : {Tool::none, Tool::skelcast, Tool::eztrace}) {
+      for (const Tool tool : {Tool::none, Tool::skelcast, Tool::monitor, Tool::eztrace}) {
         times[tool].push_back(Launch{tool, load(loop.name, loop.turns)}.nanoseconds_a_turn());
       }
     }
     const double untraced = median(times[Tool::none]);
     const double ours = median(times[Tool::skelcast]);
     const double theirs = median(times[Tool::eztrace]);
-    fmt::print("| {} | {:.0f} | {:.0f} | {:.0f} | {:.0f}% |\n", loop.title, untraced, ours, theirs,
-               100 * (ours - untraced) / (theirs - untraced));
+    const double monitored = median(times[Tool::monitor]);
+    fmt::print("| {} | {:.0f} | {:.0f} | {:.0f} | {:.0f} | {:.0f}% | {:.0f}% |\n", loop.title, untraced, ours,
+               monitored, theirs, 100 * (ours - untraced) / (theirs - untraced),
+               100 * (monitored - untraced) / (theirs - untraced));
   }
 }
 
 void print_hpcc_slowdown() {
-  constexpr int kRounds = 12;
+  constexpr int kRounds = 9;
   const std::string input =
       "sed -e '6s/^[0-9]*/2500/' -e '11s/^[0-9]*/1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt";
   std::map<Tool, std::vector<double>> times;
@@ -51,15 +54,18 @@ void print_hpcc_slowdown() {
     sizes[tool] = launch.trace_mebibytes();
   };
   for (int round = 0; round < kRounds; ++round) {
-    measure(round % 2 == 0 ? Tool::none : Tool::skelcast);
-    measure(round % 2 == 0 ? Tool::skelcast : Tool::none);
+    constexpr std::array kTurns{Tool::none, Tool::skelcast, Tool::monitor};
+    for (std::size_t turn = 0; turn < kTurns.size(); ++turn)
+      measure(kTurns.at((round + turn) % kTurns.size()));
   }
   measure(Tool::eztrace);
 
   fmt::print(
       "| HPC Challenge | Runs | Median, s | Range, s | Slowdown | Trace, MiB |\n|---|---|---|---|---|---|\n");
-  for (const auto& [tool, name] :
-       {std::pair{Tool::none, "Untraced"}, {Tool::skelcast, "Skelcast"}, {Tool::eztrace, "EZTrace"}}) {
+  for (const auto& [tool, name] : {std::pair{Tool::none, "Untraced"},
+                                   {Tool::skelcast, "Traced"},
+                                   {Tool::monitor, "Monitored"},
+                                   {Tool::eztrace, "EZTrace"}}) {
     const auto [fastest, slowest] = std::ranges::minmax(times[tool]);
     fmt::print("| {} | {} | {:.2f} | {:.2f}-{:.2f} | {:+.1f}% | {:.1f} |\n", name, times[tool].size(),
                median(times[tool]), fastest, slowest,

@@ -14,6 +14,11 @@ namespace {
 std::string in_front_of_program(Tool tool) {
   const std::string shim = test::shell_word(test::built_path("lib/skelcast/libskelcast-preload.so").string());
   if (tool == Tool::skelcast) return fmt::format("-x LD_PRELOAD={} -x SKELCAST_TRACE_DIR=$PWD/traces", shim);
+  if (tool == Tool::monitor)
+    return fmt::format(
+        "-x LD_PRELOAD={} -x SKELCAST_TRACE_DIR=$PWD/traces -x SKELCAST_STAGE_DIR=$PWD/traces -x "
+        "SLURM_SKELCAST_MARKERS={}",
+        shim, ~core::kWatchedMarkers);
   return tool == Tool::eztrace ? "eztrace -t openmpi -o traces" : "";
 }
 

@@ -11,7 +11,8 @@
 
 namespace skelcast::tracer_bench {
 
-enum class Tool : std::uint8_t { none, skelcast, eztrace };
+/// `monitor` counts every marker that there is, which is the most that any model asks for.
+enum class Tool : std::uint8_t { none, skelcast, monitor, eztrace };
 
 /// Ranks bound to cores, as in production.
 [[nodiscard]] std::string launcher(int ranks = 2);

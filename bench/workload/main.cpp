@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <thread>
 
+#include "bench/workload/starts.hpp"
 #include "bench/workload/true_times.hpp"
 #include "tests/cluster/harness/explain.hpp"
 
@@ -43,7 +44,7 @@ void wait_for_quiet(const Cluster& cluster) {
 
 /// Skelcast forgets all, and then sees each program at its smallest and its largest size.
 void start_learning(const Cluster& cluster, const std::string& settings) {
-  cluster.control("set mode=active " + settings);
+  cluster.control("set " + settings);
   cluster.control("wait");
   for (const Program& program : kPrograms)
     cluster.ask(fmt::format("skelcast forget --user {}", program.user), "root");
@@ -55,7 +56,8 @@ void start_learning(const Cluster& cluster, const std::string& settings) {
   }
 }
 
-std::vector<Ran> run_once(const Cluster& cluster, const std::vector<Job>& jobs) {
+std::vector<Ran> run_once(const Cluster& cluster, const std::vector<Job>& jobs,
+                          StartForecasts* forecasts = nullptr) {
   std::vector<core::JobId> ids;
   std::size_t tasks = 0;
   auto arrival = std::chrono::steady_clock::now();
@@ -63,6 +65,7 @@ std::vector<Ran> run_once(const Cluster& cluster, const std::vector<Job>& jobs) 
     std::this_thread::sleep_until(std::exchange(arrival, arrival + kBetweenArrivals));
     ids.push_back(submit(cluster, job));
     tasks += std::max(job.program->array_tasks, 1);
+    if (forecasts != nullptr) forecasts->look(cluster);
   }
   return await_jobs(cluster, ids, tasks);
 }
@@ -86,7 +89,7 @@ void measure(const Cluster& cluster, const std::string& policy, unsigned runs,
       running += static_cast<double>(job.ended - job.started);
       completed += job.completed ? 1 : 0;
       ++jobs;
-      if (policy == "history" || policy == "full")
+      if (policy != "stock" && policy != "true-times")
         predicted += test::wait_for_outcome(cluster, job.id, "root").at("predictions").empty() ? 0 : 1;
     }
     by_run.push_back(fmt::format("{:.1f}", turnaround));
@@ -95,38 +98,64 @@ void measure(const Cluster& cluster, const std::string& policy, unsigned runs,
              fmt::join(by_run, ", "), waiting / jobs, running / jobs, completed, jobs, predicted);
 }
 
-void compare(const std::vector<std::string>& policies, unsigned runs) {
+void compare(const std::vector<std::string>& policies, unsigned runs, const std::string& page) {
   const Cluster cluster = Cluster::start(site_options());
   install_programs(cluster);
   std::optional<TrueTimes> known;
+  nlohmann::json forecast;
+  StartForecasts starts;
+  std::vector<Ran> asked;
   fmt::print("| Policy | Turnaround, s | By run | Wait, s | Run, s | Completed | Predicted |\n");
   fmt::print("| --- | --: | --- | --: | --: | --: | --: |\n");
   for (const std::string& policy : policies) {
-    if (policy == "history" || policy == "full") {
-      start_learning(cluster, policy == "history" ? "tracing=no" : "tracing=");
-    } else {
+    if (policy == "stock" || policy == "true-times") {
       cluster.control("set mode=off");
+    } else {
+      start_learning(cluster, fmt::format("mode={} tracing={}", policy == "shadow" ? "shadow" : "active",
+                                          policy == "history" ? "no" : ""));
     }
     if (policy == "true-times") known.emplace(cluster);
     measure(cluster, policy, runs, policy == "true-times" ? &*known : nullptr);
+    if (policy == "shadow") {
+      forecast =
+          nlohmann::json::parse(cluster.ask("skelcast report --json --html report.html", "root")).at("gain");
+      if (!page.empty())
+        std::filesystem::copy_file(cluster.directory() / "report.html", page,
+                                   std::filesystem::copy_options::overwrite_existing);
+    }
+    // Asking so often would count against the policy, so this is a run of its own.
+    if (policy == "full") asked = run_once(cluster, draw_jobs(runs + 1), &starts);
   }
   fmt::print("\n");
   if (known) known->print();
+  if (!forecast.is_null()) {
+    const auto turnaround = [&](const char* of) {
+      return forecast.at(of).at("mean_turnaround_seconds").get<double>();
+    };
+    fmt::print(
+        "\nThe shadow report forecast a gain of {:.0f}%: {:.1f} s against {:.1f} s, where the same jobs took "
+        "{:.1f} s.\n",
+        100 * forecast.at("turnaround_gain").get<double>(), turnaround("with"), turnaround("without"),
+        turnaround("happened"));
+  }
+  if (!asked.empty()) starts.print(asked);
 }
 
 }  // namespace
 }  // namespace skelcast::workload
 
 int main(int argc, char** argv) try {
-  std::vector<std::string> policies{"stock", "history", "full", "true-times"};
+  std::vector<std::string> policies{"stock", "shadow", "history", "full", "true-times"};
+  std::string page;
   unsigned runs = 3;
   CLI::App app{"Runs one workload on a private site under several policies."};
   app.add_option("--policies", policies, "Only these")->delimiter(',')->check(CLI::IsMember(policies));
   app.add_option("--runs", runs, "Of each, with other jobs each time")->check(CLI::Range(1, 10));
+  app.add_option("--html", page, "Keep the shadow report in this file");
   CLI11_PARSE(app, argc, argv);
   if (!skelcast::test::can_run_clusters()) return 1;
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  skelcast::workload::compare(policies, runs);
+  skelcast::workload::compare(policies, runs, page);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench-workload: %s\n", error.what());
   return 1;
