@@ -25,7 +25,7 @@ core::Seconds with_shared_cpus(core::Seconds modelled, const skeleton::Skeleton&
   const core::Seconds around_mpi =
       std::max<core::Seconds>(skeleton.launch_time - skeleton.traced_time, core::Seconds{0});
   const double crowding = std::max(ranks / cpus, 1.0) / std::max(skeleton.ranks / cpus, 1.0);
-  return std::max(modelled, around_mpi + skeleton.totals.cpu_time / cpus) +
+  return std::max<core::Seconds>(modelled, around_mpi + skeleton.totals.cpu_time / cpus) +
          around_mpi * (std::sqrt(std::max(crowding, 1.0)) - 1);
 }
 

@@ -60,9 +60,11 @@ std::string encode_snapshot(const Snapshot& snapshot) {
     stored.written_exclusions = hash_of(job.written_exclusions);
     stored.earlier_exclusions = hash_of(job.earlier_exclusions);
   }
-  for (const auto& [key, markers] : snapshot.markers)
-    root.followed.push_back(
-        std::make_unique<snapshot_file::FollowedT>(snapshot_file::FollowedT{{}, hash_of(key), markers}));
+  for (const auto& [key, markers] : snapshot.markers) {
+    snapshot_file::FollowedT& stored = *root.followed.emplace_back(std::make_unique<snapshot_file::FollowedT>());
+    stored.key = hash_of(key);
+    stored.markers = markers;
+  }
   return pack(std::move(root), kSnapshotFormat, kSnapshotCompression);
 }
 

@@ -62,7 +62,7 @@ bool is_known_mpich(const Rebinding& mpi) {
 void await_init() {
   const std::optional<LoadedObject> library = object_holding(dlsym(RTLD_DEFAULT, "PMPI_Get_version"));
   // Once MPI_Init has been replaced it is too late to unload, so short memory is looked for now as well.
-  if (!library || library->path().empty() || !read_options(ranks_announced())) return;
+  if (!library || library->path().empty() || !read_options(0, ranks_announced())) return;
   Rebinding mpi{library->path(), Reach::calls_and_pointers};
   if (!is_known_mpich(mpi)) return;
   Init<decltype(PMPI_Init)>::replace(mpi, "PMPI_Init");
