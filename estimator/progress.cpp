@@ -7,13 +7,16 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 namespace skelcast::estimator {
 namespace {
 
-// Shares of the model's length, or of a marker's total.
+// Shares of the model's length, or of a marker's count.
 constexpr double kEarliest = 0.05;
-constexpr double kCountTolerance = 0.003;
+constexpr double kWeightOfExpectedCpu = 0.01;
+constexpr double kWeightOfExpectedPace = 0.25;
+constexpr double kCountTolerance = 0.005;
 constexpr double kLeastGate = 0.03;
 constexpr double kPastTheEnd = 0.15;
 
@@ -22,6 +25,7 @@ constexpr double kBusy = 0.1;
 /// Runs differ from stretch to stretch by less than this factor, and no shorter stretch shows a pace.
 constexpr double kChangeOfPace = 1.4;
 constexpr double kShortestStretchSeconds = 6;
+constexpr double kSurprisingPace = 1.6;
 
 double seconds_of(std::chrono::nanoseconds time) { return core::Seconds{time}.count(); }
 
@@ -98,8 +102,8 @@ std::optional<double> by_markers(const Model& model, const trace::Milestone& las
     const double total = model.total_of(marker);
     if (total == 0 || count == last.count_of(marker)) continue;
     const double earliest =
-        model.reaching(marker, std::min(static_cast<double>(count) - kCountTolerance * total, total));
-    const double latest = model.reaching(marker, static_cast<double>(count) + kCountTolerance * total + 1);
+        model.reaching(marker, std::min((1 - kCountTolerance) * static_cast<double>(count), total));
+    const double latest = model.reaching(marker, (1 + kCountTolerance) * static_cast<double>(count) + 1);
     if (earliest <= reckoned + gate && latest >= reckoned - gate) ends.insert(ends.end(), {earliest, latest});
   }
   if (ends.size() == 1) return std::nullopt;
@@ -107,12 +111,20 @@ std::optional<double> by_markers(const Model& model, const trace::Milestone& las
   return ends[ends.size() / 2];
 }
 
+/// The reckoning went wrong all along since the first of these. Put down to the last alone, that would look
+/// like a change of pace.
+void correct(std::span<Fix> fixes, double position) {
+  const double error = position - fixes.back().position;
+  for (Fix& fix : fixes)
+    fix.position += error * (fix.time - fixes.front().time) / (fixes.back().time - fixes.front().time);
+}
+
 std::vector<Fix> follow(const Model& model, const trace::Course& run, double expected_factor) {
-  const double prior_cpu = kEarliest * model.cpu_until(model.length()) + 1e-3;
+  const double prior_cpu = kWeightOfExpectedCpu * model.cpu_until(model.length()) + 1e-3;
   std::vector<Fix> fixes{Fix{}};
   const trace::Milestone start;
   const trace::Milestone* last = &start;
-  double last_marked = 0;
+  std::size_t last_marked = 0;
   for (const trace::Milestone& milestone : run) {
     const Fix before = fixes.back();
     Fix& fix = fixes.emplace_back(Fix{seconds_of(milestone.time), seconds_of(milestone.cpu_time)});
@@ -120,10 +132,10 @@ std::vector<Fix> follow(const Model& model, const trace::Course& run, double exp
         (before.cpu_time + prior_cpu * expected_factor) / (model.cpu_until(before.position) + prior_cpu);
     const double reckoned =
         model.moved_on(before.position, (fix.cpu_time - before.cpu_time) / factor, fix.time - before.time);
-    const double gate = kLeastGate * model.length() + (reckoned - last_marked) / 2;
+    const double gate = kLeastGate * model.length() + (reckoned - fixes[last_marked].position) / 2;
     const std::optional<double> marked = by_markers(model, *last, milestone, reckoned, gate);
-    fix.position = marked.value_or(reckoned);
-    last_marked = marked.value_or(last_marked);
+    fix.position = reckoned;
+    if (marked) correct(std::span{fixes}.subspan(std::exchange(last_marked, fixes.size() - 1)), *marked);
     last = &milestone;
   }
   return fixes;
@@ -151,28 +163,39 @@ const Fix& last_change_of_pace(std::span<const Fix> fixes) {
   return last_change_of_pace({cut, fixes.end()});
 }
 
+/// A pace near what the run's CPU time should give is mostly the noise of a short stretch. One far from it is
+/// news.
+double weigh(double seen, double stretch, double expected, const Model& model) {
+  const double surprise = std::log(seen / expected) / std::log(kSurprisingPace);
+  const double prior = kWeightOfExpectedPace * model.length() * std::exp(-surprise * surprise);
+  return (seen * stretch + prior) / (stretch + prior / expected);
+}
+
 }  // namespace
 
-std::optional<Progress> locate(const trace::Course& model, const trace::Course& run, double cpu_factor) {
+std::optional<Progress> locate(const trace::Course& model, const trace::Course& run, Slowdown expected) {
   if (model.empty() || run.empty()) return std::nullopt;
   const Model course{model};
-  const std::vector<Fix> fixes = follow(course, run, cpu_factor);
+  const std::vector<Fix> fixes = follow(course, run, expected.cpu_time);
   const Fix& now = fixes.back();
   if (now.position < kEarliest * course.length()) return std::nullopt;
 
   const Fix& since = last_change_of_pace(fixes);
-  // A run that stands still is waiting for something, which says nothing of its pace afterwards.
-  const double pace = std::max(pace_between(since, now), now.position / now.time / 4);
-  const double model_cpu = course.cpu_until(now.position) - course.cpu_until(since.position);
+  const double stretch = now.time - since.time;
   const double covered = now.position - since.position;
-  return Progress{
-      .done = std::min(now.position / course.length(), 1.0),
-      .remaining = core::Seconds{std::max(course.length() - now.position, 0.0) / pace},
-      .pace = pace,
-      .cpu_share = covered > 0 && model_cpu > kBusy * covered
-                       ? (now.cpu_time - since.cpu_time) / (now.time - since.time) / (model_cpu / covered)
-                       : 1,
-      .fits = now.position <= (1 + kPastTheEnd) * course.length() + 2};
+  const double model_cpu = course.cpu_until(now.position) - course.cpu_until(since.position);
+  const bool is_busy = covered > 0 && model_cpu > kBusy * covered;
+  const double cpu_share = is_busy ? (now.cpu_time - since.cpu_time) / stretch / (model_cpu / covered) : 1;
+  // A run that stands still is waiting for something, which says nothing of its pace afterwards.
+  const double seen = std::max(covered / stretch, now.position / now.time / 4);
+  const double pace =
+      weigh(seen, stretch, is_busy ? std::max(cpu_share / expected.cpu_time, 1e-6) : 1 / expected.wall_time,
+            course);
+  return Progress{.done = std::min(now.position / course.length(), 1.0),
+                  .remaining = core::Seconds{std::max(course.length() - now.position, 0.0) / pace},
+                  .pace = pace,
+                  .cpu_share = cpu_share,
+                  .fits = now.position <= (1 + kPastTheEnd) * course.length() + 2};
 }
 
 }  // namespace skelcast::estimator

@@ -22,9 +22,14 @@ struct Progress {
   bool fits = true;
 };
 
-/// `cpu_factor` is how many times the model's CPU time the same work should take here. Markers correct it.
+/// What was predicted of a run on its class, as multiples of the model's. Its own course soon outweighs both.
+struct Slowdown {
+  double wall_time = 1;
+  double cpu_time = 1;
+};
+
 /// Nothing while it is too early to tell.
 [[nodiscard]] std::optional<Progress> locate(const trace::Course& model, const trace::Course& run,
-                                             double cpu_factor = 1);
+                                             Slowdown expected = {});
 
 }  // namespace skelcast::estimator

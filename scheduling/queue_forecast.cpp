@@ -72,6 +72,19 @@ std::optional<TimeRange> range_of(std::vector<Seconds> times) {
   return TimeRange{times[1], times[kRuns / 2], times[kRuns - 2]};
 }
 
+/// The runs see neither later submissions nor how the order changes, and on production logs held under half
+/// of the real starts.
+JobForecast with_unseen_changes(JobForecast forecast) {
+  constexpr double kWidening = 1.7;
+  if (!forecast.start) return forecast;
+  const Seconds sooner = forecast.start->early * (1 - 1 / kWidening);
+  const Seconds later = forecast.start->late * (kWidening - 1);
+  for (std::optional<TimeRange>* range : {&forecast.start, &forecast.end}) {
+    if (*range) **range = {(*range)->early - sooner, (*range)->expected, (*range)->late + later};
+  }
+  return forecast;
+}
+
 }  // namespace
 
 std::vector<JobForecast> forecast_queue(const NodeMap& cluster, const Jobs& jobs,
@@ -133,7 +146,8 @@ std::vector<JobForecast> forecast_queue(const NodeMap& cluster, const Jobs& jobs
 
   std::vector<JobForecast> forecasts(jobs.waiting.size());
   for (std::size_t index = 0; index < queue.size(); ++index)
-    forecasts[position_of[index]] = {range_of(std::move(starts[index])), range_of(std::move(ends[index]))};
+    forecasts[position_of[index]] =
+        with_unseen_changes({range_of(std::move(starts[index])), range_of(std::move(ends[index]))});
   return forecasts;
 }
 

@@ -6,7 +6,7 @@
 
 namespace skelcast::scheduling {
 
-/// A time from now. Four of five runs lie between `early` and `late`.
+/// A time from now. Four times in five it lies between `early` and `late`.
 struct TimeRange {
   core::Seconds early{0};
   core::Seconds expected{0};

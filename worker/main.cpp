@@ -201,13 +201,14 @@ void locate_run(const wire::RequestT& request, wire::ReplyT& reply) {
     return add_bearing(reply, launches.size() - 1, core::now(), {}, estimator::Progress{.fits = false});
   const skeleton::Skeleton model =
       decode_skeleton(request.skeletons.at(std::max<std::size_t>(launches.size(), 1) - 1));
+  const estimator::Slowdown expected{request.wall_factor, request.cpu_factor};
   if (!model.uses_mpi) {
     const std::vector<trace::Watch> watches =
         is_own(request.path) ? watches_of_run(request) : std::vector<trace::Watch>{};
     const trace::Course course = skeleton::course_of(watches);
     if (!course.empty())
       add_bearing(reply, 0, watches.front().start + course.back().time, course.back().time,
-                  estimator::locate(model.course, course, request.cpu_factor));
+                  estimator::locate(model.course, course, expected));
     return;
   }
   core::Seconds in_launches{0};
@@ -218,9 +219,8 @@ void locate_run(const wire::RequestT& request, wire::ReplyT& reply) {
   }
   if (!latest) return;
   add_bearing(reply, launches.size() - 1, latest->header.end, in_launches,
-              latest->header.flags.partial
-                  ? estimator::locate(model.course, latest->totals.course, request.cpu_factor)
-                  : estimator::Progress{.done = 1});
+              latest->header.flags.partial ? estimator::locate(model.course, latest->totals.course, expected)
+                                           : estimator::Progress{.done = 1});
 }
 
 void recognise_script(const wire::RequestT& request, wire::ReplyT& reply) {

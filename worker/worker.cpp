@@ -76,10 +76,11 @@ class InstalledWorker final : public Worker {
   }
 
   std::optional<Bearing> locate(const TracedRun& run, const std::vector<std::string>& skeletons,
-                                double cpu_factor) override {
+                                estimator::Slowdown expected) override {
     wire::RequestT request = request_about(run, wire::Task::locate);
     request.skeletons = skeletons;
-    request.cpu_factor = cpu_factor;
+    request.wall_factor = expected.wall_time;
+    request.cpu_factor = expected.cpu_time;
     return Reply{run.owner, std::move(request)}.bearing();
   }
 

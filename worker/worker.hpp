@@ -102,9 +102,9 @@ class Worker {
                                   const std::vector<recognition::RunSpan>& runs) = 0;
 
   virtual Built build(const TracedRun& run) = 0;
-  /// `skeletons` are those of its MPI launches, or the one of a job without any. See estimator::locate.
+  /// `skeletons` are those of its MPI launches, or the one of a job without any.
   virtual std::optional<Bearing> locate(const TracedRun& run, const std::vector<std::string>& skeletons,
-                                        double cpu_factor) = 0;
+                                        estimator::Slowdown expected) = 0;
 
   virtual core::SkeletonSummary inspect(core::UserId owner, const std::string& skeleton) = 0;
   virtual Replayed judge(core::UserId owner, const std::string& skeleton, const std::string& result) = 0;

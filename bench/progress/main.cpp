@@ -91,7 +91,7 @@ int main(int argc, char** argv) try {
       "|\n| --- | --- | --: | --: | --: | --: | --: |\n");
   // Each length makes a run of about half a minute.
   for (const auto& [name, length] :
-       {std::pair{"lammps", 12}, {"hpcc", 16}, {"espresso", 10}, {"xz", 7}, {"sqlite", 8}}) {
+       {std::pair{"lammps", 24}, {"hpcc", 13}, {"espresso", 10}, {"xz", 7}, {"sqlite", 8}}) {
     const std::vector<accuracy::Workload> all = accuracy::all_workloads(length);
     const auto program = std::ranges::find(all, name, &accuracy::Workload::name);
     if (program == all.end() || (!wanted.empty() && std::ranges::count(wanted, name) == 0)) continue;

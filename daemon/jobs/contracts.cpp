@@ -109,8 +109,8 @@ bool start_check(Context& context, TrackedJobs& jobs, const TrackedJob& job, con
   context.slow.run(
       job.slurm.request.user,
       [&worker = context.worker, run = traced_run(job, context), models = std::move(models),
-       cpu_factor = expected.slowdown * expected.cpu_share] {
-        return worker.locate(run, models, cpu_factor);
+       slowdown = estimator::Slowdown{expected.slowdown, expected.slowdown * expected.cpu_share}] {
+        return worker.locate(run, models, slowdown);
       },
       [&context, &jobs, expected, id = job.slurm.id, restarts = job.slurm.restarts](const auto& bearing) {
         const auto found = jobs.find(id);

@@ -72,7 +72,7 @@ worker::Built MemoryWorker::build(const worker::TracedRun& run) {
 
 std::optional<worker::Bearing> MemoryWorker::locate(const worker::TracedRun& run,
                                                     const std::vector<std::string>& skeletons,
-                                                    double /*cpu_factor*/) {
+                                                    estimator::Slowdown /*expected*/) {
   for (const std::string& skeleton : skeletons) open(run.owner, skeleton);
   return progress ? std::optional{worker::Bearing{.seen = slurm_.now(), .progress = *progress}}
                   : std::nullopt;

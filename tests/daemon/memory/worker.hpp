@@ -19,7 +19,7 @@ class MemoryWorker final : public worker::Worker {
   worker::Built build(const worker::TracedRun& run) override;
   std::optional<worker::Bearing> locate(const worker::TracedRun& run,
                                         const std::vector<std::string>& skeletons,
-                                        double cpu_factor) override;
+                                        estimator::Slowdown expected) override;
   core::SkeletonSummary inspect(core::UserId owner, const std::string& skeleton) override;
   worker::Replayed judge(core::UserId owner, const std::string& skeleton, const std::string& result) override;
   std::vector<core::OrAbstention<core::RuntimeDistribution>> model(
