@@ -16,6 +16,7 @@ function(skelcast_slurm_version include_dir result)
 endfunction()
 
 skelcast_slurm_version(${SLURM_INCLUDE_DIR} SKELCAST_SLURM_VERSION)
+file(WRITE ${PROJECT_BINARY_DIR}/slurm-version ${SKELCAST_SLURM_VERSION})
 if(SKELCAST_SLURM_VERSION VERSION_LESS 22.05)
   message(FATAL_ERROR "Skelcast needs Slurm 22.05 or later, and found ${SKELCAST_SLURM_VERSION}")
 endif()

@@ -175,11 +175,12 @@ std::string munge_failure(const slurm::SlurmConf& conf) {
 
 }  // namespace
 
-Setup gather_setup(const slurm::SlurmConf& conf) {
+Setup gather_setup(const slurm::SlurmConf& conf, const std::optional<std::filesystem::path>& spool) {
   Setup setup;
   for (const char* key : kWatchedKeys) setup.written[key] = conf.value(key);
   if (a_controller_listens(conf)) setup.running = running_configuration();
   setup.configuration = core::parse_settings(conf.value("PriorityParameters"));
+  if (spool) setup.configuration.settings.spool_dir = *spool;
   // After an upgrade the installed version is the one that the next start of slurmctld will have.
   setup.slurm_version = installed_slurm_version();
   gather_controllers(conf, setup);

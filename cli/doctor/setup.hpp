@@ -72,7 +72,7 @@ struct Setup {
   /// Nothing when slurmdbd was not asked, or does not answer.
   std::optional<Accounting> accounting;
   std::optional<ServiceUser> service_user;
-  /// Those of `skelcast_users` who have no account on this host.
+  /// Those named in the scope who have no account on this host.
   std::vector<std::string> unknown_users;
 
   std::string plugin_folders;
@@ -102,7 +102,7 @@ struct Setup {
   [[nodiscard]] bool has_slurmdbd() const { return in_force("AccountingStorageType").ends_with("slurmdbd"); }
 };
 
-/// Fills in all but the daemon's part.
-[[nodiscard]] Setup gather_setup(const slurm::SlurmConf& conf);
+/// Fills in all but the daemon's part. `spool` stands in for the one in the settings.
+[[nodiscard]] Setup gather_setup(const slurm::SlurmConf& conf, const std::optional<std::filesystem::path>& spool = {});
 
 }  // namespace skelcast::cli::doctor

@@ -243,6 +243,17 @@ std::vector<Finding> partitions(const Setup& setup) {
   return findings;
 }
 
+std::optional<std::string> partition_line_if_needed(const Setup& setup) {
+  const Names own{setup.settings().probe_user};
+  const Submitter submitter = setup.service_user && service_association(setup) != nullptr ? submitter_of(setup) : Submitter{own, own, own, {setup.controller}};
+  const auto is_own = [](const Keys& partition) { return value_of(partition, "PartitionName") == core::kOwnPartition; };
+  const auto is_closed = [&](const Keys& partition) {
+    return setup.settings().covers_partition(value_of(partition, "PartitionName")) && !obstacles_in(partition, submitter).rules.empty();
+  };
+  if (std::ranges::any_of(setup.partitions, is_own) || std::ranges::none_of(setup.partitions, is_closed)) return std::nullopt;
+  return own_partition_line(setup, submitter);
+}
+
 std::vector<Finding> scope(const Setup& setup) {
   if (!setup.running) return {skipped("it needs slurmctld")};
   if (!setup.administrator) return {skipped("run doctor as root")};

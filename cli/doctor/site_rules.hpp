@@ -16,4 +16,7 @@ namespace skelcast::cli::doctor::checks {
 [[nodiscard]] std::vector<Finding> partitions(const Setup& setup);
 [[nodiscard]] std::vector<Finding> scope(const Setup& setup);
 
+/// The partition for probes and surveys, where a rule of one of the site's would keep them out.
+[[nodiscard]] std::optional<std::string> partition_line_if_needed(const Setup& setup);
+
 }  // namespace skelcast::cli::doctor::checks

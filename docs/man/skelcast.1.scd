@@ -141,6 +141,10 @@ administrator, which is root or SlurmUser, sees everybody's, and may name one us
 *skelcast metrics*
 	Print the daemon's metrics in Prometheus's text format.
 
+*skelcast setup* [*--spool* _directory_] [*--apply*]
+	Print what this site has yet to do to turn Skelcast on: the lines for slurm.conf and plugstack.conf, the
+	sacctmgr commands and the directories. *--apply* makes the directories, and changes nothing of Slurm's.
+
 *skelcast doctor* [*--no-jobs*]
 	Check this host's set-up, and give the remedy for each mistake. It works with the daemon and
 	slurmctld down, and fails if a check does. For an administrator it also runs a survey job and a
