@@ -58,7 +58,7 @@ struct NodeReport {
   bool surveying = false;
   /// Why some nodes could not be measured.
   std::string trouble;
-  /// Of all nodes, and of each class in the order above.
+  /// Of the partitions in scope: in all, and in each class in the order above.
   std::uint32_t processors = 0;
   std::vector<std::uint32_t> class_processors;
 };

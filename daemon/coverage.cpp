@@ -16,6 +16,14 @@ std::string_view why_not_predicted(const TrackedJob& job) {
   return job.at_start && !job.at_start->answers.empty() ? "" : "too little like it had run before";
 }
 
+std::string_view why_not_watched(const TrackedJob& job) {
+  if (!job.may.measure) return job.may.measure.objection;
+  if (job.was_seen) return "";
+  if (job.slurm.ending != core::Ending::completed && job.slurm.ending != core::Ending::timed_out)
+    return "it failed or was cancelled";
+  return "its nodes sent nothing: it was short, outside its array's sample, or they lack the SPANK plugin";
+}
+
 std::string_view why_not_probed(const TrackedJob& job) {
   if (!job.may.measure) return job.may.measure.objection;
   if (const std::string_view reason = why_not_predicted(job); !reason.empty()) return reason;
@@ -43,7 +51,7 @@ void Coverage::count(const TrackedJob& job) {
     amount.core_hours += std::max(job.record.held_processors, 1U) * (slurm.elapsed / std::chrono::hours{1});
   };
   add_to(all);
-  const std::array reasons{why_not_predicted(job), job.may.measure.objection, why_not_probed(job),
+  const std::array reasons{why_not_predicted(job), why_not_watched(job), why_not_probed(job),
                            why_not_placed(job)};
   for (std::size_t index = 0; index < services.size(); ++index) {
     if (reasons.at(index).empty()) add_to(services.at(index).given);

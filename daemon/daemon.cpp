@@ -39,6 +39,19 @@ bool try_step(Context& context, std::string_view name, const Step& step) {
   }
 }
 
+void count_processors_in_scope(const scheduling::NodeMap& nodes, const core::Settings& settings,
+                               NodeReport& report) {
+  scheduling::NodeSet in_scope = nodes.none();
+  for (const core::SlurmPartition& partition : nodes.state().partitions) {
+    if (core::is_partition_in_scope(partition.name, settings)) in_scope |= nodes.set_of(partition.nodes);
+  }
+  report.processors = nodes.processors_of(in_scope);
+  for (std::size_t index = 0; index < report.classes.size(); ++index) {
+    if (const scheduling::MappedClass* mapped = nodes.find(report.classes[index].id))
+      report.class_processors[index] = nodes.processors_of(mapped->members & in_scope);
+  }
+}
+
 }  // namespace
 
 skeleton_cache::Limits cache_limits(const core::Settings& settings) {
@@ -169,10 +182,13 @@ void Daemon::settle_accounts(const scheduling::Plan& plan) {
     store_broken_promotion(context_.cache, {user, now});
   }
   for (auto& [id, job] : jobs_) {
-    const bool has_run = job.slurm.state == core::JobState::ended && !job.slurm.nodes.empty();
+    note_end_of_blocking(job, jobs_);
+    const bool has_ended = job.slurm.state == core::JobState::ended;
+    if (!has_ended) job.is_settled = false;
+    if (!has_ended || (job.may.watch && job.stage != Stage::done) || std::exchange(job.is_settled, true))
+      continue;
     // One that was done before a restart has lost what it started with.
-    const bool is_done = !job.may.watch || (job.stage == Stage::done && job.at_start);
-    if (!has_run || !is_done || context_.off() || std::exchange(job.is_counted, true)) continue;
+    if (job.slurm.nodes.empty() || (job.may.watch && !job.at_start) || context_.off()) continue;
     journal_end_of_promotion(job, jobs_, now);
     context_.health.coverage.count(job);
   }
@@ -223,11 +239,8 @@ void Daemon::publish_reports() {
   health.slurm_calls = context_.slurm.calls_made();
   NodeReport report{surveyor_.classes(), surveyor_.unclassified(), surveyor_.under_way(),
                     surveyor_.trouble()};
-  if (nodes_) report.processors = nodes_->processors_of(~nodes_->none());
-  for (const core::NodeClass& each : report.classes) {
-    const scheduling::MappedClass* mapped = nodes_ ? nodes_->find(each.id) : nullptr;
-    report.class_processors.push_back(mapped != nullptr ? nodes_->processors_of(mapped->members) : 0);
-  }
+  report.class_processors.resize(report.classes.size());
+  if (nodes_) count_processors_in_scope(*nodes_, context_.settings(), report);
 
   const std::scoped_lock lock{reports_mutex_};
   health_ = health;

@@ -25,7 +25,8 @@ std::vector<double> seconds_in(std::string_view line) {
   const std::size_t digit = line.find_first_of("0123456789");
   if (digit == std::string_view::npos) return {};
   const std::string name = letters_of(line.substr(0, digit));
-  if (!shell::holds_any(name, {"time", "wall", "second", "minute", "hour", "maxh", "duration", "deadline"}))
+  if (!shell::holds_any(name, {"time", "wall", "second", "minute", "hour", "maxh", "duration", "deadline"}) ||
+      shell::holds_any(name, {"step"}))
     return {};
   double value = 0;
   const char* rest = std::from_chars(line.data() + digit, line.data() + line.size(), value).ptr;

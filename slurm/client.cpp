@@ -57,7 +57,7 @@ class LibslurmClient final : public Client {
   core::SlurmConfiguration configuration() override {
     slurm_conf_t* conf = nullptr;
     check(slurm_load_ctl_conf(0, &conf), "read Slurm's configuration");
-    const SlurmMessage<slurm_conf_t> owner{conf, slurm_free_ctl_conf};
+    const SlurmMessage<slurm_conf_t> owner{conf, slurm_versions::kFreeConfiguration};
     core::SlurmConfiguration configuration = from_slurm(*conf);
     // slurmctld does not send this one to clients. Only priority/multifactor loads the plugin.
     configuration.has_site_factor_plugin =
@@ -81,7 +81,8 @@ class LibslurmClient final : public Client {
 
   std::optional<core::SlurmJob> job(core::JobId id) override {
     job_info_msg_t* message = nullptr;
-    const int status = slurm_versions::load_job(&message, core::raw(id), SHOW_ALL | SHOW_LOCAL);
+    const int status =
+        slurm_load_job(&message, slurm_versions::job_argument(core::raw(id)), SHOW_ALL | SHOW_LOCAL);
     if (status != SLURM_SUCCESS && errno == ESLURM_INVALID_JOB_ID) return std::nullopt;
     check(status, fmt::format("read job {}", core::raw(id)));
     for (const auto& record : Listing{message, message->job_array, slurm_free_job_info_msg}) {
@@ -95,7 +96,7 @@ class LibslurmClient final : public Client {
     std::size_t size = 0;
     FILE* stream = ::open_memstream(&text, &size);
     if (stream == nullptr) throw std::bad_alloc();
-    const int status = slurm_job_batch_script(stream, core::raw(id));
+    const int status = slurm_job_batch_script(stream, slurm_versions::job_argument(core::raw(id)));
     const int cause = errno;
     std::fclose(stream);
     const std::unique_ptr<char, decltype(&std::free)> owner{text, std::free};
@@ -117,7 +118,7 @@ class LibslurmClient final : public Client {
   }
 
   void cancel(core::JobId id) override {
-    const int status = slurm_kill_job(core::raw(id), SIGKILL, 0);
+    const int status = slurm_kill_job(slurm_versions::job_argument(core::raw(id)), SIGKILL, 0);
     const bool already_gone = errno == ESLURM_ALREADY_DONE || errno == ESLURM_INVALID_JOB_ID;
     check(already_gone ? SLURM_SUCCESS : status, fmt::format("cancel job {}", core::raw(id)));
   }

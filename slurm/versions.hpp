@@ -75,16 +75,22 @@ inline std::uint64_t allocated_memory_of(const node_info_t& node) {
 #endif
 }
 
-/// 26.05 names the job by a step id.
-inline int load_job(job_info_msg_t** reply, std::uint32_t job, std::uint16_t flags) {
+/// 26.05 names a job by a step id in its calls.
+inline auto job_argument(std::uint32_t job) {
 #if SKELCAST_SLURM_SINCE(26, 5)
   slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
   step.job_id = job;
-  return slurm_load_job(reply, step, flags);
+  return step;
 #else
-  return slurm_load_job(reply, job, flags);
+  return job;
 #endif
 }
+
+#if SKELCAST_SLURM_SINCE(26, 5)
+inline constexpr auto kFreeConfiguration = slurm_free_conf;
+#else
+inline constexpr auto kFreeConfiguration = slurm_free_ctl_conf;
+#endif
 
 /// The job id in a request, a reply or a record. 25.11 moved it into a step id.
 template <class Message>

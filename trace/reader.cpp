@@ -35,9 +35,9 @@ Time start_of_launch(const fs::path& launch) {
 
 /// A node that has not begun to deliver has left no mark, and shows only in the ranks that are missing.
 bool has_every_rank(const fs::path& launch) {
-  if (!fs::exists(launch / rank_file_name(0))) return false;
   const std::optional<Progress> progress = read_progress(launch);
   if (progress && progress->header.flags.monitored) return true;
+  if (!fs::exists(launch / rank_file_name(0))) return false;
   const Rank ranks = progress ? progress->header.ranks : read_rank(launch, 0).header.ranks;
   for (Rank rank = 1; rank < ranks; ++rank) {
     if (!fs::exists(launch / rank_file_name(rank))) return false;

@@ -105,10 +105,14 @@ void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
   }
   const std::vector<trace::Watch> watches = watches_of_run(request);
   reply.input_was_edited = std::ranges::any_of(watches, &trace::Watch::input_was_edited);
+  reply.was_seen = !launches.empty() || !watches.empty();
   std::vector<skeleton::LaunchSpan> spans;
   for (const fs::path& launch : launches) {
     try {
-      const trace::Header header = trace::read_rank(launch, 0).header;
+      const std::optional<trace::Progress> progress = trace::read_progress(launch);
+      const trace::Header header = progress && progress->header.flags.monitored
+                                       ? progress->header
+                                       : trace::read_rank(launch, 0).header;
       spans.push_back({header.process_start, header.end});
       if (header.flags.monitored) {
         add_summary(reply, summary_of_monitored(header));

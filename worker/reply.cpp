@@ -168,6 +168,7 @@ std::optional<Bearing> Reply::bearing() const {
   const wire::Bearing* sent = reply_->bearing();
   if (sent == nullptr) return std::nullopt;
   constexpr double kMaxRatio = 1e6;
+  require(sent->seen() >= 0);
   return Bearing{sent->launch(),
                  core::instant_at(sent->seen()),
                  checked_seconds(sent->in_launches()),

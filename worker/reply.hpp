@@ -22,6 +22,7 @@ class Reply {
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::string bytes() const { return flatbuffers::GetString(reply_->bytes()); }
   [[nodiscard]] bool input_was_edited() const { return reply_->input_was_edited(); }
+  [[nodiscard]] bool was_seen() const { return reply_->was_seen(); }
   [[nodiscard]] bool may_not_run() const { return reply_->may_not_run(); }
 
  private:

@@ -61,6 +61,8 @@ struct Built {
   std::vector<std::string> refusals;
   /// See trace::Watch.
   bool input_was_edited = false;
+  /// A watch or a trace of it reached the spool.
+  bool was_seen = false;
 };
 
 struct Replayed {

@@ -31,6 +31,10 @@ struct Expectation {
   double cpu_share = 1;
 };
 
+core::Seconds check_period(core::Seconds runtime) {
+  return std::clamp(runtime / kChecksPerRun, kShortestCheckPeriod, kLongestCheckPeriod);
+}
+
 core::RuntimeDistribution runtime_by(const worker::Bearing& bearing, const Expectation& expected,
                                      core::Seconds elapsed) {
   if (!bearing.progress.fits) return {elapsed, kSigmaOfRemaining, kSigmaPastModel};
@@ -40,7 +44,8 @@ core::RuntimeDistribution runtime_by(const worker::Bearing& bearing, const Expec
     left += expected.launches[later];
   // Slurm rounds both ends of a job to seconds.
   const double sigma = (kSigmaOfRemaining * left + core::Seconds{1}) / (elapsed + left);
-  return {elapsed + left, sigma, sigma};
+  // A job that is nearly done must not seem to have outlasted this before it is checked again.
+  return {elapsed + left, sigma, std::max(sigma, check_period(elapsed + left) / (elapsed + left))};
 }
 
 std::string cause_of_drift(const worker::Bearing& bearing, const Expectation& expected) {
@@ -137,10 +142,11 @@ void check_contracts(Context& context, TrackedJobs& jobs, const Predictor& predi
   }
   std::size_t started = 0;
   for (const auto& [since, job] : due) {
-    const core::Seconds period = std::clamp(job->runtime_on(job->record.ran_on)->median / kChecksPerRun,
-                                            kShortestCheckPeriod, kLongestCheckPeriod);
+    const core::Seconds period = check_period(job->runtime_on(job->record.ran_on)->median);
     job->contract.next_check = now + std::chrono::ceil<std::chrono::seconds>(period);
-    job->contract.is_being_checked = start_check(context, jobs, *job, predictor.skeletons_of(*job), nodes);
+    const JobSkeletons skeletons = predictor.skeletons_of(*job);
+    job->contract.is_being_checked =
+        !was_ended_by_clock(*job, skeletons) && start_check(context, jobs, *job, skeletons, nodes);
     if (job->contract.is_being_checked && ++started == kMaxChecksPerPass) return;
   }
 }

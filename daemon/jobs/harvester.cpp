@@ -59,7 +59,8 @@ std::optional<core::TimeParts> parts_of(const worker::Built& built,
 void Harvester::harvest(TrackedJob& job, const scheduling::NodeMap& nodes) {
   const scheduling::MappedClass* mapped = nodes.find(job.record.ran_on);
   const Origin origin{traced_at(nodes.set_of(job.slurm.nodes), nodes),
-                      mapped != nullptr ? std::optional{mapped->description} : std::nullopt};
+                      mapped != nullptr ? std::optional{mapped->description} : std::nullopt,
+                      job.contract.has_left_model};
   if (!job.may.measure || job.slurm.nodes.empty()) return conclude(job, origin, {});
   if (nodes.state().now < job.slurm.end + kTraceDelay) return;
 
@@ -87,6 +88,7 @@ void Harvester::conclude(TrackedJob& job, const Origin& origin, worker::Built bu
   job.stage = Stage::known;
   core::Outcome outcome = outcome_of(job);
   outcome.input_was_edited = built.input_was_edited;
+  job.was_seen = built.was_seen;
   const bool teaches =
       job.may.predict && core::ends_by_itself(job.slurm.request, outcome.elapsed) && !job.slurm.nodes.empty();
   if (std::erase_if(built.skeletons, [&](const auto& each) {
@@ -123,7 +125,9 @@ bool Harvester::supersedes(const skeleton_cache::SkeletonEntry& fresh,
   const bool its_nodes_have_changed =
       on_the_same_classes && fresh.traced_generation != cached.traced_generation;
   const bool is_old = fresh.created - cached.created > context_.settings().probe_max_age;
-  if (cannot_be_used || its_nodes_have_changed || is_old) return true;
+  const bool gains_a_course = cached.summary.markers == 0 && fresh.summary.markers != 0;
+  if (cannot_be_used || its_nodes_have_changed || is_old || gains_a_course || origin.has_left_model)
+    return true;
   const auto probed = origin.node_class ? predictor_.launch_time({cached, cached.summary.ranks},
                                                                  *origin.node_class, core::Source::probe)
                                         : std::nullopt;

@@ -20,6 +20,7 @@ class Harvester {
     /// It says only where the job ran.
     skeleton_cache::SkeletonEntry entry;
     std::optional<core::NodeClass> node_class;
+    bool has_left_model = false;
   };
 
   void conclude(TrackedJob& job, const Origin& origin, worker::Built built);

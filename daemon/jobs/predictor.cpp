@@ -28,17 +28,6 @@ const skeleton_cache::WorkLink* nearest_link(const std::vector<skeleton_cache::W
   return nearest;
 }
 
-/// A launch lasted just as long as its inputs mention. It would on any class, and do less work on a slower
-/// one.
-bool was_ended_by_clock(const TrackedJob& job, const JobSkeletons& skeletons) {
-  return std::ranges::any_of(skeletons.launches, [&](const Launch& launch) {
-    const core::Seconds length = launch.skeleton.summary.launch;
-    return std::ranges::any_of(job.inputs.deadlines, [&](core::Seconds deadline) {
-      return length >= 0.95 * deadline && length <= 1.05 * deadline + core::Seconds{3};
-    });
-  });
-}
-
 /// The first thing that Skelcast will not do for the job, for its owner to read.
 std::string_view first_objection(const core::Eligibility& may) {
   for (const core::Verdict& verdict : {may.predict, may.prioritise, may.place}) {
@@ -48,6 +37,15 @@ std::string_view first_objection(const core::Eligibility& may) {
 }
 
 }  // namespace
+
+bool was_ended_by_clock(const TrackedJob& job, const JobSkeletons& skeletons) {
+  return std::ranges::any_of(skeletons.launches, [&](const Launch& launch) {
+    const core::Seconds length = launch.skeleton.summary.launch;
+    return std::ranges::any_of(job.inputs.deadlines, [&](core::Seconds deadline) {
+      return length >= 0.95 * deadline && length <= 1.05 * deadline + core::Seconds{3};
+    });
+  });
+}
 
 void Predictor::observe(const core::Outcome& outcome) {
   estimator_.observe(outcome);

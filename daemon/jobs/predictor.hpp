@@ -83,4 +83,8 @@ class Predictor {
   std::unordered_map<core::Digest, estimator::Forecast> shared_;
 };
 
+/// A launch lasted just as long as its inputs mention. It would on any class, and do less work on a slower
+/// one.
+[[nodiscard]] bool was_ended_by_clock(const TrackedJob& job, const JobSkeletons& skeletons);
+
 }  // namespace skelcast::daemon

@@ -60,7 +60,10 @@ struct TrackedJob {
   /// Stored only for a job that may be watched.
   core::JobRecord record;
   bool unsaved = false;
-  bool is_counted = false;
+  /// A watch or a trace of it reached the spool.
+  bool was_seen = false;
+  /// It has ended, and all that it taught and cost has been counted.
+  bool is_settled = false;
 
   Stage stage = Stage::unread;
   /// Shared by equal submissions.
@@ -76,6 +79,8 @@ struct TrackedJob {
 
   /// job_submit has put off its start until then, for the daemon to place it.
   std::optional<core::Instant> deferred_until;
+  /// When the job that it was promoted ahead of started or was cancelled.
+  std::optional<core::Instant> blocked_until;
   /// In the last pass, the daemon set its factor itself.
   bool factor_was_sent = false;
   /// In shadow mode, what it would have by now.

@@ -105,8 +105,8 @@ void observe_jobs(Context& context, std::vector<core::SlurmJob> listed, const co
   }
   std::erase_if(jobs, [&](const auto& entry) {
     const TrackedJob& job = entry.second;
-    const bool awaits_harvest = job.slurm.state == core::JobState::ended && job.stage != Stage::done &&
-                                job.may.watch && !context.off();
+    const bool awaits_harvest =
+        job.slurm.state == core::JobState::ended && !job.is_settled && job.may.watch && !context.off();
     return !ids.contains(entry.first) && !awaits_harvest;
   });
 }

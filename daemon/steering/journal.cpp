@@ -108,12 +108,16 @@ bool journal_overrun(TrackedJob& job, TrackedJobs& jobs, core::Instant now) {
   return true;
 }
 
+void note_end_of_blocking(TrackedJob& job, TrackedJobs& jobs) {
+  const TrackedJob* blocked = blocked_by(job, jobs);
+  if (blocked != nullptr && blocked->slurm.state != core::JobState::pending)
+    job.blocked_until = blocked->record.started.value_or(blocked->slurm.end);
+}
+
 void journal_end_of_promotion(TrackedJob& job, TrackedJobs& jobs, core::Instant now) {
   if (!job.slurm.mark.promotion) return;
   TrackedJob* blocked = blocked_by(job, jobs);
-  // The blocked job may have found other nodes meanwhile.
-  const core::Instant freed =
-      std::min(job.slurm.end, blocked != nullptr ? blocked->record.started.value_or(now) : now);
+  const core::Instant freed = std::min(job.slurm.end, job.blocked_until.value_or(now));
   const core::Seconds delay =
       std::max<core::Seconds>(freed - job.slurm.mark.promotion->until, core::Seconds{0});
   job.record.delay_caused = delay;

@@ -16,6 +16,9 @@ void journal_intended(TrackedJob& job, const scheduling::Decision& why, const sc
 /// Also tells the blocked job, which is among `jobs`. Returns whether that is news.
 bool journal_overrun(TrackedJob& job, TrackedJobs& jobs, core::Instant now);
 
+/// Call it in every pass: Slurm may forget the blocked job before the promoted one ends.
+void note_end_of_blocking(TrackedJob& job, TrackedJobs& jobs);
+
 /// For a job that has ended. If it was promoted, it and the blocked job get the delay that it caused.
 void journal_end_of_promotion(TrackedJob& job, TrackedJobs& jobs, core::Instant now);
 

@@ -116,11 +116,19 @@ class Gatekeeper {
     std::vector<std::string> wanted = settings.users;
     wanted.insert(wanted.end(), settings.exclude_users.begin(), settings.exclude_users.end());
     wanted.push_back(settings.probe_user);
+    std::vector<std::string> unresolved;
     for (const std::string& name : wanted) {
-      if (const auto user = core::find_user(name)) names[*user] = name;
+      if (const auto user = core::find_user(name))
+        names[*user] = name;
+      else
+        unresolved.push_back(name);
     }
     next_naming_ = core::now() + std::chrono::minutes{1};
     const std::scoped_lock lock{names_mutex_};
+    // While the name service is down, a user who is excluded stays so.
+    for (const auto& [user, name] : names_) {
+      if (std::ranges::count(unresolved, name) != 0) names.emplace(user, name);
+    }
     names_.swap(names);
   }
 

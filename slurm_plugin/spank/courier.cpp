@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "slurm_plugin/spank/environment.hpp"
+
 namespace skelcast::plugin {
 namespace {
 
@@ -40,8 +42,13 @@ void exec_courier(const CourierRequest& request, const BoundedText& stage, pid_t
           << (request.reports ? " 1" : " 0");
   BoundedText directory;
   directory << "SKELCAST_DIRECTORY=" << request.directory.c_str();
-  const std::array<const char*, 4> environment{destination.c_str(), watched.c_str(), directory.c_str(),
-                                               nullptr};
+  std::array<const char*, 7> environment{destination.c_str(), watched.c_str(), directory.c_str()};
+  if (request.traced_environment != nullptr) {
+    environment[3] = "SKELCAST_WOULD_TRACE=1";
+    environment[4] = entry_in(request.traced_environment, "HOME");
+    if (environment[4] == nullptr) environment[4] = "HOME=";
+    environment[5] = entry_in(request.traced_environment, "PATH");
+  }
   ::execle(request.program.c_str(), "skelcast-courier", user.c_str(), group.c_str(), stage.c_str(),
            static_cast<char*>(nullptr), environment.data());
 }
@@ -90,10 +97,12 @@ std::optional<Courier> start_courier(const CourierRequest& request) {
 
 void await_readiness(Courier& courier) {
   if (courier.readiness < 0) return;
-  constexpr int kPatienceMilliseconds = 250;
-  pollfd closed{.fd = std::exchange(courier.readiness, -1), .events = POLLIN};
-  ::poll(&closed, 1, kPatienceMilliseconds);
-  ::close(closed.fd);
+  constexpr int kPatienceMilliseconds = 2000;
+  pollfd pipe{.fd = std::exchange(courier.readiness, -1)};
+  ::poll(&pipe, 1, kPatienceMilliseconds);
+  pipe.events = POLLIN;
+  courier.lets_trace = ::poll(&pipe, 1, 0) > 0 && (pipe.revents & POLLIN) != 0;
+  ::close(pipe.fd);
 }
 
 }  // namespace skelcast::plugin

@@ -10,18 +10,10 @@ extern "C" {
 
 #include "core/mpich/programs.hpp"
 #include "slurm_plugin/spank/bounded_text.hpp"
+#include "slurm_plugin/spank/environment.hpp"
 
 namespace skelcast::plugin {
 namespace {
-
-/// Null when it is not set.
-const char* value_in(char** environment, std::string_view name) {
-  for (char** entry = environment; *entry != nullptr; ++entry) {
-    if (std::string_view{*entry}.starts_with(name) && (*entry)[name.size()] == '=')
-      return *entry + name.size() + 1;
-  }
-  return nullptr;
-}
 
 /// Slurm, or a plugin that runs after this one, would start another file of the same path, in a tree that
 /// lacks ours.

@@ -18,9 +18,7 @@ extern "C" {
 #include <array>
 #include <climits>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -46,7 +44,6 @@ bool opted_out = false;
 
 /// Made in slurmstepd, and inherited by the tasks that it forks.
 struct TracedStep {
-  /// Empty when the step is only watched.
   BoundedText component_path;
   Courier courier;
 };
@@ -119,34 +116,6 @@ bool has_own_component_path(spank_t spank) {
           !TaskVariable{spank, core::kStageVariable}.is_set());
 }
 
-bool sets_component_path(std::string_view directory, std::string_view name) {
-  BoundedText path;
-  path << directory << name;
-  std::FILE* file = std::fopen(path.c_str(), "re");
-  if (file == nullptr) return false;
-  std::array<char, BoundedText::kCapacity> line{};
-  bool is_set = false;
-  while (!is_set && std::fgets(line.data(), static_cast<int>(line.size()), file) != nullptr)
-    is_set = std::strcspn(line.data(), "#") > std::string_view{line.data()}.find("component_path");
-  std::fclose(file);
-  return is_set;
-}
-
-/// The same in a parameter file, which Open MPI ranks below the environment: the owner's, the system's, or
-/// that of an installation on the PATH. Call it as the owner.
-bool has_component_path_in_a_file(spank_t spank) {
-  if (sets_component_path(TaskVariable{spank, "HOME"}.value(), "/.openmpi/mca-params.conf") ||
-      sets_component_path("/etc/openmpi", "/openmpi-mca-params.conf"))
-    return true;
-  const TaskVariable path{spank, "PATH"};
-  for (std::string_view rest = path.value(); !rest.empty();) {
-    const std::string_view directory{rest.data(), std::min(rest.find(':'), rest.size())};
-    if (sets_component_path(directory, "/../etc/openmpi-mca-params.conf")) return true;
-    rest.remove_prefix(std::min(directory.size() + 1, rest.size()));
-  }
-  return false;
-}
-
 /// `skelcast record -- srun ...` inside a job has set all that it needs.
 bool is_traced_by_user(spank_t spank) { return TaskVariable{spank, core::kDirectoryVariable}.is_set(); }
 
@@ -181,6 +150,7 @@ void prepare_step(spank_t spank, std::span<char*> arguments) {
   CourierRequest request{.program = beside_plugin("../../bin/skelcast-courier"), .destination = *destination};
   request.stage_parent << stage_parent(arguments);
   ask_for_watch(spank, request);
+  if (traces) spank_get_item(spank, S_JOB_ENV, &request.traced_environment);
   gid_t* groups = nullptr;
   int group_count = 0;
   if (::access(request.program.c_str(), X_OK) != 0 ||
@@ -193,8 +163,7 @@ void prepare_step(spank_t spank, std::span<char*> arguments) {
   const std::optional<Courier> courier = start_courier(request);
   if (!courier) return;
   traced_step = TracedStep{.courier = *courier};
-  if (traces)
-    traced_step->component_path << core::kComponentPathStart << hook.view() << core::kComponentPathEnd;
+  traced_step->component_path << core::kComponentPathStart << hook.view() << core::kComponentPathEnd;
 }
 
 /// A step inherits these from the batch script, whose stage is on another node or not meant for it.
@@ -244,7 +213,7 @@ SKELCAST_EXPORTED int slurm_spank_user_init(spank_t /*spank*/, int /*count*/, ch
 // Runs in the task's own process, as the job's owner, just before the program starts.
 SKELCAST_EXPORTED int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
   using namespace skelcast::plugin;
-  if (traced_step && !traced_step->component_path.view().empty() && !has_component_path_in_a_file(spank)) {
+  if (traced_step && traced_step->courier.lets_trace) {
     spank_setenv(spank, skelcast::core::kComponentPathVariable, traced_step->component_path.c_str(), 1);
     spank_setenv(spank, skelcast::core::kStageVariable, traced_step->courier.stage.c_str(), 1);
     preload_if_mpich(spank, beside_plugin("").view());

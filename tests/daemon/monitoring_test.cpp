@@ -57,6 +57,36 @@ TEST_CASE_METHOD(Repeated, "a run that drifts gets a new prediction, which the q
   CHECK_THAT(record(id).remark, Catch::Contains("slow node: 0.30 x the expected pace"));
 }
 
+TEST_CASE_METHOD(Repeated, "a job in its last moments is not taken to run as long again") {
+  run_again();
+  slurm.sbatch(request_of(kAnn), "solver");
+  worker.progress = {.done = 1};
+  for (run_for(4min); daemon->queue(kAnn).size() == 1; step())
+    CHECK(daemon->queue(kAnn).at(0).remaining.value() < 15s);
+}
+
+TEST_CASE_METHOD(Repeated, "the trace of a run that went past its model replaces that model") {
+  run_again();
+  const auto made = [&] { return cache.skeletons().at(0).created; };
+  const core::Instant first = made();
+  run_again();
+  CHECK(made() == first);
+  worker.progress = {.fits = false};
+  run_again();
+  CHECK_FALSE(is_monitored());
+  run_again();
+  CHECK(made() > first);
+}
+
+TEST_CASE_METHOD(Repeated, "work that its clock ends is not predicted afresh from how much it has done") {
+  slurm.decks[{kAnn, "solver"}].deadlines = {300s};
+  run_again();
+  worker.progress = {.done = 0.1, .remaining = 900s, .pace = 0.3};
+  slurm.sbatch(request_of(kAnn), "solver");
+  run_for(2min);
+  CHECK(daemon->queue(kAnn).at(0).remaining.value() < 300s);
+}
+
 TEST_CASE_METHOD(Repeated,
                  "coverage counts each job that ran once, with the reason for what it went without") {
   run_again();
@@ -73,6 +103,7 @@ TEST_CASE_METHOD(Repeated,
   CHECK(predicted.given.jobs == 1);
   CHECK(predicted.reasons.at("its owner opted out") == 1);
   CHECK(predicted.reasons.at("too little like it had run before") == 1);
+  CHECK(coverage.services.at(1).given.jobs == 2);
   CHECK(coverage.accuracy > 0.95);
 }
 

@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "core/job/own_names.hpp"
+#include "daemon/steering/journal.hpp"
 #include "daemon/stored_state.hpp"
 #include "slurm/undo.hpp"
 #include "tests/daemon/memory/site.hpp"
@@ -265,6 +266,22 @@ TEST_CASE_METHOD(Site, "a factor that grows for one reason is one entry, which k
   run_for(6h);
   REQUIRE(entries().size() == 2);
   CHECK_THAT(entries()[1].reason, Catch::Contains("has waited"));
+}
+
+TEST_CASE("a promotion is charged only with the time for which the blocked job still waited") {
+  const core::Instant until = core::instant_at(1'000'000);
+  const auto [cancelled_after, delay] = GENERATE(table<int, int>({{-60, 0}, {40, 40}, {500, 100}}));
+  daemon::TrackedJobs jobs;
+  daemon::TrackedJob& promoted = jobs[core::JobId{2}];
+  promoted.slurm.mark.promotion = core::Promotion{.ahead_of = core::JobId{1}, .until = until};
+  promoted.slurm.end = until + 100s;
+  core::SlurmJob& blocked = jobs[core::JobId{1}].slurm;
+  blocked.state = core::JobState::ended;
+  blocked.end = until + std::chrono::seconds{cancelled_after};
+  daemon::note_end_of_blocking(promoted, jobs);
+  jobs.erase(core::JobId{1});
+  daemon::journal_end_of_promotion(promoted, jobs, until + 1h);
+  CHECK(promoted.record.delay_caused == std::chrono::seconds{delay});
 }
 
 }  // namespace skelcast::test::steering

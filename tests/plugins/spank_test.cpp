@@ -124,6 +124,9 @@ TEST_CASE("a job that tells Open MPI where its components are is left alone") {
   CHECK(output_of_job(cluster, cluster.submit("", "HOME=$PWD srun ./report")) == " \n");
   cluster.ask("mkdir -p mpi/bin mpi/etc && mv .openmpi/mca-params.conf mpi/etc/openmpi-mca-params.conf");
   CHECK(output_of_job(cluster, cluster.submit("", "PATH=$PWD/mpi/bin:$PATH srun ./report")) == " \n");
+  const std::string long_path = "PATH=$PATH$(printf ':/absent%s' $(seq 900))";
+  CHECK(output_of_job(cluster, cluster.submit("", long_path + ":$PWD/mpi/bin srun ./report")) == " \n");
+  CHECK(output_of_job(cluster, cluster.submit("", long_path + " srun ./report")) != " \n");
 }
 
 TEST_CASE(

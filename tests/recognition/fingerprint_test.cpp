@@ -174,7 +174,7 @@ TEST_CASE("pipes, devices and looping links are not read") {
 
 TEST_CASE("the times that an input mentions are kept in each unit that they may have") {
   const auto [deck, seconds] = GENERATE(table<std::string, std::vector<double>>({
-      {"timestep 0.001\r\ntimer timeout 0:10:30 every 100\r\nrun 900", {630}},
+      {"timestep 1.0\r\ntimer timeout 0:10:30 every 100\r\nrun 900", {630}},
       {"&control max_seconds = 3.5e3, nstep = 40 /", {3500}},
       {"WALLTIME 20  # or time 7", {20, 1200, 72000}},
   }));

@@ -147,6 +147,8 @@ TEST_CASE("a monitored launch counts its markers as a trace does, and nothing el
   CHECK(progress.totals.course.back().counts.at(marker) == count);
   CHECK(progress.totals.calls.size() == 2);
   CHECK_FALSE(std::filesystem::exists(launch / "rank-1.trace"));
+  // A launch that is killed leaves nothing but its progress.
+  std::filesystem::remove(launch / "rank-0.trace");
   CHECK(trace::has_arrived(stage));
 }
 

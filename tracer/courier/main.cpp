@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <future>
@@ -20,6 +21,7 @@
 #include "tracer/courier/delivery.hpp"
 #include "tracer/courier/detach.hpp"
 #include "tracer/courier/file_reads.hpp"
+#include "tracer/courier/parameter_files.hpp"
 #include "tracer/spool/process.hpp"
 #include "tracer/watcher/watcher.hpp"
 
@@ -126,6 +128,15 @@ void deliver_until_step_ends(Delivery delivery, Mailbox& reports, std::future<st
   delivery.finish();
 }
 
+/// A byte on standard output lets the step be traced. The step does not wait for a file system that hangs.
+void give_leave_to_trace() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::thread{[answer = ::dup(STDOUT_FILENO)] {
+    if (!has_component_path_in_a_file()) ::dprintf(answer, "\n");
+    ::close(answer);
+  }}.detach();
+}
+
 /// The delivery and the watch have threads of their own, so that the node is cleaned up even if a file system
 /// never answers.
 [[noreturn]] void serve_step(const std::filesystem::path& stage, const std::filesystem::path& destination,
@@ -166,6 +177,7 @@ int main(int argc, char** argv) try {
   std::optional<StepWatch> watch = requested_watch();
   leave_job_cgroups();
   become_user(static_cast<uid_t>(std::stoul(argv[1])), static_cast<gid_t>(std::stoul(argv[2])));
+  if (std::getenv("SKELCAST_WOULD_TRACE") != nullptr) give_leave_to_trace();
   serve_step(argv[3], destination, watch);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "skelcast-courier: %s\n", error.what());
