@@ -49,7 +49,7 @@ class Round {
     // The program's output would go to stderr with --json.
     require_success(within("same", fmt::format("skelcast record -o skeleton -- {} {} >output",
                                                workload_.launcher("same"), workload_.command)));
-    recorded_ = nlohmann::json::parse(within("same", "skelcast show --json skeleton").out)["launch_seconds"];
+    recorded_ = launch_seconds("skeleton");
     note({.environment = "same", .what = "recording", .seconds = recorded_});
     if (!plan_.keeps || workload_.kind != Kind::serial) return;
     std::filesystem::create_directories(kept_skeletons() / own_model());
@@ -88,11 +88,18 @@ class Round {
     return std::stod(finished.err.substr(finished.err.rfind('\n', finished.err.size() - 2) + 1));
   }
 
+  [[nodiscard]] double launch_seconds(const std::string& skeleton) const {
+    return nlohmann::json::parse(within("same", "skelcast show --json " + skeleton).out)["launch_seconds"];
+  }
+
   /// The kept skeletons are of programs at their usual length.
   void predict_from_other_models() const {
     for (const std::filesystem::path& model : std::filesystem::directory_iterator{kept_skeletons()}) {
       const std::filesystem::path skeleton = model / (workload_.name + ".skel");
       if (model.filename() == own_model() || plan_.length != 1 || !exists(skeleton)) continue;
+      note({.environment = "other-model",
+            .what = "recording",
+            .seconds = launch_seconds(test::shell_word(skeleton.string()))});
       note({.environment = "other-model", .what = "run", .seconds = run("same")});
       predict("other-model", "same", test::shell_word(skeleton.string()));
     }

@@ -61,7 +61,9 @@ std::vector<Cell> gather_cells(std::span<const Workload> workloads,
       Cell cell{&workload, environment};
       for (const Measurement& measurement : measurements) {
         if (measurement.program != workload.name) continue;
-        if (measurement.what == "recording") cell.recordings.push_back(measurement.seconds);
+        if (measurement.what == "recording" &&
+            measurement.environment == (environment == "other-model" ? environment : "same"))
+          cell.recordings.push_back(measurement.seconds);
         if (measurement.environment != environment) continue;
         if (measurement.what == "correction") cell.corrections.push_back(measurement.seconds);
         if (measurement.what == "run") cell.runs.push_back(measurement.seconds);

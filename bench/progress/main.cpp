@@ -48,6 +48,7 @@ Followed follow(const Cluster& cluster, const accuracy::Workload& program, std::
     const auto start = job.at("expected_start").get<double>();
     const Look& look = run.looks.emplace_back(Look{static_cast<double>(core::unix_time(core::now())) - start,
                                                    job.at("expected_end").get<double>() - start});
+    fmt::print(stderr, "{} at {:.0f} s: {:.0f} s\n", program.name, look.elapsed, look.expected_runtime);
     if (!slow_at || run.slowed_at || look.elapsed < *slow_at) continue;
     cluster.control(fmt::format("quota n1 {}", 50 * cpus));
     run.slowed_at = look.elapsed;
