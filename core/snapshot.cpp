@@ -61,7 +61,8 @@ std::string encode_snapshot(const Snapshot& snapshot) {
     stored.earlier_exclusions = hash_of(job.earlier_exclusions);
   }
   for (const auto& [key, markers] : snapshot.markers) {
-    snapshot_file::FollowedT& stored = *root.followed.emplace_back(std::make_unique<snapshot_file::FollowedT>());
+    snapshot_file::FollowedT& stored =
+        *root.followed.emplace_back(std::make_unique<snapshot_file::FollowedT>());
     stored.key = hash_of(key);
     stored.markers = markers;
   }

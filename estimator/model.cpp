@@ -53,8 +53,8 @@ core::OrAbstention<core::RuntimeDistribution> predict_from_petri_net(const skele
       std::hypot(kSigmaOfNet + kSigmaOfNetPerDoubling * std::abs(std::log2(ranks / skeleton.ranks)),
                  compute.sigma / 2 * rounds.task.cpu_share, std::abs(std::log(crowded / after)) / 1.645);
   return core::RuntimeDistribution{std::max<Seconds>((around_mpi + alone) * std::sqrt(compute.slowdown) +
-                                                (skeleton.traced_time - alone) * (after / before),
-                                            Seconds{1e-3}),
+                                                         (skeleton.traced_time - alone) * (after / before),
+                                                     Seconds{1e-3}),
                                    sigma, sigma};
 }
 

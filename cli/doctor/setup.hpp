@@ -103,6 +103,7 @@ struct Setup {
 };
 
 /// Fills in all but the daemon's part. `spool` stands in for the one in the settings.
-[[nodiscard]] Setup gather_setup(const slurm::SlurmConf& conf, const std::optional<std::filesystem::path>& spool = {});
+[[nodiscard]] Setup gather_setup(const slurm::SlurmConf& conf,
+                                 const std::optional<std::filesystem::path>& spool = {});
 
 }  // namespace skelcast::cli::doctor

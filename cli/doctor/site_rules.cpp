@@ -245,12 +245,18 @@ std::vector<Finding> partitions(const Setup& setup) {
 
 std::optional<std::string> partition_line_if_needed(const Setup& setup) {
   const Names own{setup.settings().probe_user};
-  const Submitter submitter = setup.service_user && service_association(setup) != nullptr ? submitter_of(setup) : Submitter{own, own, own, {setup.controller}};
-  const auto is_own = [](const Keys& partition) { return value_of(partition, "PartitionName") == core::kOwnPartition; };
-  const auto is_closed = [&](const Keys& partition) {
-    return setup.settings().covers_partition(value_of(partition, "PartitionName")) && !obstacles_in(partition, submitter).rules.empty();
+  const Submitter submitter = setup.service_user && service_association(setup) != nullptr
+                                  ? submitter_of(setup)
+                                  : Submitter{own, own, own, {setup.controller}};
+  const auto is_own = [](const Keys& partition) {
+    return value_of(partition, "PartitionName") == core::kOwnPartition;
   };
-  if (std::ranges::any_of(setup.partitions, is_own) || std::ranges::none_of(setup.partitions, is_closed)) return std::nullopt;
+  const auto is_closed = [&](const Keys& partition) {
+    return setup.settings().covers_partition(value_of(partition, "PartitionName")) &&
+           !obstacles_in(partition, submitter).rules.empty();
+  };
+  if (std::ranges::any_of(setup.partitions, is_own) || std::ranges::none_of(setup.partitions, is_closed))
+    return std::nullopt;
   return own_partition_line(setup, submitter);
 }
 
