@@ -9,6 +9,10 @@
 namespace skelcast::daemon {
 namespace {
 
+bool ran_its_course(const core::SlurmJob& job) {
+  return job.ending == core::Ending::completed || job.ending == core::Ending::timed_out;
+}
+
 // Each gives nothing for a job that had that service.
 
 std::string_view why_not_predicted(const TrackedJob& job) {
@@ -19,8 +23,7 @@ std::string_view why_not_predicted(const TrackedJob& job) {
 std::string_view why_not_watched(const TrackedJob& job) {
   if (!job.may.measure) return job.may.measure.objection;
   if (job.was_seen) return "";
-  if (job.slurm.ending != core::Ending::completed && job.slurm.ending != core::Ending::timed_out)
-    return "it failed or was cancelled";
+  if (!ran_its_course(job.slurm)) return "it failed or was cancelled";
   return "its nodes sent nothing: it was short, outside its array's sample, or they lack the SPANK plugin";
 }
 
@@ -54,8 +57,10 @@ void Coverage::count(const TrackedJob& job) {
   const std::array reasons{why_not_predicted(job), why_not_watched(job), why_not_probed(job),
                            why_not_placed(job)};
   for (std::size_t index = 0; index < services.size(); ++index) {
-    if (reasons.at(index).empty()) add_to(services.at(index).given);
-    if (!reasons.at(index).empty()) ++services.at(index).reasons[reasons.at(index)];
+    if (reasons.at(index).empty())
+      add_to(services.at(index).given);
+    else
+      ++services.at(index).reasons[reasons.at(index)];
   }
 
   if (job.record.delay_caused > core::Seconds{0}) {
@@ -64,9 +69,7 @@ void Coverage::count(const TrackedJob& job) {
   }
   const core::Prediction* answer =
       job.at_start ? core::prediction_on(job.at_start->answers, job.record.ran_on) : nullptr;
-  if (answer == nullptr ||
-      (slurm.ending != core::Ending::completed && slurm.ending != core::Ending::timed_out))
-    return;
+  if (answer == nullptr || !ran_its_course(slurm)) return;
   ++scored;
   accuracy += estimator::accuracy_of(answer->runtime.median, slurm.elapsed);
   within_bound += slurm.elapsed <= answer->runtime.quantile(0.9) ? 1 : 0;

@@ -43,7 +43,7 @@ void count_processors_in_scope(const scheduling::NodeMap& nodes, const core::Set
                                NodeReport& report) {
   scheduling::NodeSet in_scope = nodes.none();
   for (const core::SlurmPartition& partition : nodes.state().partitions) {
-    if (core::is_partition_in_scope(partition.name, settings)) in_scope |= nodes.set_of(partition.nodes);
+    if (settings.covers_partition(partition.name)) in_scope |= nodes.set_of(partition.nodes);
   }
   report.processors = nodes.processors_of(in_scope);
   for (std::size_t index = 0; index < report.classes.size(); ++index) {

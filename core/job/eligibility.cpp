@@ -43,10 +43,6 @@ bool is_in_scope(const JobRequest& request, const Settings& settings) {
 
 }  // namespace
 
-bool is_partition_in_scope(const std::string& name, const Settings& settings) {
-  return admits(settings.partitions, settings.exclude_partitions, name);
-}
-
 Eligibility eligibility(const JobRequest& job, const Settings& settings) {
   using enum ScriptLimit;
   Eligibility may;

@@ -35,8 +35,6 @@ struct Eligibility {
 
 [[nodiscard]] Eligibility eligibility(const JobRequest& job, const Settings& settings);
 
-[[nodiscard]] bool is_partition_in_scope(const std::string& name, const Settings& settings);
-
 /// Many jobs ask for a warning signal that they never reach. Slurm does not say when it is due, so a run of
 /// this length counts as the job's own only if it ends in the first half of the limit.
 [[nodiscard]] Verdict ends_by_itself(const JobRequest& request, Seconds runtime);
