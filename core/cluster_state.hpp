@@ -38,6 +38,8 @@ struct SlurmConfiguration {
   std::uint32_t largest_other_weight = 0;
   /// For partitions that have none of their own.
   MemoryLimit memory_limit;
+  /// See slurm::Client::saved_script.
+  bool saved_scripts_are_readable = false;
 };
 
 enum class JobState : std::uint8_t { pending, running, ended };
@@ -59,6 +61,7 @@ struct SlurmJob {
   std::string work_dir;
   /// See core/job/label.hpp. Empty where it is just the id.
   std::string label;
+  std::optional<JobId> array_id;
   /// More than one while this record stands for the waiting tasks of an array.
   std::uint32_t copies = 1;
 

@@ -315,12 +315,12 @@ std::vector<QueuedJob> Daemon::queue(std::optional<core::UserId> user) {
 JobEstimate Daemon::estimate(const Proposal& proposal) {
   // Passes go on while a worker reads the user's files.
   TrackedJob job = between_passes([&] { return advisor().imagine(proposal); });
-  Recogniser::Reading reading{std::make_shared<const worker::Recognised>(
-      context_.worker.recognise(proposal.script, Recogniser::context_of(job)))};
-  const auto runs =
-      between_passes([&] { return learner_.recogniser().runs_around(job, reading.recognised->script); });
-  reading.check =
-      context_.worker.check_inputs(proposal.request.user, reading.recognised->script.inputs, runs);
+  const core::UserId user = proposal.request.user;
+  Reading reading{std::make_shared<const worker::Recognised>(
+      context_.worker.recognise(user, {{proposal.script, Recogniser::context_of(job)}}).front())};
+  const worker::InputQuery query =
+      between_passes([&] { return learner_.recogniser().query_for(job, reading.recognised->script); });
+  reading.check = context_.worker.check_inputs(user, {query}).front();
   return between_passes([&] {
     learner_.recogniser().take(job, reading, context_.clock.now());
     return advisor().estimate(std::move(job));

@@ -1,13 +1,14 @@
 // Dead reckoning by CPU time, corrected by markers. From one milestone of the run to the next, the position
 // moves on by as much of the model as took that CPU time. Each marker that has moved then names the stretch
 // of the model with that count, and the median of all those ends is the position that disagrees least with
-// them.
+// them. Where no marker has moved, the code that was sampled keeps the position within the right phase.
 #include "estimator/progress.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 #include <utility>
+#include "estimator/code_phases.hpp"
 
 namespace skelcast::estimator {
 namespace {
@@ -36,6 +37,7 @@ class Model {
     course_.insert(course_.end(), course.begin(), course.end());
   }
 
+  [[nodiscard]] const trace::Course& course() const { return course_; }
   [[nodiscard]] double length() const { return time_at(course_.size() - 1); }
   [[nodiscard]] double total_of(core::Marker marker) const {
     return static_cast<double>(course_.back().count_of(marker));
@@ -125,6 +127,7 @@ std::vector<Fix> follow(const Model& model, const trace::Course& run, double exp
   const trace::Milestone start;
   const trace::Milestone* last = &start;
   std::size_t last_marked = 0;
+  bool was_held = false;
   for (const trace::Milestone& milestone : run) {
     const Fix before = fixes.back();
     Fix& fix = fixes.emplace_back(Fix{seconds_of(milestone.time), seconds_of(milestone.cpu_time)});
@@ -135,7 +138,16 @@ std::vector<Fix> follow(const Model& model, const trace::Course& run, double exp
     const double gate = kLeastGate * model.length() + (reckoned - fixes[last_marked].position) / 2;
     const std::optional<double> marked = by_markers(model, *last, milestone, reckoned, gate);
     fix.position = reckoned;
-    if (marked) correct(std::span{fixes}.subspan(std::exchange(last_marked, fixes.size() - 1)), *marked);
+    const std::optional<double> in_phase =
+        marked ? std::nullopt
+               : nearest_in_phase(model.course(), trace::counted_since(last->code, milestone.code), reckoned);
+    const bool is_out_of_phase = in_phase && std::abs(*in_phase - reckoned) <= gate;
+    if (marked || is_out_of_phase)
+      correct(std::span{fixes}.subspan(last_marked), marked ? *marked : *in_phase);
+    // A run that is still in a phase which should be over has an exact position only as it leaves that.
+    const bool is_held = is_out_of_phase && *in_phase < reckoned;
+    if (!is_held && (marked || is_out_of_phase || was_held)) last_marked = fixes.size() - 1;
+    was_held = is_held;
     last = &milestone;
   }
   return fixes;

@@ -48,7 +48,8 @@ FileFacts facts_about(const std::filesystem::path& path) {
 
 class Fingerprinter {
  public:
-  explicit Fingerprinter(std::span<const RunSpan> runs) : runs_(runs) {}
+  Fingerprinter(std::filesystem::path work_dir, std::span<const RunSpan> runs, const KnownFiles& known)
+      : work_dir_(std::move(work_dir)), runs_(runs), known_(known) {}
 
   void add_input(const std::filesystem::path& given) {
     const bool is_image = !given.has_filename();
@@ -63,10 +64,10 @@ class Fingerprinter {
     const std::string name = path.filename().string();
     if (name.starts_with('.') || named_like_output(name) || named_like_script(name)) return;
     const FileFacts facts = facts_about(path);
-    if (facts.regular && !during_a_run(facts.written)) {
+    if (facts.regular && !is_of_a_run(path, facts.written)) {
       files_.try_emplace(path, Sampling{facts, kMaxBytesPerImplicitInput});
     }
-    const bool made_by_a_run = facts.created && during_a_run(*facts.created);
+    const bool made_by_a_run = facts.created && is_of_a_run(path, *facts.created);
     if (facts.directory && !made_by_a_run && depth <= kMaxDirectoryDepth) add_directory(path, depth);
   }
 
@@ -84,7 +85,7 @@ class Fingerprinter {
   }
 
   /// Follows the words of each text input that is named, or that such a one names.
-  void add_included(const std::filesystem::path& work_dir) {
+  void add_included() {
     std::vector<std::filesystem::path> unread;
     unread.reserve(files_.size());
     for (const auto& [path, sampling] : files_) unread.push_back(path);
@@ -94,12 +95,12 @@ class Fingerprinter {
       unread.pop_back();
       for (const std::string& word : names_within(text)) {
         for (const auto& path :
-             {(work_dir / word).lexically_normal(), (text.parent_path() / word).lexically_normal()}) {
+             {(work_dir_ / word).lexically_normal(), (text.parent_path() / word).lexically_normal()}) {
           if (tried.size() == kMaxIncludedNames) return note_unseen_edit(core::now());
           if (files_.contains(path) || named_like_output(word) || !tried.insert(path).second) continue;
           const FileFacts facts = facts_about(path);
           // The same text names what the program writes.
-          if (!facts.regular || facts.size == 0 || during_a_run(facts.written, true)) continue;
+          if (!facts.regular || facts.size == 0 || is_of_a_run(path, facts.written, true)) continue;
           files_[path] = {facts, kMaxBytesPerInput};
           unread.push_back(path);
         }
@@ -107,27 +108,35 @@ class Fingerprinter {
     }
   }
 
-  Fingerprint finish(const std::filesystem::path& work_dir) {
-    std::set<std::filesystem::path> places{work_dir};
+  void add_edited_reads(const std::filesystem::path& directory) {
+    if (known_.read.empty()) return;
+    for (const std::filesystem::path& path : entries_of(directory)) {
+      const FileFacts facts = facts_about(path);
+      const auto read = known_.read.find(core::name_within(work_dir_, path));
+      if (facts.regular && read != known_.read.end() && facts.written > read->second)
+        files_.try_emplace(path, Sampling{facts, kMaxBytesPerInput});
+      if (facts.directory && directory == work_dir_) add_edited_reads(path);
+    }
+  }
+
+  Fingerprint finish() {
+    // The controller may not see the users' file systems at all.
+    result_.complete &= ::access(work_dir_.c_str(), X_OK) == 0;
+    std::set<std::filesystem::path> places{work_dir_};
     for (const auto& [path, sampling] : files_) {
       std::optional<std::string> text;
       const std::optional<core::Digest> content = content_digest(path, sampling, text);
-      add_to_shape(path.lexically_proximate(work_dir).string(), sampling, text);
+      add_to_shape(path.lexically_proximate(work_dir_).string(), sampling, text);
       result_.complete &= content.has_value();
       if (content) result_.digest = result_.digest.with(path.string()).with(*content);
       result_.edited = std::max(result_.edited, sampling.facts.written);
       result_.files.push_back(path);
       places.insert(path.parent_path());
     }
-    for (const std::filesystem::path& place : places) note_neighbours(place, place == work_dir);
+    for (const std::filesystem::path& place : places) note_neighbours(place, place == work_dir_);
     result_.shape = shape_.digest();
     result_.measures = std::move(shape_).measures();
     return std::move(result_);
-  }
-
-  /// The controller may not see the users' file systems at all.
-  void require(const std::filesystem::path& directory) {
-    result_.complete &= ::access(directory.c_str(), X_OK) == 0;
   }
 
  private:
@@ -137,10 +146,12 @@ class Fingerprinter {
   };
 
   /// Slurm records whole seconds, so the first second of a run is shared with the edit that came before it.
-  /// A file written then counts as an input: the worst outcome is one repeat that is not recognised.
-  [[nodiscard]] bool during_a_run(core::Instant instant, bool of_this_submission = false) const {
+  /// A file of that second is an input, unless a run was seen to write it.
+  [[nodiscard]] bool is_of_a_run(const std::filesystem::path& path, core::Instant instant,
+                                 bool of_this_submission = false) const {
     return std::ranges::any_of(runs_, [&](const RunSpan& run) {
-      return run.start < instant && instant <= run.end && (run.same_submission || !of_this_submission);
+      return run.start <= instant && instant <= run.end && (run.same_submission || !of_this_submission) &&
+             (run.start < instant || known_.written.contains(core::name_within(work_dir_, path)));
     });
   }
 
@@ -156,9 +167,10 @@ class Fingerprinter {
       const FileFacts facts = facts_about(path);
       if (facts.directory && and_below) note_neighbours(path, false);
       // Whoever edits an older file may well do so while some other job of theirs runs.
-      const bool is_output = during_an_ended_repeat(facts.written) ||
-                             (during_a_run(facts.written) &&
-                              during_a_run(facts.created.value_or(facts.written) + std::chrono::seconds{1}));
+      const bool is_output =
+          during_an_ended_repeat(facts.written) ||
+          (is_of_a_run(path, facts.written) &&
+           is_of_a_run(path, facts.created.value_or(facts.written) + std::chrono::seconds{1}));
       if (facts.regular && facts.size > 0 && !is_output) note_unseen_edit(facts.written);
     }
   }
@@ -235,7 +247,9 @@ class Fingerprinter {
     return digest;
   }
 
+  std::filesystem::path work_dir_;
   std::span<const RunSpan> runs_;
+  const KnownFiles& known_;
   Fingerprint result_;
   std::map<std::filesystem::path, Sampling> files_;
   std::map<std::filesystem::path, std::set<std::filesystem::path>> listings_;
@@ -247,18 +261,19 @@ class Fingerprinter {
 
 }  // namespace
 
-Fingerprint fingerprint_inputs(const InputPaths& inputs, std::span<const RunSpan> runs) {
-  Fingerprinter fingerprinter(runs);
+Fingerprint fingerprint_inputs(const InputPaths& inputs, std::span<const RunSpan> runs,
+                               const KnownFiles& known) {
+  Fingerprinter fingerprinter(inputs.work_dir, runs, known);
   for (const std::string& path : inputs.files) fingerprinter.add_input(path);
   for (const std::string& path : inputs.executables) fingerprinter.add_input(path);
   for (const std::string& path : inputs.candidates) {
     fingerprinter.add_unless_output(path, 1);
     fingerprinter.add_files_with_stem(path);
   }
-  fingerprinter.add_included(inputs.work_dir);
+  fingerprinter.add_included();
   for (const std::string& path : inputs.directories) fingerprinter.add_directory(path, 0);
-  fingerprinter.require(inputs.work_dir);
-  Fingerprint fingerprint = fingerprinter.finish(inputs.work_dir);
+  fingerprinter.add_edited_reads(inputs.work_dir);
+  Fingerprint fingerprint = fingerprinter.finish();
   fingerprint.complete &= !inputs.has_unknown;
   return fingerprint;
 }

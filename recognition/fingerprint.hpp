@@ -5,7 +5,10 @@
 #include <cstddef>
 #include <span>
 
+#include <map>
+#include <set>
 #include "core/digest.hpp"
+#include "core/job/seen_files.hpp"
 #include "core/time.hpp"
 #include "recognition/recognition.hpp"
 
@@ -28,6 +31,13 @@ struct RunSpan {
   bool same_submission = false;
   /// Only its end shows whether a file that it read was edited meanwhile.
   bool is_under_way = false;
+};
+
+/// What the runs of one script, at any size, were seen to do.
+struct KnownFiles {
+  /// With the start of the first run that read each.
+  std::map<core::FileName, core::Instant> read;
+  std::set<core::FileName> written;
 };
 
 struct Fingerprint {
@@ -56,6 +66,10 @@ struct Fingerprint {
 /// A job's outputs land among its inputs, and must not make the next run look different. So `candidates`, and
 /// files in `directories`, are passed over when they are named like outputs or were last written during one
 /// of `runs`: the owner's recent and current jobs in that directory, this one included if it has started.
-[[nodiscard]] Fingerprint fingerprint_inputs(const InputPaths& inputs, std::span<const RunSpan> runs);
+///
+/// Any other file that is `known` to be read counts from its first edit since. Until then the runs before and
+/// after it became known are the same work.
+[[nodiscard]] Fingerprint fingerprint_inputs(const InputPaths& inputs, std::span<const RunSpan> runs,
+                                             const KnownFiles& known = {});
 
 }  // namespace skelcast::recognition

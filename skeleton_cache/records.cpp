@@ -128,6 +128,13 @@ void match_fields(const auto& copy, auto& value, JobT& table) {
   copy(value.delay_caused, table.delay_caused);
 }
 
+void match_fields(const auto& copy, auto& value, SightingT& table) {
+  copy(value.series, table.series);
+  copy(value.named_program, table.named_program);
+  copy(value.files.read, table.files_read);
+  copy(value.files.written, table.files_written);
+}
+
 void match_fields(const auto& copy, auto& value, OutcomeT& table) {
   copy(value.job, table.job);
   copy(value.features, table.features);
@@ -139,6 +146,7 @@ void match_fields(const auto& copy, auto& value, OutcomeT& table) {
   copy(value.predictions, table.predictions);
   copy(value.answer, table.answer);
   copy(value.input_was_edited, table.input_was_edited);
+  copy(value.sighting, table.sighting);
 }
 
 }  // namespace skelcast::skeleton_cache::stored

@@ -13,7 +13,9 @@
 #include <span>
 #include <unordered_map>
 
+#include <unistd.h>
 #include "core/account.hpp"
+#include "core/files.hpp"
 #include "core/hostlist.hpp"
 #include "slurm/commands.hpp"
 #include "slurm/conf_file.hpp"
@@ -26,6 +28,8 @@ namespace {
 
 /// Above anything that priority/multifactor hands out, and below Slurm's reserved values.
 constexpr std::uint32_t kHeadOfQueue = 0xffff0000;
+/// The most that `max_script_size` can be raised to.
+constexpr std::size_t kLargestScript = std::size_t{512} << 20;
 
 template <class Message>
 using SlurmMessage = std::unique_ptr<Message, void (*)(Message*)>;
@@ -66,6 +70,9 @@ class LibslurmClient final : public Client {
     const std::optional<core::UserId> user = core::find_user(configuration.skelcast.settings.probe_user);
     if (user != core::UserId{0} && user != configuration.slurm_user) configuration.probe_user = user;
     configuration.priority_preempts = conf->preempt_mode != PREEMPT_MODE_OFF && priority_preempts(*conf);
+    const std::scoped_lock lock{mutex_};
+    saved_in_ = conf->state_save_location != nullptr ? conf->state_save_location : "";
+    configuration.saved_scripts_are_readable = ::access((saved_in_ / "job_state").c_str(), R_OK) == 0;
     return configuration;
   }
 
@@ -103,6 +110,14 @@ class LibslurmClient final : public Client {
     errno = cause;
     check(status, fmt::format("read the script of job {}", core::raw(id)));
     return {text, size};
+  }
+
+  std::string saved_script(core::JobId id) override {
+    std::unique_lock lock{mutex_};
+    const auto file = saved_in_ / fmt::format("hash.{}/job.{}/script", core::raw(id) % 10, core::raw(id));
+    lock.unlock();
+    const std::string text = core::read_file(file, kLargestScript);
+    return text.substr(0, text.find('\0'));
   }
 
   core::JobId submit(const SiteJob& job) override {
@@ -186,7 +201,7 @@ class LibslurmClient final : public Client {
   }
 
   core::SlurmJob named(core::SlurmJob job) {
-    const std::scoped_lock lock{names_mutex_};
+    const std::scoped_lock lock{mutex_};
     const auto [name, is_new] = names_.try_emplace(job.request.user);
     if (is_new) name->second = core::user_name(job.request.user);
     job.request.user_name = name->second;
@@ -227,7 +242,8 @@ class LibslurmClient final : public Client {
   }
 
   std::string conf_file_;
-  std::mutex names_mutex_;
+  std::mutex mutex_;
+  std::filesystem::path saved_in_;
   std::unordered_map<core::UserId, std::string> names_;
   std::atomic<std::uint64_t> calls_ = 0;
 };

@@ -60,6 +60,8 @@ class Client {
   virtual core::ClusterState state() = 0;
   virtual std::optional<core::SlurmJob> job(core::JobId id) = 0;
   virtual std::string script(core::JobId id) = 0;
+  /// The same from StateSaveLocation, which costs slurmctld nothing. Of an array, `id` is the array's.
+  virtual std::string saved_script(core::JobId id) = 0;
 
   virtual core::JobId submit(const SiteJob& job) = 0;
   virtual void cancel(core::JobId id) = 0;

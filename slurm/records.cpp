@@ -199,6 +199,7 @@ core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now, bool u
       .allocated_processors = job.num_cpus,
   };
   result.set_mark(core::find_mark(result.admin_comment));
+  if (job.array_job_id != 0) result.array_id = core::JobId{job.array_job_id};
   if (job.start_time != 0) result.start = core::instant_at(job.start_time);
   if (updates_recount_tasks && (job.bitflags & JOB_NTASKS_SET) != 0 &&
       (is_set(job.ntasks_per_node) || is_set(job.ntasks_per_tres)))

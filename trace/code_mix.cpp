@@ -1,7 +1,9 @@
 #include "trace/code_mix.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numeric>
 
 namespace skelcast::trace {
 namespace {
@@ -26,6 +28,29 @@ void keep_largest(auto& parts, std::size_t most) {
   for (auto& part : parts) part.share *= before / after;
 }
 
+/// Samples and counters both only estimate the same thing, so the truth is taken to lie half-way.
+double half_way(double counted, double sampled) {
+  constexpr double kLargestCorrection = 2;
+  return std::clamp(std::sqrt(counted / sampled), 1 / kLargestCorrection, kLargestCorrection);
+}
+
+/// No more loads can have waited for main memory than missed the last cache.
+void limit_to_misses(std::span<double> shares, std::span<const double> loads_a_second, double misses) {
+  constexpr double kMostLoadsFromMemory = 25e6;
+  double loads = 0;
+  for (std::size_t wait = 0; wait < shares.size(); ++wait)
+    loads += loads_a_second[wait] < kMostLoadsFromMemory ? shares[wait] * loads_a_second[wait] : 0;
+  for (std::size_t wait = 0; wait < shares.size() && misses > 0 && misses < loads; ++wait)
+    shares[wait] *= loads_a_second[wait] < kMostLoadsFromMemory ? half_way(misses, loads) : 1;
+}
+
+double sum_of(std::span<const double> shares) { return std::accumulate(shares.begin(), shares.end(), 0.0); }
+
+void scale_to(std::span<double> shares, double sum) {
+  const double factor = sum / sum_of(shares);
+  for (double& share : shares) share *= factor;
+}
+
 }  // namespace
 
 double CodeMix::unknown_share() const { return std::max(0.0, 1 - described_share(*this)); }
@@ -37,8 +62,10 @@ bool is_well_formed(const CodeMix& mix) {
            std::ranges::all_of(stretch.steps, [](const Step& step) { return step.kind <= kLastStepKind; });
   };
   const auto is_wait = [](const MemoryWait& wait) { return wait.share > 0; };
+  const auto is_rate = [](double each) { return each >= 0 && each <= kMostCountedInASecond; };
   constexpr double kRounding = 1e-6;
-  return mix.stretches.size() <= kMaxStretches && std::ranges::all_of(mix.stretches, is_stretch) &&
+  return is_rate(mix.counted_instructions) && is_rate(mix.counted_misses) &&
+         mix.stretches.size() <= kMaxStretches && std::ranges::all_of(mix.stretches, is_stretch) &&
          mix.memory_waits.size() <= kMaxMemoryWaits && std::ranges::all_of(mix.memory_waits, is_wait) &&
          mix.branch_wait_share >= 0 && mix.code_wait_share >= 0 && mix.system_share >= 0 &&
          described_share(mix) <= 1 + kRounding && std::max(mix.needs, mix.may_need) <= InstructionSet::avx512;
@@ -52,6 +79,27 @@ std::vector<double> shares_of_parts(const CodeMix& mix) {
   shares.insert(shares.end(), {mix.branch_wait_share, mix.code_wait_share, mix.system_share});
   const double whole = described_share(mix);
   for (double& share : shares) share /= whole;
+  return shares;
+}
+
+std::vector<double> sharpened_shares(const CodeMix& mix, std::span<const double> rates) {
+  std::vector<double> shares = shares_of_parts(mix);
+  if (mix.counted_instructions == 0 || mix.stretches.empty()) return shares;
+  const std::span flowing = std::span{shares}.first(mix.stretches.size());
+  // The counters leave the system's time out, and so it stays.
+  const std::span waiting = std::span{shares}.first(shares.size() - 1).subspan(flowing.size());
+  const double flow = sum_of(flowing);
+  const double wait = sum_of(waiting);
+  if (wait == 0) return shares;
+
+  // Waiting executes next to nothing, so the instructions say for how long the stretches ran.
+  double instructions = 0;
+  for (std::size_t index = 0; index < flowing.size(); ++index)
+    instructions += flowing[index] * rates[index] * static_cast<double>(mix.stretches[index].steps.size());
+  const double sharpened = std::min(flow * half_way(mix.counted_instructions, instructions), flow + wait / 2);
+  limit_to_misses(waiting.first(mix.memory_waits.size()), rates.subspan(flowing.size()), mix.counted_misses);
+  scale_to(flowing, sharpened);
+  scale_to(waiting, flow + wait - sharpened);
   return shares;
 }
 

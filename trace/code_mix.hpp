@@ -107,6 +107,9 @@ struct CodeMix {
   InstructionSet needs = InstructionSet::base;
   /// The highest that was used by code which is not sure to have one.
   InstructionSet may_need = InstructionSet::base;
+  /// In a second of CPU time, by the hardware's counters. Zero where nothing counted them.
+  double counted_instructions = 0;
+  double counted_misses = 0;
 
   bool operator==(const CodeMix&) const = default;
 
@@ -119,12 +122,17 @@ inline constexpr std::size_t kMaxStretches = 128;
 inline constexpr std::size_t kMaxStepsPerStretch = 256;
 inline constexpr std::uint16_t kMaxStreamedBytes = 2048;
 inline constexpr std::size_t kMaxMemoryWaits = 32;
+inline constexpr double kMostCountedInASecond = 1e12;
 
 [[nodiscard]] bool is_well_formed(const CodeMix& mix);
 
 /// Of the stretches, the memory waits, the waits for branches and for code, and the system's time, in that
 /// order. They add up to 1, since the unknown share is taken to be like the rest. None for an empty mix.
 [[nodiscard]] std::vector<double> shares_of_parts(const CodeMix& mix);
+
+/// The same, drawn towards what the counters found. `rates` are the units of each part that the recorded CPU
+/// does in a second, which say how many instructions and misses the sampled shares amount to.
+[[nodiscard]] std::vector<double> sharpened_shares(const CodeMix& mix, std::span<const double> rates);
 
 [[nodiscard]] std::string name_of(InstructionSet set);
 

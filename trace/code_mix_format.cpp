@@ -23,7 +23,8 @@ flatbuffers::Offset<stored_mix::CodeMix> store_mix(flatbuffers::FlatBufferBuilde
     waits.push_back(stored_mix::CreateMemoryWait(builder, wait.share, wait.working_set_bytes));
   return stored_mix::CreateCodeMixDirect(builder, &stretches, &waits, mix.branch_wait_share, mix.system_share,
                                          mix.samples, static_cast<std::uint8_t>(mix.needs),
-                                         mix.code_wait_share, static_cast<std::uint8_t>(mix.may_need));
+                                         mix.code_wait_share, static_cast<std::uint8_t>(mix.may_need),
+                                         mix.counted_instructions, mix.counted_misses);
 }
 
 CodeMix load_mix(const stored_mix::CodeMix* stored) {
@@ -37,7 +38,9 @@ CodeMix load_mix(const stored_mix::CodeMix* stored) {
               .system_share = stored->system_share(),
               .samples = stored->samples(),
               .needs = InstructionSet{stored->needs()},
-              .may_need = InstructionSet{stored->may_need()}};
+              .may_need = InstructionSet{stored->may_need()},
+              .counted_instructions = stored->counted_instructions(),
+              .counted_misses = stored->counted_misses()};
   for (const stored_mix::Stretch* source : *stored->stretches()) {
     require(source->steps()->size() <= kMaxStepsPerStretch);
     Stretch& stretch = mix.stretches.emplace_back(

@@ -2,10 +2,36 @@
 
 #include <algorithm>
 
+#include <functional>
 #include "core/format_error.hpp"
 #include "trace/course_format.hpp"
 
 namespace skelcast::trace {
+
+CodeCounts sum_of(CodeCounts one, const CodeCounts& other) {
+  std::ranges::transform(one, other, one.begin(), std::plus{});
+  return one;
+}
+
+CodeCounts counted_since(const CodeCounts& earlier, CodeCounts later) {
+  std::ranges::transform(earlier, later, later.begin(),
+                         [](std::uint32_t from, std::uint32_t to) { return to - std::min(from, to); });
+  return later;
+}
+
+flatbuffers::Offset<flatbuffers::Vector<std::uint32_t>> store_code_counts(
+    flatbuffers::FlatBufferBuilder& builder, const CodeCounts& counts) {
+  return counts == CodeCounts{} ? 0 : builder.CreateVector(counts.data(), counts.size());
+}
+
+CodeCounts load_code_counts(const flatbuffers::Vector<std::uint32_t>* stored) {
+  CodeCounts counts{};
+  if (stored == nullptr) return counts;
+  if (stored->size() != counts.size())
+    throw core::FormatError("holds counts of samples that are out of range");
+  std::copy(stored->begin(), stored->end(), counts.begin());
+  return counts;
+}
 
 void extend(Course& course, Milestone next) {
   if (next.time <= (course.empty() ? std::chrono::nanoseconds{} : course.back().time)) return;
@@ -31,8 +57,9 @@ flatbuffers::Offset<stored_course::Course> store_course(flatbuffers::FlatBufferB
     counts.reserve(milestone.counts.size());
     for (const auto& [marker, count] : milestone.counts)
       counts.push_back(stored_course::CreateCount(builder, marker, count));
-    milestones.push_back(stored_course::CreateMilestoneDirect(builder, milestone.time.count(),
-                                                              milestone.cpu_time.count(), &counts));
+    const auto code = store_code_counts(builder, milestone.code);
+    milestones.push_back(stored_course::CreateMilestone(
+        builder, milestone.time.count(), milestone.cpu_time.count(), builder.CreateVector(counts), code));
   }
   return stored_course::CreateCourseDirect(builder, &milestones);
 }
@@ -51,6 +78,7 @@ Course load_course(const stored_course::Course* stored) {
       require(each->marker() <= core::kBytesWritten);
       next.counts[each->marker()] = each->count();
     }
+    next.code = load_code_counts(source->code());
     extend(course, std::move(next));
   }
   return course;

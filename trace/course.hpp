@@ -1,4 +1,5 @@
-// How a run went on: its CPU time and the counts of its markers, at up to 256 moments. Pure.
+// How a run went on: its CPU time, the counts of its markers and where its samples fell, at up to 256
+// moments. Pure.
 #pragma once
 
 #include <chrono>
@@ -6,11 +7,18 @@
 #include <map>
 #include <vector>
 
+#include <array>
 #include "core/markers.hpp"
 
 namespace skelcast::trace {
 
 inline constexpr std::size_t kMaxMilestones = 256;
+
+/// Samples, counted by a hash of the page of code that each fell in. The phases of a program differ in that.
+using CodeCounts = std::array<std::uint32_t, 16>;
+
+[[nodiscard]] CodeCounts sum_of(CodeCounts one, const CodeCounts& other);
+[[nodiscard]] CodeCounts counted_since(const CodeCounts& earlier, CodeCounts later);
 
 /// All since the start of the run.
 struct Milestone {
@@ -18,6 +26,7 @@ struct Milestone {
   std::chrono::nanoseconds cpu_time{};
   /// Without those that are zero.
   std::map<core::Marker, std::uint64_t> counts;
+  CodeCounts code{};
 
   bool operator==(const Milestone&) const = default;
 

@@ -7,6 +7,7 @@
 #include "core/files.hpp"
 #include "core/stored_format.hpp"
 #include "trace/code_mix_format.hpp"
+#include "trace/course_format.hpp"
 #include "trace/layout.hpp"
 #include "trace/watch_generated.h"
 
@@ -32,6 +33,12 @@ std::string checked_text(const flatbuffers::String& text) {
   return text.str();
 }
 
+std::vector<core::FileName> checked_names(const flatbuffers::Vector<std::uint64_t>* names) {
+  if (names == nullptr) return {};
+  require_in_range(names->size() <= core::kMaxSeenFiles);
+  return {names->begin(), names->end()};
+}
+
 }  // namespace
 
 std::chrono::nanoseconds Watch::length() const {
@@ -51,10 +58,10 @@ std::string encode(const Watch& watch) {
   std::vector<flatbuffers::Offset<stored_watch::Period>> periods;
   periods.reserve(watch.periods.size());
   for (const Period& each : watch.periods) {
-    periods.push_back(
-        stored_watch::CreatePeriod(builder, each.length.count(), each.cpu_time.count(), each.busy.count(),
-                                   each.thread_time.count(), each.device_wait.count(), each.read_bytes,
-                                   each.written_bytes, each.resident_bytes, each.bytes_in, each.bytes_out));
+    periods.push_back(stored_watch::CreatePeriod(
+        builder, each.length.count(), each.cpu_time.count(), each.busy.count(), each.thread_time.count(),
+        each.device_wait.count(), each.read_bytes, each.written_bytes, each.resident_bytes, each.bytes_in,
+        each.bytes_out, store_code_counts(builder, each.code)));
   }
   std::vector<flatbuffers::Offset<stored_watch::Program>> programs;
   programs.reserve(watch.programs.size());
@@ -63,11 +70,11 @@ std::string encode(const Watch& watch) {
         builder, each.name.c_str(), each.loaded_mpi, each.cpu_time.count(), each.first_seen.count(),
         each.last_seen.count(), store_mix(builder, each.mix)));
   }
-  builder.Finish(
-      stored_watch::CreateWatchDirect(builder, kWatchFormat.version, watch.host.c_str(),
-                                      watch.start.time_since_epoch().count(), &periods, &programs,
-                                      watch.not_sampled.c_str(), watch.input_was_edited, watch.is_partial),
-      kWatchFormat.identifier);
+  builder.Finish(stored_watch::CreateWatchDirect(builder, kWatchFormat.version, watch.host.c_str(),
+                                                 watch.start.time_since_epoch().count(), &periods, &programs,
+                                                 watch.not_sampled.c_str(), watch.input_was_edited,
+                                                 watch.is_partial, &watch.files.read, &watch.files.written),
+                 kWatchFormat.identifier);
   return core::seal(builder, 1);
 }
 
@@ -81,13 +88,15 @@ Watch decode_watch(std::string_view bytes) {
               .start = decltype(Watch::start){start},
               .not_sampled = checked_text(*root.not_sampled()),
               .input_was_edited = root.input_was_edited(),
-              .is_partial = root.is_partial()};
+              .is_partial = root.is_partial(),
+              .files = {checked_names(root.files_read()), checked_names(root.files_written())}};
   std::chrono::nanoseconds length{};
   for (const stored_watch::Period* each : *root.periods()) {
     watch.periods.push_back({checked_span(each->length()), checked_span(each->cpu_time()),
                              checked_span(each->busy()), checked_span(each->thread_time()),
                              checked_span(each->device_wait()), each->read_bytes(), each->written_bytes(),
-                             each->resident_bytes(), each->bytes_in(), each->bytes_out()});
+                             each->resident_bytes(), each->bytes_in(), each->bytes_out(),
+                             load_code_counts(each->code())});
     length = checked_span(length.count() + each->length());
   }
   for (const stored_watch::Program* each : *root.programs()) {

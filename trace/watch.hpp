@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/job/seen_files.hpp"
 #include "trace/code_mix.hpp"
+#include "trace/course.hpp"
 
 namespace skelcast::trace {
 
@@ -33,6 +35,7 @@ struct Period {
   /// Through any descriptor, which depends on no cache.
   std::uint64_t bytes_in = 0;
   std::uint64_t bytes_out = 0;
+  CodeCounts code{};
 
   bool operator==(const Period&) const = default;
 };
@@ -63,6 +66,7 @@ struct Watch {
   bool input_was_edited = false;
   /// The step was still running. Only the periods are given then.
   bool is_partial = false;
+  core::SeenFiles files{};
 
   bool operator==(const Watch&) const = default;
 

@@ -106,6 +106,10 @@ void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
   const std::vector<trace::Watch> watches = watches_of_run(request);
   reply.input_was_edited = std::ranges::any_of(watches, &trace::Watch::input_was_edited);
   reply.was_seen = !launches.empty() || !watches.empty();
+  for (const trace::Watch& watch : watches) {
+    std::ranges::copy(watch.files.read, std::back_inserter(reply.files_read));
+    std::ranges::copy(watch.files.written, std::back_inserter(reply.files_written));
+  }
   std::vector<skeleton::LaunchSpan> spans;
   for (const fs::path& launch : launches) {
     try {
@@ -265,6 +269,9 @@ void take_fingerprint(const wire::RequestT& request, wire::ReplyT& reply) {
   for (const wire::Span& run : request.runs)
     runs.push_back({core::instant_at(run.start()), core::instant_at(run.end()), run.same_submission(),
                     run.is_under_way()});
+  recognition::KnownFiles known{.written = {request.files_written.begin(), request.files_written.end()}};
+  for (const wire::ReadFile& file : request.files_read)
+    known.read[file.name()] = core::instant_at(file.since());
   const recognition::Fingerprint taken = recognition::fingerprint_inputs({{},
                                                                           paths.files,
                                                                           paths.executables,
@@ -272,7 +279,7 @@ void take_fingerprint(const wire::RequestT& request, wire::ReplyT& reply) {
                                                                           paths.directories,
                                                                           paths.work_dir,
                                                                           paths.has_unknown},
-                                                                         runs);
+                                                                         runs, known);
   wire::FingerprintT& sent = *(reply.fingerprint = std::make_unique<wire::FingerprintT>());
   sent.digest = to_wire(taken.digest);
   sent.shape = to_wire(taken.shape);
@@ -311,6 +318,10 @@ void perform(const wire::RequestT& request, wire::ReplyT& reply) {
       return locate_run(request, reply);
     case wire::Task::fingerprint:
       return take_fingerprint(request, reply);
+    case wire::Task::batch:
+      for (const auto& each : request.batch)
+        perform(*each, *reply.batch.emplace_back(std::make_unique<wire::ReplyT>()));
+      return;
     case wire::Task::remove:
       if (is_own(request.path)) fs::remove_all(request.path);
       return;

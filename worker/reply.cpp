@@ -80,23 +80,8 @@ core::SkeletonSummary summary_in(const wire::Skeleton& sent) {
           .markers = sent.markers()};
 }
 
-}  // namespace
-
-Reply::Reply(core::UserId user, wire::RequestT request) {
-  const bool is_slow = request.task == wire::Task::build || request.task == wire::Task::model ||
-                       request.task == wire::Task::remove;
-  wire::MessageT message;
-  message.request = std::make_unique<wire::RequestT>(std::move(request));
-  buffer_ = core::unseal(core::run_as(user, {{core::installed_program("skelcast-worker")}},
-                                      core::pack(std::move(message), kMessageFormat, 1),
-                                      {.time = is_slow ? kSlowTaskLimit : kQuickTaskLimit}),
-                         kMessageFormat);
-  reply_ = core::verified_root<wire::Message>(buffer_, kMessageFormat).reply();
-  require(reply_ != nullptr);
-}
-
-Recognised Reply::recognised() const {
-  const wire::Script* sent = reply_->script();
+Recognised recognised_in(const wire::Reply* reply) {
+  const wire::Script* sent = reply->script();
   require(sent != nullptr && sent->inputs() != nullptr &&
           sent->limit() <= core::raw(core::ScriptLimit::bounded_by_signal));
   const wire::Inputs& inputs = *sent->inputs();
@@ -124,8 +109,8 @@ Recognised Reply::recognised() const {
                                [](const wire::Hash* each) { return from_wire(each); })};
 }
 
-InputCheck Reply::input_check() const {
-  const wire::Fingerprint* sent = reply_->fingerprint();
+InputCheck input_check_in(const wire::Reply* reply) {
+  const wire::Fingerprint* sent = reply->fingerprint();
   require(sent != nullptr);
   return {{from_wire(sent->digest()),
            sent->complete(),
@@ -140,6 +125,39 @@ InputCheck Reply::input_check() const {
             require(std::isfinite(value));
             return value;
           })};
+}
+
+auto all_of_batch(const wire::Reply& reply, std::size_t count, const auto& convert) {
+  require(reply.batch() != nullptr && reply.batch()->size() == count);
+  return first_of(reply.batch(), count, convert);
+}
+
+}  // namespace
+
+Reply::Reply(core::UserId user, wire::RequestT request) {
+  const bool is_slow = request.task == wire::Task::build || request.task == wire::Task::model ||
+                       request.task == wire::Task::remove;
+  wire::MessageT message;
+  message.request = std::make_unique<wire::RequestT>(std::move(request));
+  buffer_ = core::unseal(core::run_as(user, {{core::installed_program("skelcast-worker")}},
+                                      core::pack(std::move(message), kMessageFormat, 1),
+                                      {.time = is_slow ? kSlowTaskLimit : kQuickTaskLimit}),
+                         kMessageFormat);
+  reply_ = core::verified_root<wire::Message>(buffer_, kMessageFormat).reply();
+  require(reply_ != nullptr);
+}
+
+std::vector<Recognised> Reply::recognised(std::size_t count) const {
+  return all_of_batch(*reply_, count, recognised_in);
+}
+
+std::vector<InputCheck> Reply::input_checks(std::size_t count) const {
+  return all_of_batch(*reply_, count, input_check_in);
+}
+
+core::SeenFiles Reply::files() const {
+  return {first_of(reply_->files_read(), core::kMaxSeenFiles),
+          first_of(reply_->files_written(), core::kMaxSeenFiles)};
 }
 
 std::vector<EncodedSkeleton> Reply::skeletons() const {

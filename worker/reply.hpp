@@ -13,8 +13,9 @@ class Reply {
   Reply(const Reply&) = delete;
   Reply& operator=(const Reply&) = delete;
 
-  [[nodiscard]] Recognised recognised() const;
-  [[nodiscard]] InputCheck input_check() const;
+  [[nodiscard]] std::vector<Recognised> recognised(std::size_t count) const;
+  [[nodiscard]] std::vector<InputCheck> input_checks(std::size_t count) const;
+  [[nodiscard]] core::SeenFiles files() const;
   [[nodiscard]] std::vector<EncodedSkeleton> skeletons() const;
   [[nodiscard]] std::vector<core::OrAbstention<core::RuntimeDistribution>> runtimes(std::size_t count) const;
   [[nodiscard]] std::optional<Bearing> bearing() const;

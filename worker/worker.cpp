@@ -25,6 +25,10 @@ wire::RequestT request_for(wire::Task task, const fs::path& path, const std::str
   return request;
 }
 
+wire::RequestT& add_to(wire::RequestT& batch, wire::RequestT request) {
+  return *batch.batch.emplace_back(std::make_unique<wire::RequestT>(std::move(request)));
+}
+
 /// A directory that holds anything of other people's is left as it is.
 void claim_spool(const fs::path& spool, core::UserId keeper) {
   fs::create_directories(spool);
@@ -47,32 +51,41 @@ void check_spool(const fs::path& spool, core::UserId keeper) {
 
 class InstalledWorker final : public Worker {
  public:
-  Recognised recognise(const std::string& script, const recognition::JobContext& context) override {
-    wire::RequestT request = request_for(wire::Task::recognise, context.work_dir, script);
-    wire::JobT& job = *(request.job = std::make_unique<wire::JobT>());
-    job.name = context.job_name;
-    job.user = context.request.user_name;
-    job.home = core::find_account(context.request.user).value_or(core::Account{}).home;
-    job.context = to_wire(context.arguments_and_variables);
-    job.parallel = context.parallel();
-    job.container = context.request.container;
-    job.array_task = context.request.array_task;
-    return Reply{context.request.user, std::move(request)}.recognised();
+  std::vector<Recognised> recognise(core::UserId owner, const std::vector<ScriptQuery>& queries) override {
+    const std::string home = core::find_account(owner).value_or(core::Account{}).home;
+    wire::RequestT batch = request_for(wire::Task::batch, {});
+    for (const auto& [script, context] : queries) {
+      wire::RequestT& request = add_to(batch, request_for(wire::Task::recognise, context.work_dir, script));
+      wire::JobT& job = *(request.job = std::make_unique<wire::JobT>());
+      job.name = context.job_name;
+      job.user = context.request.user_name;
+      job.home = home;
+      job.context = to_wire(context.arguments_and_variables);
+      job.parallel = context.parallel();
+      job.container = context.request.container;
+      job.array_task = context.request.array_task;
+    }
+    return Reply{owner, std::move(batch)}.recognised(queries.size());
   }
 
-  InputCheck check_inputs(core::UserId owner, const recognition::InputPaths& inputs,
-                          const std::vector<recognition::RunSpan>& runs) override {
-    wire::RequestT request = request_for(wire::Task::fingerprint, {});
-    request.inputs = to_wire(inputs);
-    for (const auto& run : runs)
-      request.runs.emplace_back(core::unix_time(run.start), core::unix_time(run.end), run.same_submission,
-                                run.is_under_way);
-    return Reply{owner, std::move(request)}.input_check();
+  std::vector<InputCheck> check_inputs(core::UserId owner, const std::vector<InputQuery>& queries) override {
+    wire::RequestT batch = request_for(wire::Task::batch, {});
+    for (const auto& [inputs, runs, known] : queries) {
+      wire::RequestT& request = add_to(batch, request_for(wire::Task::fingerprint, {}));
+      request.inputs = to_wire(inputs);
+      for (const auto& run : runs)
+        request.runs.emplace_back(core::unix_time(run.start), core::unix_time(run.end), run.same_submission,
+                                  run.is_under_way);
+      for (const auto& [name, since] : known.read)
+        request.files_read.emplace_back(name, core::unix_time(since));
+      request.files_written.assign(known.written.begin(), known.written.end());
+    }
+    return Reply{owner, std::move(batch)}.input_checks(queries.size());
   }
 
   Built build(const TracedRun& run) override {
     const Reply reply{run.owner, request_about(run, wire::Task::build)};
-    return {reply.skeletons(), reply.remarks(), reply.input_was_edited(), reply.was_seen()};
+    return {reply.skeletons(), reply.remarks(), reply.input_was_edited(), reply.was_seen(), reply.files()};
   }
 
   std::optional<Bearing> locate(const TracedRun& run, const std::vector<std::string>& skeletons,

@@ -39,6 +39,17 @@ struct InputCheck {
   std::vector<double> measures;
 };
 
+struct ScriptQuery {
+  std::string script;
+  recognition::JobContext context;
+};
+
+struct InputQuery {
+  recognition::InputPaths inputs;
+  std::vector<recognition::RunSpan> runs;
+  recognition::KnownFiles known;
+};
+
 struct EncodedSkeleton {
   core::SkeletonSummary summary;
   /// Empty for a launch that was only monitored. Its summary then has the program, the ranks and the times.
@@ -63,6 +74,7 @@ struct Built {
   bool input_was_edited = false;
   /// A watch or a trace of it reached the spool.
   bool was_seen = false;
+  core::SeenFiles files{};
 };
 
 struct Replayed {
@@ -99,9 +111,10 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   virtual ~Worker() = default;
 
-  virtual Recognised recognise(const std::string& script, const recognition::JobContext& context) = 0;
-  virtual InputCheck check_inputs(core::UserId owner, const recognition::InputPaths& inputs,
-                                  const std::vector<recognition::RunSpan>& runs) = 0;
+  /// One process answers all of the queries, since starting it costs more than a usual one does.
+  virtual std::vector<Recognised> recognise(core::UserId owner, const std::vector<ScriptQuery>& queries) = 0;
+  virtual std::vector<InputCheck> check_inputs(core::UserId owner,
+                                               const std::vector<InputQuery>& queries) = 0;
 
   virtual Built build(const TracedRun& run) = 0;
   /// `skeletons` are those of its MPI launches, or the one of a job without any.

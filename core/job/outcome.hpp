@@ -8,6 +8,7 @@
 
 #include "core/digest.hpp"
 #include "core/ids.hpp"
+#include "core/job/seen_files.hpp"
 #include "core/job/work_id.hpp"
 #include "core/prediction.hpp"
 #include "core/time.hpp"
@@ -65,6 +66,16 @@ struct TimeParts {
   bool operator==(const TimeParts&) const = default;
 };
 
+/// What watching a batch job added to the text of its script.
+struct Sighting {
+  /// As that text gives them. The job's own WorkId has the program that was seen.
+  Digest series;
+  Digest named_program;
+  SeenFiles files;
+
+  bool operator==(const Sighting&) const = default;
+};
+
 struct Outcome {
   /// Zero for a job imported from a log.
   JobId job{};
@@ -80,8 +91,11 @@ struct Outcome {
   std::optional<Prediction> answer;
   /// A file that it had read was written before it ended.
   bool input_was_edited = false;
+  std::optional<Sighting> sighting;
 
   bool operator==(const Outcome&) const = default;
+
+  [[nodiscard]] Instant started() const { return ended - std::chrono::ceil<std::chrono::seconds>(elapsed); }
 };
 
 }  // namespace skelcast::core

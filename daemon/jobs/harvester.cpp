@@ -62,6 +62,7 @@ void Harvester::harvest(TrackedJob& job, const scheduling::NodeMap& nodes) {
                       mapped != nullptr ? std::optional{mapped->description} : std::nullopt,
                       job.contract.has_left_model};
   if (!job.may.measure || job.slurm.nodes.empty()) return conclude(job, origin, {});
+  if (job.built) return conclude(job, origin, *job.built);
   if (nodes.state().now < job.slurm.end + kTraceDelay) return;
 
   job.stage = Stage::harvesting;
@@ -78,15 +79,26 @@ void Harvester::harvest(TrackedJob& job, const scheduling::NodeMap& nodes) {
       [this, &worker, id = job.slurm.id, origin, run](const Attempt<worker::Built>& built) {
         const auto found = jobs_.find(id);
         if (found == jobs_.end() || found->second.stage != Stage::harvesting) return;
-        conclude(found->second, origin, built.value.value_or(worker::Built{.refusals = {built.error}}));
+        take_built(found->second, origin, built.value.value_or(worker::Built{.refusals = {built.error}}));
         context_.slow.run(run.owner, [&worker, run] { worker.remove(run.owner, run.directory); });
       });
+}
+
+void Harvester::take_built(TrackedJob& job, const Origin& origin, worker::Built built) {
+  if (!job.inputs.may_hold_outputs || built.files.written.empty() || built.input_was_edited)
+    return conclude(job, origin, std::move(built));
+  recogniser_.note_watched(job, built);
+  job.built = std::make_shared<const worker::Built>(std::move(built));
+  job.inputs.last_read.reset();
+  job.stage = Stage::known;
 }
 
 void Harvester::conclude(TrackedJob& job, const Origin& origin, worker::Built built) {
   // Should the cache refuse what follows, the job is harvested again in a later pass.
   job.stage = Stage::known;
+  std::optional<core::Sighting> sighting = recogniser_.note_watched(job, built);
   core::Outcome outcome = outcome_of(job);
+  outcome.sighting = std::move(sighting);
   outcome.input_was_edited = built.input_was_edited;
   job.was_seen = built.was_seen;
   const bool teaches =
@@ -109,6 +121,7 @@ void Harvester::conclude(TrackedJob& job, const Origin& origin, worker::Built bu
   job.record.elapsed = outcome.elapsed;
   context_.cache.put_jobs({&job.record, 1}, {&outcome, teaches ? 1U : 0U});
   job.unsaved = false;
+  job.built.reset();
   job.stage = Stage::done;
   learn_(job, outcome, teaches);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/jobs/predictor.hpp"
+#include "daemon/jobs/recogniser.hpp"
 
 namespace skelcast::daemon {
 
@@ -10,8 +11,13 @@ class Harvester {
   /// `learn` is given each job once it is done, with its outcome if that tells what its work takes.
   using Learn = std::function<void(const TrackedJob&, const core::Outcome&, bool teaches)>;
 
-  Harvester(Context& context, TrackedJobs& jobs, const Predictor& predictor, Learn learn)
-      : context_(context), jobs_(jobs), predictor_(predictor), learn_(std::move(learn)) {}
+  Harvester(Context& context, TrackedJobs& jobs, Recogniser& recogniser, const Predictor& predictor,
+            Learn learn)
+      : context_(context),
+        jobs_(jobs),
+        recogniser_(recogniser),
+        predictor_(predictor),
+        learn_(std::move(learn)) {}
 
   void harvest(TrackedJob& job, const scheduling::NodeMap& nodes);
 
@@ -23,6 +29,8 @@ class Harvester {
     bool has_left_model = false;
   };
 
+  /// What the run wrote may show that its inputs must first be read again.
+  void take_built(TrackedJob& job, const Origin& origin, worker::Built built);
   void conclude(TrackedJob& job, const Origin& origin, worker::Built built);
   /// Returns where the traced time went, when every launch gave a whole skeleton. Sets the job's next
   /// markers.
@@ -33,6 +41,7 @@ class Harvester {
 
   Context& context_;
   TrackedJobs& jobs_;
+  Recogniser& recogniser_;
   const Predictor& predictor_;
   Learn learn_;
 };

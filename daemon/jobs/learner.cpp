@@ -21,7 +21,7 @@ Learner::Learner(Context& context, TrackedJobs& jobs, SiteJobs& site_jobs, const
       jobs_(jobs),
       recogniser_(context, jobs),
       predictor_(context),
-      harvester_(context, jobs, predictor_, std::bind_front(&Learner::take_harvest, this)),
+      harvester_(context, jobs, recogniser_, predictor_, std::bind_front(&Learner::take_harvest, this)),
       prober_(context, jobs, predictor_, site_jobs),
       worth_placing_(last.worth_placing.begin(), last.worth_placing.end()),
       markers_(last.markers) {
@@ -50,6 +50,7 @@ void Learner::take_harvest(const TrackedJob& job, const core::Outcome& outcome, 
 }
 
 bool Learner::predict(TrackedJob& job, const scheduling::NodeMap& nodes) {
+  recogniser_.name_program(job);
   if (!predictor_.refresh(job, nodes)) return false;
   if (!job.may.predict) return true;
   const JobSkeletons skeletons = predictor_.skeletons_of(job);

@@ -28,8 +28,8 @@ void PastRuns::add(const core::Outcome& outcome) {
   if (runs_.size() > kMaxPlaces) runs_.clear();
   std::deque<Run>& runs = runs_[place_of(job)];
   if (runs.size() == kMaxRunsPerPlace) runs.pop_front();
-  Run& run = runs.emplace_back(Run{outcome.ended - std::chrono::ceil<std::chrono::seconds>(outcome.elapsed),
-                                   outcome.ended, job.work.submission, job.work.case_key, job.user});
+  Run& run = runs.emplace_back(
+      Run{outcome.started(), outcome.ended, job.work.submission, job.work.case_key, job.user});
   if (outcome.ending != core::Ending::completed) return;
   run.work = job.work.case_key.with(job.work.inputs);
   run.form = exact_form_of(job);

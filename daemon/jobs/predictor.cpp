@@ -242,12 +242,26 @@ core::Digest Predictor::state_of_evidence(const TrackedJob& job, const schedulin
   const core::JobFeatures& features = job.record.features;
   const core::WorkId& work = features.work;
   const scheduling::Fit& fit = nodes.fit(job.slurm.request);
-  const auto numbers = std::to_array<std::uint64_t>(
-      {core::raw(features.user), revisions_[features.user], shared_revision_, features.processors,
-       features.nodes, fit.classes.size(), static_cast<std::uint64_t>(features.time_limit.count()),
-       features.limit_is_default, work.checked.has_value(), job.slurm.request.signalled, work.submission.low,
-       work.case_key.low, work.inputs.low, features.name.low, features.partition.low, features.gres.low,
-       features.account.low, features.directory.low, features.input_shape.low});
+  const auto numbers = std::to_array<std::uint64_t>({core::raw(features.user),
+                                                     revisions_[features.user],
+                                                     shared_revision_,
+                                                     features.processors,
+                                                     features.nodes,
+                                                     fit.classes.size(),
+                                                     static_cast<std::uint64_t>(features.time_limit.count()),
+                                                     features.limit_is_default,
+                                                     work.checked.has_value(),
+                                                     job.slurm.request.signalled,
+                                                     work.submission.low,
+                                                     work.program.low,
+                                                     work.case_key.low,
+                                                     work.inputs.low,
+                                                     features.name.low,
+                                                     features.partition.low,
+                                                     features.gres.low,
+                                                     features.account.low,
+                                                     features.directory.low,
+                                                     features.input_shape.low});
   core::Digest state = core::digest_of({reinterpret_cast<const char*>(numbers.data()), sizeof numbers})
                            .with(first_objection(job.may));
   for (const scheduling::MappedClass& mapped : nodes.classes()) {

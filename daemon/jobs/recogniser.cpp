@@ -7,8 +7,11 @@
 namespace skelcast::daemon {
 namespace {
 
-constexpr int kMaxReadingsPerUser = 16;
-constexpr int kTriesAtScript = 3;
+/// Those that cannot wait have a batch of their own, and so has each that failed before.
+constexpr std::size_t kLargestBatch = 256;
+constexpr int kMaxReadingsPerUser = 1024;
+constexpr int kMaxRetriesPerUser = 16;
+constexpr int kTriesAtScript = 4;
 /// A held job cannot start before it is released, and its inputs are read again then.
 constexpr core::Seconds kRereadingOfHeld{30};
 
@@ -36,7 +39,6 @@ void adopt(TrackedJob& job, const recognition::Recognition& script) {
   // So does one whose tasks have another number of threads.
   if (request.cpus_per_task > 1) work.case_key = work.case_key.with(request.cpus_per_task);
   if (request.array && !request.array_task) work.case_key = {};
-  work.program = script.application;
   work.series = script.series;
   // More threads of one task are one series, and more tasks of so many threads another.
   if (request.cpus_per_task > 1 && work.series.known())
@@ -75,8 +77,7 @@ std::vector<recognition::RunSpan> Recogniser::spans_for(const TrackedJob& job,
   return spans;
 }
 
-std::vector<recognition::RunSpan> Recogniser::runs_around(TrackedJob& job,
-                                                          const recognition::Recognition& script) {
+worker::InputQuery Recogniser::query_for(TrackedJob& job, const recognition::Recognition& script) {
   adopt(job, script);
   core::JobFeatures& features = job.record.features;
   const std::vector<PastRuns::Run> under_way = runs_under_way(context_.clock.now())[place_of(features)];
@@ -86,7 +87,46 @@ std::vector<recognition::RunSpan> Recogniser::runs_around(TrackedJob& job,
   };
   std::ranges::for_each(under_way, take_key);
   std::ranges::for_each(past_runs_.beside(features), take_key);
-  return spans_for(job, under_way);
+  return {script.inputs, spans_for(job, under_way), sightings_->files_of(features.user, script)};
+}
+
+void Recogniser::note_run(const core::Outcome& outcome) {
+  past_runs_.add(outcome);
+  const core::JobFeatures& job = outcome.features;
+  if (outcome.sighting) sightings_->add(job.user, *outcome.sighting, job.work.program, outcome.started());
+}
+
+void Recogniser::forget(core::UserId user) {
+  past_runs_.forget(user);
+  sightings_->forget(user);
+}
+
+std::optional<core::Sighting> Recogniser::note_watched(TrackedJob& job, const worker::Built& built) {
+  if (!job.recognised || !built.was_seen) return std::nullopt;
+  const recognition::Recognition& script = job.recognised->script;
+  // As in a script, the launched programs count, and without any the one that was started directly.
+  std::vector<std::string> seen;
+  for (const auto& [summary, bytes] : built.skeletons) {
+    if ((summary.uses_mpi || seen.empty()) && std::ranges::count(seen, summary.program) == 0)
+      seen.push_back(summary.program);
+  }
+  const core::Digest program = recognition::application_seen(script, seen);
+  if (job.record.programs.empty() || program != script.application) {
+    for (const std::string& name : seen) job.note_program(name);
+  }
+  const core::Sighting sighting{script.series, script.application,
+                                built.input_was_edited ? core::SeenFiles{} : built.files};
+  // A run that was too short to show its program says nothing against the one that is known.
+  const core::UserId user = job.slurm.request.user;
+  sightings_->add(user, sighting, seen.empty() ? sightings_->program_of(user, script) : program,
+                  job.slurm.start.value_or(job.slurm.end));
+  name_program(job);
+  return sighting;
+}
+
+void Recogniser::name_program(TrackedJob& job) const {
+  if (job.recognised)
+    job.record.features.work.program = sightings_->program_of(job.slurm.request.user, job.recognised->script);
 }
 
 void Recogniser::advance(core::Instant now) {
@@ -110,64 +150,78 @@ void Recogniser::advance(core::Instant now) {
 
   // Within each user's turns, a job that is put off or has started goes before those that only wait.
   std::ranges::stable_sort(due, {}, [](const auto& each) { return each.first; });
-  std::multimap<int, const std::vector<core::JobId>*> turns;
+  std::multimap<int, std::pair<bool, const std::vector<core::JobId>*>> turns;
   auto taken = readings_under_way_;
   for (const auto& [waits, group] : due) {
-    const int turn = taken[jobs_.at(group->front()).slurm.request.user]++;
-    if (turn < kMaxReadingsPerUser) turns.emplace(turn, group);
+    const TrackedJob& job = jobs_.at(group->front());
+    int& turn = taken[job.slurm.request.user];
+    if (turn < (job.inputs.failures > 0 ? kMaxRetriesPerUser : kMaxReadingsPerUser))
+      turns.emplace(turn++, std::pair{waits, group});
   }
   // Half of the calls are left for steering.
   const double reserve = context_.calls.left() / 2;
-  for (const auto& [turn, group] : turns) {
+  std::map<std::pair<bool, core::UserId>, Batch> batches;
+  for (const auto& [turn, entry] : turns) {
+    const auto& [waits, group] = entry;
     const TrackedJob& job = jobs_.at(group->front());
+    const core::UserId user = job.slurm.request.user;
     const Recognised known = recognised_[recognition_key(job)].lock();
-    if (!known && (context_.calls.left() <= reserve || !context_.calls.try_spend(1))) continue;
-    read(*group, known, under_way[place_of(job.record.features)], now);
+    const bool is_retry = job.inputs.failures > 0;
+    const bool needs_call = !known && (is_retry || !context_.configuration.saved_scripts_are_readable);
+    if (needs_call && (context_.calls.left() <= reserve || !context_.calls.try_spend(1))) continue;
+    Batch alone;
+    Batch& batch = is_retry ? alone : batches[{waits, user}];
+    batch.orders.push_back({needs_call ? job.slurm.id : job.slurm.array_id.value_or(job.slurm.id), needs_call,
+                            context_of(job), known,
+                            spans_for(job, under_way[place_of(job.record.features)])});
+    batch.jobs.push_back({recognition_key(job), *group});
+    if (is_retry || batch.orders.size() == kLargestBatch) read(user, std::exchange(batch, {}), now);
   }
+  for (auto& [key, batch] : batches) {
+    if (!batch.orders.empty()) read(key.second, std::move(batch), now);
+  }
+  if (recognised_.size() < 2 * recognised_in_use_) return;
   std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
+  recognised_in_use_ = recognised_.size();
 }
 
-void Recogniser::read(const std::vector<core::JobId>& equal_jobs, Recognised known,
-                      std::span<const PastRuns::Run> under_way, core::Instant now) {
-  const TrackedJob& first = jobs_.at(equal_jobs.front());
-  const core::UserId user = first.slurm.request.user;
-  for (const core::JobId id : equal_jobs) jobs_.at(id).inputs.is_being_read = true;
-  ++readings_under_way_[user];
-
+void Recogniser::read(core::UserId user, Batch batch, core::Instant now) {
+  for (const auto& [key, equal_jobs] : batch.jobs) {
+    for (const core::JobId id : equal_jobs) jobs_.at(id).inputs.is_being_read = true;
+  }
+  readings_under_way_[user] += static_cast<int>(batch.jobs.size());
   context_.quick.run(
       user,
-      [&slurm = context_.slurm, &worker = context_.worker, id = first.slurm.id, job = context_of(first),
-       known = std::move(known), spans = spans_for(first, under_way)] {
-        Reading reading{
-            known ? known
-                  : std::make_shared<const worker::Recognised>(worker.recognise(slurm.script(id), job))};
-        try {
-          reading.check = worker.check_inputs(job.request.user, reading.recognised->script.inputs, spans);
-        } catch (const std::runtime_error& error) {
-          spdlog::warn("job {}: cannot read its inputs: {}", core::raw(id), error.what());
-          reading.check.fingerprint.complete = false;
-        }
-        return reading;
-      },
-      [this, equal_jobs, user, now, key = recognition_key(first)](const Attempt<Reading>& reading) {
-        --readings_under_way_[user];
-        if (reading.value) recognised_[key] = reading.value->recognised;
-        if (!reading.value) spdlog::warn("job {}: {}", core::raw(equal_jobs.front()), reading.error);
-        for (const core::JobId id : equal_jobs) {
-          const auto found = jobs_.find(id);
-          if (found == jobs_.end() || !std::exchange(found->second.inputs.is_being_read, false)) continue;
-          // Where the script cannot be read, only that job goes without. Its equals try again.
-          if (reading.value ||
-              (id == equal_jobs.front() && ++found->second.inputs.failures >= kTriesAtScript))
-            take(found->second, reading.value.value_or(Reading{.check = {{.complete = false}}}), now);
-        }
+      [orders = std::move(batch.orders), surroundings = static_cast<const Surroundings&>(context_),
+       sightings = sightings_] { return carry_out(orders, surroundings, *sightings); },
+      [this, user, now, groups = std::move(batch.jobs)](const Attempt<std::vector<Attempt<Reading>>>& all) {
+        readings_under_way_[user] -= static_cast<int>(groups.size());
+        for (std::size_t index = 0; index < groups.size(); ++index)
+          take_attempt(groups[index], all.value ? (*all.value)[index] : Attempt<Reading>{.error = all.error},
+                       now);
       });
+}
+
+void Recogniser::take_attempt(const EqualJobs& equals, const Attempt<Reading>& reading, core::Instant began) {
+  const auto& [key, equal_jobs] = equals;
+  if (!reading.value) spdlog::warn("job {}: {}", core::raw(equal_jobs.front()), reading.error);
+  for (const core::JobId id : equal_jobs) {
+    const auto found = jobs_.find(id);
+    if (found == jobs_.end() || !std::exchange(found->second.inputs.is_being_read, false)) continue;
+    TrackedJob& job = found->second;
+    if (reading.value) job.inputs.failures = 0;
+    if (reading.value) recognised_[key] = reading.value->recognised;
+    // Where the script cannot be read, only that job goes without. Its equals try again.
+    if (reading.value || (id == equal_jobs.front() && ++job.inputs.failures >= kTriesAtScript))
+      take(job, reading.value.value_or(Reading{.check = {{.complete = false}}}), began);
+  }
 }
 
 void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant began) {
   core::WorkId& work = job.record.features.work;
   const core::WorkId before = work;
   if (reading.recognised) adopt(job, (job.recognised = reading.recognised)->script);
+  name_program(job);
   judge_eligibility(job, context_.settings());
   job.stage = std::max(job.stage, Stage::known);
   job.inputs.last_read = began;
@@ -178,6 +232,8 @@ void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant beg
   const bool was_read_at_start = edited_since_start && work.checked &&
                                  *work.checked + 2 * context_.settings().interval >= *job.slurm.start;
   if (was_read_at_start) return;
+  job.inputs.may_hold_outputs =
+      job.slurm.state != core::JobState::pending && fingerprint.edited == job.slurm.start;
   work.inputs = fingerprint.digest;
   work.checked = fingerprint.complete ? std::optional{began} : std::nullopt;
   // What it ran on is gone, so its time must count for no other run.

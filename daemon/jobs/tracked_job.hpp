@@ -35,6 +35,8 @@ struct InputWatch {
   Precedent precedent = Precedent::none;
   /// The last reading found others than the one before.
   bool has_changed = false;
+  /// It took in a file of the run's first second, which the run itself may have written.
+  bool may_hold_outputs = false;
   std::vector<std::uint64_t> as_traced;
   std::vector<core::Seconds> deadlines;
 };
@@ -74,6 +76,8 @@ struct TrackedJob {
   /// What was believed when the job started, which is what its outcome is scored against.
   std::optional<estimator::Forecast> at_start;
   Contract contract;
+  /// What its run left, while its inputs are read once more in the light of that.
+  std::shared_ptr<const worker::Built> built;
   /// Once it has ended: what the next run of its submission is to count. None to have that traced in full.
   core::Markers next_markers = 0;
 

@@ -24,7 +24,7 @@ core::ComputeChange change_of_kernels(const skeleton::replay::Calibration& refer
 
 core::ComputeChange change_of_mix(const trace::CodeMix& mix, std::span<const double> reference,
                                   std::span<const double> target) {
-  const std::vector<double> shares = trace::shares_of_parts(mix);
+  const std::vector<double> shares = trace::sharpened_shares(mix, reference);
   double slowdown = 0;
   double mean = 0;
   double mean_square = 0;

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include <utility>
 #include "core/files.hpp"
 #include "replayer/clocks.hpp"
 
@@ -168,6 +169,7 @@ std::vector<double> MixPlayer::measure(core::Seconds effort) {
 void MixPlayer::run(core::Seconds time, std::span<const double> rates) {
   // Long enough for a part to reach its pace, and short enough that every window holds them all.
   constexpr core::Seconds kRound{2e-3};
+  if (!std::exchange(is_sharpened_, true)) shares_ = trace::sharpened_shares(program_.mix(), rates);
   for (owed_ += time; owed_ > core::Seconds{0};) {
     while (left_of_part_ <= core::Seconds{0}) {
       part_ = (part_ + 1) % shares_.size();

@@ -47,8 +47,8 @@ class MixPlayer {
   /// Units of each part in a second of this thread's CPU time. Takes about `effort` in all.
   [[nodiscard]] std::vector<double> measure(core::Seconds effort);
 
-  /// Does the work that takes `time` where the parts have these rates. What a short call leaves over or does
-  /// ahead is made up for in the next.
+  /// Does the work that takes `time` at the reference's `rates`, which never change. What a short call leaves
+  /// over or does ahead is made up for in the next.
   void run(core::Seconds time, std::span<const double> rates);
 
  private:
@@ -59,6 +59,7 @@ class MixPlayer {
   Pages working_set_;
   Pages faulted_;
   std::vector<double> shares_;
+  bool is_sharpened_ = false;
   std::size_t part_ = 0;
   core::Seconds left_of_part_{0};
   core::Seconds owed_{0};

@@ -78,6 +78,8 @@ void add_beside(trace::Period& period, const trace::Period& other, double share)
   period.resident_bytes += other.resident_bytes;
   period.bytes_in += static_cast<std::uint64_t>(share * static_cast<double>(other.bytes_in));
   period.bytes_out += static_cast<std::uint64_t>(share * static_cast<double>(other.bytes_out));
+  for (std::size_t page = 0; page < period.code.size(); ++page)
+    period.code[page] += static_cast<std::uint32_t>(std::lround(share * other.code[page]));
 }
 
 }  // namespace skelcast::skeleton

@@ -111,6 +111,30 @@ std::chrono::nanoseconds storage_wait_of(std::span<const trace::Watch> watches, 
   return std::max(longest, in_nanoseconds(share * totals.io_time / skeleton.ranks));
 }
 
+/// The tracer reads the counters in long phases only, which must then be most of the computing.
+void add_counts(const std::vector<Window>& windows, trace::CodeMix& mix) {
+  double all = 0;
+  double counted = 0;
+  double instructions = 0;
+  double misses = 0;
+  for (const Window& window : windows) {
+    for (const std::vector<Operation>& operations : window.operations) {
+      for (const Operation& operation : operations) {
+        const auto* phase = std::get_if<Compute>(&operation);
+        const double time = phase != nullptr ? window.weight * core::Seconds{phase->cpu_time}.count() : 0;
+        all += time;
+        if (phase == nullptr || !phase->counts) continue;
+        counted += time;
+        instructions += window.weight * static_cast<double>(phase->counts->instructions);
+        misses += window.weight * static_cast<double>(phase->counts->cache_misses);
+      }
+    }
+  }
+  if (mix.empty() || counted <= all / 2) return;
+  mix.counted_instructions = std::min(instructions / counted, trace::kMostCountedInASecond);
+  mix.counted_misses = std::min(misses / counted, trace::kMostCountedInASecond);
+}
+
 /// The whole run in small: each level of parallelism for its share of the time, and then the writing.
 std::vector<Operation> scaled_operations(const Parallelism& run, double scale) {
   std::vector<Operation> operations;
@@ -170,6 +194,7 @@ void add_watched(std::span<const trace::Watch> watches, const LaunchSpan& launch
     }
   }
   skeleton.mix = mix_of(programs);
+  add_counts(skeleton.windows, skeleton.mix);
   skeleton.storage_wait = std::min(storage_wait_of(watches, launch, skeleton), skeleton.launch_time);
 }
 
@@ -187,6 +212,7 @@ trace::Course course_of(std::span<const trace::Watch> watches) {
     reached.cpu_time += period.cpu_time;
     reached.counts[core::kBytesRead] += period.bytes_in;
     reached.counts[core::kBytesWritten] += period.bytes_out;
+    reached.code = trace::sum_of(reached.code, period.code);
     trace::extend(course, reached);
   }
   return course;

@@ -23,6 +23,16 @@ std::string in_container(const Cluster& cluster) {
   return fmt::format("HOME=$PWD {} exec --no-home --pwd / image /inside", shell_word(apptainer));
 }
 
+bool is_repeat(const Cluster& cluster, const std::string& script) {
+  const core::JobId job = cluster.submit("-t 5 --hold", script);
+  const json record = wait_for_record(cluster, job, "the job is judged", [](const json& each) {
+    return !each.at("remark").is_null() || !each.at("evidence").empty();
+  });
+  cluster.ask("scancel " + text(job));
+  UNSCOPED_INFO(record.dump(2));
+  return record.at("evidence").dump().find("of the same") != std::string::npos;
+}
+
 }  // namespace
 
 TEST_CASE(
@@ -84,29 +94,33 @@ TEST_CASE("a file that no text names is an input still, when it is edited while 
   if (!can_run_clusters()) return;
   const Cluster cluster = Cluster::shared();
   wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
-  // What a run writes in its first second cannot be told from an input, so it waits that out.
   std::filesystem::permissions(
       cluster.directory().write(
-          "model",
-          "#!/bin/sh\nread -r _ <\"$(echo settings | tr s z)\"\nsleep 1.2\necho reading >.state\nsleep 4\n"),
+          "model", "#!/bin/sh\nread -r _ <\"$(echo settings | tr s z)\"\necho reading >.state\nsleep 4\n"),
       std::filesystem::perms{0755});
   cluster.ask("echo 1 >zettingz");
-  const auto is_repeat = [&] {
-    const core::JobId job = cluster.submit("-t 5 --hold", "./model");
-    const json record = wait_for_record(cluster, job, "the job is judged", [](const json& each) {
-      return !each.at("remark").is_null() || !each.at("evidence").empty();
-    });
-    cluster.ask("scancel " + text(job));
-    UNSCOPED_INFO(record.dump(2));
-    return record.at("evidence").dump().find("of the same") != std::string::npos;
-  };
   wait_for_outcome(cluster, cluster.submit("-t 5", "./model"));
-  REQUIRE(is_repeat());
+  REQUIRE(is_repeat(cluster, "./model"));
 
   const core::JobId running = cluster.submit("-t 5", "./model");
   cluster.ask("rm .state; until [ -e .state ]; do sleep 0.1; done; sleep 2; echo 1000 >zettingz");
   wait_for_outcome(cluster, running);
-  CHECK_FALSE(is_repeat());
+  CHECK_FALSE(is_repeat(cluster, "./model"));
+}
+
+TEST_CASE("a run shows which files are its outputs, and which are inputs that no text names") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  cluster.ask("mkdir lib; echo 'pause = 2' >lib/tuning.py; echo 'echo to banner.txt' >deck.in");
+  cluster.directory().write("fit.py",
+                            "import time\nopen('banner.txt', 'w').write(str(time.time()))\n"
+                            "import lib.tuning\ntime.sleep(lib.tuning.pause)\n");
+  const std::string script = "/usr/bin/python3 -B fit.py deck.in";
+  wait_for_outcome(cluster, cluster.submit("-t 5", script));
+  REQUIRE(is_repeat(cluster, script));
+  cluster.ask("echo 'pause = 200' >lib/tuning.py");
+  CHECK_FALSE(is_repeat(cluster, script));
 }
 
 }  // namespace skelcast::test::watched_jobs

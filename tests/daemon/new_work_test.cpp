@@ -117,4 +117,21 @@ TEST_CASE_METHOD(Campaign,
   CHECK(on(run_case(kAnn, 1), "n4").runtime.median.count() == Approx(on_fast).epsilon(0.05));
 }
 
+TEST_CASE_METHOD(Campaign,
+                 "a wrapper that was seen to run a known program shares that program's probes and runs") {
+  slurm.scripts["pinned"] = {.launch = 100s, .wraps = "solver"};
+  slurm.scripts["pinned 2"] = slurm.scripts["pinned"];
+  for (const double length : {1.0, 1.05, 0.95}) run_case(kAnn, length);
+  const core::Digest solver = run_case(kAnn, 1.1).features.work.program;
+  const core::JobRecord first = run(request_of(kAnn), "pinned");
+  CHECK(first.features.work.program == solver);
+  CHECK(first.programs == std::vector<std::string>{"pinned", "solver"});
+  SECTION("at once") {}
+  SECTION("after a restart") { restart(); }
+
+  const core::JobRecord next = run(request_of(kAnn), "pinned 2");
+  CHECK(on(next, "n4").source == core::Source::probe);
+  CHECK(probes() == 6);
+}
+
 }  // namespace skelcast::test::new_work

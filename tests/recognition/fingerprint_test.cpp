@@ -20,14 +20,15 @@ class CaseDirectory {
     home_.write(name, content);
   }
 
-  void write_during_the_run(const std::string& name, const std::string& content) const {
+  void write_during_the_run(const std::string& name, const std::string& content,
+                            std::chrono::seconds after_start = std::chrono::minutes(5)) const {
     write(name, content);
     std::filesystem::last_write_time(home_ / name,
-                                     std::chrono::file_clock::from_sys(run.start + std::chrono::minutes(5)));
+                                     std::chrono::file_clock::from_sys(run.start + after_start));
   }
 
   [[nodiscard]] Fingerprint check(const std::string& script) const {
-    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run});
+    return fingerprint_inputs(job(script, {.work_dir = home_.path()}).inputs, std::array{run}, known);
   }
 
   [[nodiscard]] core::Digest fingerprint(const std::string& script) const { return check(script).digest; }
@@ -35,6 +36,7 @@ class CaseDirectory {
   [[nodiscard]] const std::filesystem::path& path() const { return home_.path(); }
 
   RunSpan run{core::now() - std::chrono::hours(2), core::now() - std::chrono::hours(1)};
+  KnownFiles known;
 
  private:
   test::TemporaryDirectory home_;
@@ -53,6 +55,32 @@ TEST_CASE("an input edited in place changes the fingerprint, even while another 
   CHECK(directory.fingerprint(script) != first);
   directory.write("melt.in", "run 100");
   CHECK(directory.fingerprint(script) == first);
+}
+
+TEST_CASE("a file that only a run was seen to read makes other work once it is edited, whenever that is") {
+  CaseDirectory directory;
+  const std::string script = "python3 fit.py --deck north.yml";
+  directory.write("north.yml", "steps: 100");
+  directory.write_during_the_run("lib/model.py", "layers = 2", std::chrono::seconds{0});
+  const core::Digest first = directory.fingerprint(script);
+  directory.known.read[core::name_within("/case", "/case/lib/model.py")] = directory.run.start;
+  CHECK(directory.fingerprint(script) == first);
+  directory.write_during_the_run("lib/model.py", "layers = 90");
+  CHECK(directory.fingerprint(script) != first);
+  directory.known = {};
+  CHECK(directory.fingerprint(script) == first);
+}
+
+TEST_CASE("a file of a run's first second is an output only if a run was seen to write it") {
+  CaseDirectory directory;
+  directory.write("INPUT", "steps 100");
+  const core::Digest first = directory.fingerprint("srun solver");
+  directory.write_during_the_run("banner", "started", std::chrono::seconds{0});
+  CHECK(directory.fingerprint("srun solver") != first);
+  directory.known.written.insert(core::name_within("/case", "/case/banner"));
+  CHECK(directory.fingerprint("srun solver") == first);
+  directory.write("banner", "edited by its owner");
+  CHECK(directory.fingerprint("srun solver") != first);
 }
 
 TEST_CASE("a file that an input includes is an input too") {

@@ -67,6 +67,28 @@ TEST_CASE("without markers a run is placed by its CPU time and the speed expecte
   CHECK(estimator::locate(kModel, run, {2, 2}).value().remaining.count() == Approx(100).margin(1));
 }
 
+TEST_CASE("without markers the sampled code keeps a run within its phase") {
+  const double speed = GENERATE(0.6, 1.5);
+  const auto with_code_alone = [](trace::Course made) {
+    trace::Milestone last;
+    for (std::size_t step = 0; step < made.size(); ++step) {
+      made[step].counts.clear();
+      made[step].code = last.code;
+      const auto samples =
+          static_cast<std::uint32_t>((made[step].cpu_time - last.cpu_time) / std::chrono::milliseconds{10});
+      made[step].code.front() += samples;
+      made[step].code.at(1 + step / 30) += samples;
+      last = made[step];
+    }
+    return made;
+  };
+  const trace::Course model = with_code_alone(kModel);
+  const auto pace = [&](double work) { return work < 30 ? 1 : speed; };
+  const auto found = estimator::locate(model, with_code_alone(course(78, pace, even))).value();
+  CHECK(found.done == Approx(0.78).margin(0.03));
+  CHECK(found.remaining.count() == Approx(22 / speed).margin(8));
+}
+
 TEST_CASE("a marker whose count varies from run to run does not mislead") {
   trace::Course model = kModel;
   trace::Course run = course(50, even, even);

@@ -146,4 +146,24 @@ TEST_CASE("a watch of version 1 is still read, and a truncated or impossible one
   CHECK_THROWS_WITH(trace::decode_watch(trace::encode(watch)), Catch::Contains("out of range"));
 }
 
+TEST_CASE("a launch's hardware counts move its mix between flowing and waiting") {
+  trace::Watch watch = watch_of({busy(20s, 1)});
+  watch.programs.front().loaded_mpi = true;
+  watch.programs.front().mix.branch_wait_share = 0.1;
+  // By the samples, 0.6e9 instructions and 3e6 loads from memory in a second.
+  const std::vector rates{1e9, 1e7, 1e8, 1e8, 1e5};
+  const auto shares_with = [&](std::optional<skeleton::WorkCounts> counts) {
+    skeleton::Skeleton traced{.ranks = 1, .launch_time = 20s};
+    traced.windows.push_back(
+        {.weight = 20, .operations = {{skeleton::Compute{.cpu_time = 1s, .counts = counts}}}});
+    skeleton::add_watched({&watch, 1}, {kStart, kStart + 20s}, traced);
+    return trace::sharpened_shares(traced.mix, rates);
+  };
+  using Catch::Matchers::Approx;
+  CHECK_THAT(shares_with({}), Approx<double>({0.6, 0.3, 0.1, 0, 0}));
+  CHECK_THAT(shares_with({{600'000'000, 0, 0, 3'000'000}}), Approx<double>({0.6, 0.3, 0.1, 0, 0}));
+  CHECK_THAT(shares_with({{150'000'000, 0, 0, 9'000'000}}), Approx<double>({0.3, 0.525, 0.175, 0, 0}));
+  CHECK_THAT(shares_with({{9'000'000'000, 0, 0, 1}}), Approx<double>({0.8, 0.12, 0.08, 0, 0}));
+}
+
 }  // namespace skelcast::test::watched

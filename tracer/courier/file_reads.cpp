@@ -29,6 +29,7 @@ void FileReads::listen_in(const std::filesystem::path& directory) {
     const int id = ::inotify_add_watch(events_.get(), each.c_str(), kEvents | flags);
     if (id >= 0) directories_[id] = each;
   };
+  top_ = directory;
   listen(directory, 0);
   std::error_code gone;
   std::size_t seen = 0;
@@ -39,13 +40,17 @@ void FileReads::listen_in(const std::filesystem::path& directory) {
 
 void FileReads::take(const std::filesystem::path& file, bool is_read) {
   const std::size_t name = std::filesystem::hash_value(file);
+  const auto note_in = [&](std::vector<core::FileName>& names) {
+    if (names.size() < core::kMaxSeenFiles) names.push_back(core::name_within(top_, file));
+  };
   if (!is_read) {
     in_doubt_ = in_doubt_ || read_.contains(file);
-    if (written_.size() < 4 * kMostFiles) written_.insert(name);
+    if (written_.size() < 4 * kMostFiles && written_.insert(name).second) note_in(seen_.written);
   } else if (!written_.contains(name) && !read_.contains(file)) {
     std::error_code gone;
     in_doubt_ = in_doubt_ || read_.size() == kMostFiles;
     if (!in_doubt_) read_[file] = std::filesystem::last_write_time(file, gone);
+    note_in(seen_.read);
   }
 }
 
@@ -60,8 +65,9 @@ void FileReads::take_events() {
     for (ssize_t at = 0; at < length; at += static_cast<ssize_t>(sizeof event + event.len)) {
       std::memcpy(&event, &buffer[at], sizeof event);
       in_doubt_ = in_doubt_ || (event.mask & IN_Q_OVERFLOW) != 0;
-      if (event.len > 0 && (event.mask & IN_ISDIR) == 0)
-        take(directories_[event.wd] / &buffer[at + sizeof event], (event.mask & IN_CLOSE_NOWRITE) != 0);
+      const bool is_read = (event.mask & IN_CLOSE_NOWRITE) != 0;
+      if (event.len > 0 && (!is_read || (event.mask & IN_ISDIR) == 0))
+        take(directories_[event.wd] / &buffer[at + sizeof event], is_read);
     }
   }
   // Listening on would only cost the job time.

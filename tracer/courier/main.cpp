@@ -80,6 +80,7 @@ class StepWatch {
           so_far.length() + std::clamp<std::chrono::nanoseconds>(so_far.length() / 32, kShortestPause, 1min);
     });
     watch.input_was_edited = reads_ && reads_->any_was_edited();
+    if (reads_) watch.files = reads_->seen();
     const bool tells = watch.input_was_edited || watch.cpu_time() >= 500ms ||
                        (reads_ && watch.periods.size() > 10) || next_report > kShortestPause;
     return tells ? trace::encode(watch) : "";

@@ -56,7 +56,8 @@ void Profile::mapped_code(pid_t process, const Mapping& mapping) {
   regions->erase(regions->lower_bound(mapping.start), regions->lower_bound(mapping.start + mapping.length));
   (*regions)[mapping.start] = {
       mapping.length,
-      {code_.object_of(process, mapping), mapping.inode != 0 ? mapping.file_offset : mapping.start}};
+      {code_.object_of(process, mapping), mapping.inode != 0 ? mapping.file_offset : mapping.start},
+      mapping.inode != 0 ? core::digest_of(file_name(mapping.path)) : core::Digest{}};
 }
 
 std::uint16_t Profile::program_of(const Process& process) {
@@ -72,29 +73,38 @@ std::uint16_t Profile::program_of(const Process& process) {
   return static_cast<std::uint16_t>(named(name) - programs_.begin());
 }
 
+std::optional<CodeAddress> Profile::locate(const Process& process, std::uint64_t address) {
+  if (!process.regions) return std::nullopt;
+  const auto next = process.regions->upper_bound(address);
+  if (next == process.regions->begin()) return std::nullopt;
+  const auto& [start, region] = *std::prev(next);
+  if (address - start >= region.length) return std::nullopt;
+  const CodeAddress at = region.start + static_cast<std::int64_t>(address - start);
+  constexpr std::uint64_t kPageBytes = 4096;
+  ++code_counts_[region.file.known() ? region.file.with(at.offset / kPageBytes).low % code_counts_.size()
+                                     : 0];
+  return at;
+}
+
 void Profile::sampled(pid_t process, std::uint64_t address, bool is_32_bit, const Registers& registers) {
-  if (++samples_seen_ % one_in_ != 0) return;
+  static const Process kUnknown;
   const auto found = processes_.find(process);
+  const Process& known = found != processes_.end() ? found->second : kUnknown;
+  const std::optional<CodeAddress> at = locate(known, address);
+  if (++samples_seen_ % one_in_ != 0) return;
   Sample sample;
-  if (found != processes_.end() && found->second.regions) {
-    const auto& regions = *found->second.regions;
-    auto region = regions.upper_bound(address);
-    if (region != regions.begin() && address - (--region)->first < region->second.length) {
-      const CodeAddress at = region->second.start + static_cast<std::int64_t>(address - region->first);
-      code_.object(at.object).is_32_bit = is_32_bit;
-      if (found->second.loaded_mpi && is_part_of_mpi(code_.object(at.object).path)) {
-        sample.held_up_by = HeldUpBy::mpi;
-      } else if (kDecodesInstructions) {
-        code_.copy_around(at, process);
-        sample = examine(code_, at, registers);
-        const std::optional<Instruction> instruction = decode_at(code_, at);
-        if (instruction && instruction->instruction_set() != trace::InstructionSet::base)
-          code_.look_for_fallback(at.object, process);
-      }
-    }
+  if (at) code_.object(at->object).is_32_bit = is_32_bit;
+  if (at && known.loaded_mpi && is_part_of_mpi(code_.object(at->object).path)) {
+    sample.held_up_by = HeldUpBy::mpi;
+  } else if (at && kDecodesInstructions) {
+    code_.copy_around(*at, process);
+    sample = examine(code_, *at, registers);
+    const std::optional<Instruction> instruction = decode_at(code_, *at);
+    if (instruction && instruction->instruction_set() != trace::InstructionSet::base)
+      code_.look_for_fallback(at->object, process);
   }
   sample.process = process;
-  sample.program = program_of(found != processes_.end() ? found->second : Process{});
+  sample.program = program_of(known);
   samples_.push_back(sample);
   if (samples_.size() == kMostSamples) thin_out();
 }

@@ -8,6 +8,9 @@
 #include <string>
 #include <vector>
 
+#include <optional>
+#include <utility>
+#include "core/digest.hpp"
 #include "trace/watch.hpp"
 #include "tracer/watcher/sample.hpp"
 
@@ -24,6 +27,9 @@ class Profile final : public SampleListener {
   /// Reads all that the sampler has. `now` counts from the start of the watch.
   void take_from(Sampler& sampler, std::chrono::nanoseconds now);
 
+  /// Of all samples since the last call, kept or not.
+  [[nodiscard]] trace::CodeCounts take_code_counts() { return std::exchange(code_counts_, {}); }
+
   /// Shares out the CPU time of all processes by their samples.
   [[nodiscard]] std::vector<trace::WatchedProgram> programs(std::chrono::nanoseconds cpu_time,
                                                             double system_share,
@@ -33,6 +39,8 @@ class Profile final : public SampleListener {
   struct Region {
     std::uint64_t length = 0;
     CodeAddress start;
+    /// Of its file's name, and so the same in every run. Unknown for code that is in no file.
+    core::Digest file;
   };
 
   struct Process {
@@ -43,12 +51,15 @@ class Profile final : public SampleListener {
   };
 
   [[nodiscard]] std::uint16_t program_of(const Process& process);
+  /// Also counts the sample.
+  [[nodiscard]] std::optional<CodeAddress> locate(const Process& process, std::uint64_t address);
   void thin_out();
 
   CodeStore code_;
   std::map<pid_t, Process> processes_;
   std::vector<trace::WatchedProgram> programs_;
   std::vector<Sample> samples_;
+  trace::CodeCounts code_counts_{};
   std::size_t regions_ = 0;
   std::chrono::nanoseconds period_{1};
   std::uint64_t samples_seen_ = 0;

@@ -15,12 +15,13 @@ trace::Period joined(const trace::Period& one, const trace::Period& other) {
           one.written_bytes + other.written_bytes,
           std::max(one.resident_bytes, other.resident_bytes),
           one.bytes_in + other.bytes_in,
-          one.bytes_out + other.bytes_out};
+          one.bytes_out + other.bytes_out,
+          trace::sum_of(one.code, other.code)};
 }
 
 }  // namespace
 
-void Timeline::add(std::chrono::nanoseconds now, const Usage& usage) {
+void Timeline::add(std::chrono::nanoseconds now, const Usage& usage, const trace::CodeCounts& sampled) {
   const auto length = now - last_time_;
   const bool is_busy = usage.running_threads > 0;
   const trace::Period since_last{length,
@@ -32,7 +33,8 @@ void Timeline::add(std::chrono::nanoseconds now, const Usage& usage) {
                                  usage.written_bytes - last_.written_bytes,
                                  usage.resident_bytes,
                                  usage.bytes_in - last_.bytes_in,
-                                 usage.bytes_out - last_.bytes_out};
+                                 usage.bytes_out - last_.bytes_out,
+                                 sampled};
   last_time_ = now;
   last_ = usage;
   if (periods_.size() == trace::kMaxPeriods && periods_.back().length >= full_length_) {

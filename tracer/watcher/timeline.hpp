@@ -11,8 +11,8 @@ namespace skelcast::watcher {
 
 class Timeline {
  public:
-  /// `now` counts from the start of the watch.
-  void add(std::chrono::nanoseconds now, const Usage& usage);
+  /// `now` counts from the start of the watch, as does `usage`. `sampled` counts from the last call.
+  void add(std::chrono::nanoseconds now, const Usage& usage, const trace::CodeCounts& sampled = {});
 
   [[nodiscard]] const std::vector<trace::Period>& periods() const { return periods_; }
 

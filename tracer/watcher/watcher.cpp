@@ -61,7 +61,7 @@ trace::Watch Watcher::watch_until(int end, const std::function<void(const trace:
     const Usage earlier = std::exchange(usage, processes_.measure());
     // The last look finds nothing running, though something was until then.
     if (awaited.front().revents != 0) usage.running_threads = earlier.running_threads;
-    timeline.add(now, usage);
+    timeline.add(now, usage, profile.take_code_counts());
     watch.periods = timeline.periods();
     at_each_look(watch);
     most_resident = std::max(most_resident, usage.resident_bytes);

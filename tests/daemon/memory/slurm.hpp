@@ -22,6 +22,8 @@ struct Script {
   /// Zero for a script without MPI.
   core::Seconds launch{0};
   core::ScriptLimit limit = core::ScriptLimit::none;
+  /// What the watcher sees it run, if not itself.
+  std::string wraps{};
 };
 
 /// The input of one user's script.
@@ -67,6 +69,7 @@ class MemorySlurm final : public slurm::Client, public daemon::Clock {
   core::ClusterState state() override;
   std::optional<core::SlurmJob> job(core::JobId id) override;
   std::string script(core::JobId id) override;
+  std::string saved_script(core::JobId id) override { return submitted.at(id).script; }
   core::JobId submit(const slurm::SiteJob& job) override;
   void cancel(core::JobId id) override;
   void change(const core::SlurmJob& seen, const slurm::JobChange& change) override;

@@ -14,10 +14,8 @@ constexpr double kProbeSpread = 0.05;
 
 core::Digest digest_of_deck(const Deck& deck) { return core::digest_of(std::to_string(deck.length)); }
 
-}  // namespace
-
-worker::Recognised MemoryWorker::recognise(const std::string& script,
-                                           const recognition::JobContext& context) {
+worker::Recognised recognised_in(const worker::ScriptQuery& query, core::ScriptLimit limit) {
+  const std::string& script = query.script;
   const std::string program = script.substr(0, script.find(' '));
   std::vector<core::Parameter> parameters;
   if (program != script) parameters.push_back({"size", std::stod(script.substr(program.size()))});
@@ -27,24 +25,43 @@ worker::Recognised MemoryWorker::recognise(const std::string& script,
            .programs = {program},
            .inputs = {.files = {program}},
            .parameters = parameters,
-           .request = {.container = context.request.container, .script = slurm_.scripts.at(script).limit}},
+           .request = {.container = query.context.request.container, .script = limit}},
           {core::digest_of_command(script, 0)}};
 }
 
-worker::InputCheck MemoryWorker::check_inputs(core::UserId owner, const recognition::InputPaths& inputs,
-                                              const std::vector<recognition::RunSpan>& /*runs*/) {
-  const Deck deck = slurm_.decks[{owner, inputs.files.front()}];
+worker::InputCheck check_of(const Deck& deck) {
   if (!deck.readable) return {.fingerprint = {.complete = false}};
   return {.fingerprint = {.digest = digest_of_deck(deck), .complete = true, .deadlines = deck.deadlines},
           .as_traced = {digest_of_deck(deck).low}};
+}
+
+}  // namespace
+
+std::vector<worker::Recognised> MemoryWorker::recognise(core::UserId /*owner*/,
+                                                        const std::vector<worker::ScriptQuery>& queries) {
+  std::vector<worker::Recognised> all;
+  all.reserve(queries.size());
+  for (const worker::ScriptQuery& query : queries)
+    all.push_back(recognised_in(query, slurm_.scripts.at(query.script).limit));
+  return all;
+}
+
+std::vector<worker::InputCheck> MemoryWorker::check_inputs(core::UserId owner,
+                                                           const std::vector<worker::InputQuery>& queries) {
+  std::vector<worker::InputCheck> all;
+  all.reserve(queries.size());
+  for (const worker::InputQuery& query : queries)
+    all.push_back(check_of(slurm_.decks[{owner, query.inputs.files.front()}]));
+  return all;
 }
 
 worker::EncodedSkeleton MemoryWorker::record(const core::JobRequest& request, const std::string& script,
                                              double speed) {
   const Deck deck = slurm_.decks[{request.user, script}];
   const core::Seconds launch = slurm_.scripts.at(script).launch * deck.length;
+  const std::string& wrapped = slurm_.scripts.at(script).wraps;
   const core::SkeletonSummary summary{.identity = digest_of_deck(deck).with(script),
-                                      .program = script,
+                                      .program = wrapped.empty() ? script : wrapped,
                                       .ranks = request.processors,
                                       .nodes = request.nodes,
                                       .traced = launch / speed,

@@ -13,9 +13,10 @@ class MemoryWorker final : public worker::Worker {
  public:
   explicit MemoryWorker(MemorySlurm& slurm) : slurm_(slurm) {}
 
-  worker::Recognised recognise(const std::string& script, const recognition::JobContext& context) override;
-  worker::InputCheck check_inputs(core::UserId owner, const recognition::InputPaths& inputs,
-                                  const std::vector<recognition::RunSpan>& runs) override;
+  std::vector<worker::Recognised> recognise(core::UserId owner,
+                                            const std::vector<worker::ScriptQuery>& queries) override;
+  std::vector<worker::InputCheck> check_inputs(core::UserId owner,
+                                               const std::vector<worker::InputQuery>& queries) override;
   worker::Built build(const worker::TracedRun& run) override;
   std::optional<worker::Bearing> locate(const worker::TracedRun& run,
                                         const std::vector<std::string>& skeletons,

@@ -1,0 +1,42 @@
+// What watching has shown of each user's scripts: the files that they use, and the programs behind their
+// wrappers. Any thread may call.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "core/job/outcome.hpp"
+#include "recognition/fingerprint.hpp"
+
+namespace skelcast::daemon {
+
+class Sightings {
+ public:
+  /// `program` is the one that the run was seen to execute.
+  void add(core::UserId user, const core::Sighting& sighting, const core::Digest& program,
+           core::Instant start);
+  void forget(core::UserId user);
+
+  [[nodiscard]] recognition::KnownFiles files_of(core::UserId user,
+                                                 const recognition::Recognition& script) const;
+
+  /// That of the script's first watched run, so that its history stays together. For a script that has had
+  /// none, that of all others which name the same, if they agree.
+  [[nodiscard]] core::Digest program_of(core::UserId user, const recognition::Recognition& script) const;
+
+ private:
+  struct Series {
+    core::Digest program;
+    recognition::KnownFiles files;
+  };
+
+  struct OfUser {
+    std::unordered_map<core::Digest, Series> series;
+    std::unordered_map<core::Digest, core::Digest> programs;
+  };
+
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<core::UserId, OfUser> users_;
+};
+
+}  // namespace skelcast::daemon
