@@ -17,10 +17,13 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
-include(cmake/slurm.cmake)
-
-foreach(folder core slurm slurm_plugin trace tracer skeleton replayer clustering recognition scaling estimator
-               scheduling simulator skeleton_cache rpc worker daemon cli)
+set(folders core slurm trace tracer skeleton replayer clustering recognition scaling estimator scheduling simulator
+            skeleton_cache rpc cli)
+if(SKELCAST_SLURM)
+  include(cmake/slurm.cmake)
+  list(APPEND folders slurm_plugin worker daemon)
+endif()
+foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,5 +1,5 @@
-// How a command asks skelcastd. The daemon is found through slurm.conf, and knows the caller from MUNGE.
-// daemon/service/operations.hpp lists the operations.
+// How a command asks skelcastd. The daemon is found through slurm.conf, and knows the caller from a
+// credential. daemon/service/operations.hpp lists the operations.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -37,7 +37,7 @@ install(CODE "
 # The rest is for a Slurm that came from Debian's packages.
 execute_process(COMMAND dpkg-query --show "--showformat=\${Version}" libslurm-dev
                 OUTPUT_VARIABLE slurm_package_version ERROR_QUIET)
-if(NOT slurm_package_version MATCHES "^${SKELCAST_SLURM_VERSION}-")
+if(NOT SKELCAST_SLURM OR NOT slurm_package_version MATCHES "^${SKELCAST_SLURM_VERSION}-")
   return()
 endif()
 
@@ -69,7 +69,7 @@ set(CPACK_DEBIAN_PACKAGE_RELEASE 1+slurm${slurm_in_release})
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # slurmctld refuses to start with a plugin that was built for any other version.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "slurm-wlm-basic-plugins (= ${slurm_package_version}), slurm-client (= ${slurm_package_version}), munge, passwd")
+    "slurm-wlm-basic-plugins (= ${slurm_package_version}), slurm-client (= ${slurm_package_version}), passwd")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openmpi-bin)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS mpich)
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/etc/debian/*)

@@ -2,6 +2,7 @@
 
 set(SKELCAST_SLURM_SOURCE ${PROJECT_BINARY_DIR}/slurm-source
     CACHE PATH "A configured source tree of the installed Slurm, as scripts/slurm-source makes")
+find_library(SLURM_LIBRARY slurm REQUIRED)
 find_path(SLURM_INCLUDE_DIR slurm/slurm.h REQUIRED)
 
 # Reads SLURM_VERSION_NUMBER as Slurm writes it, such as 22.05.8.
@@ -24,6 +25,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${SLURM_INCLUDE_D
 
 add_library(slurm_headers INTERFACE)
 target_include_directories(slurm_headers SYSTEM INTERFACE ${SLURM_INCLUDE_DIR})
+# A package's files keep their dates, so without this another Slurm would not rebuild anything.
+target_compile_definitions(slurm_headers INTERFACE SKELCAST_BUILT_FOR_SLURM="${SKELCAST_SLURM_VERSION}")
 
 # A job record of another version has another layout, and reading it would corrupt slurmctld.
 if(EXISTS ${SKELCAST_SLURM_SOURCE}/config.h)

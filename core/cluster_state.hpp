@@ -40,6 +40,9 @@ struct SlurmConfiguration {
   MemoryLimit memory_limit;
   /// See slurm::Client::saved_script.
   bool saved_scripts_are_readable = false;
+  /// slurm.conf says active, and the settings say shadow: in a federation, an update of a job would reach
+  /// clusters that have other nodes.
+  bool is_held_back = false;
 };
 
 enum class JobState : std::uint8_t { pending, running, ended };
@@ -160,6 +163,8 @@ struct ClusterState {
   std::vector<SlurmNode> nodes;
   std::vector<SlurmPartition> partitions;
   std::vector<SlurmReservation> reservations;
+  /// Set, and sorted, when `jobs` is only those of these that exist.
+  std::optional<std::vector<JobId>> asked_for;
 };
 
 }  // namespace skelcast::core

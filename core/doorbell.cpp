@@ -22,10 +22,10 @@ int datagram_socket() { return ::socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SO
 
 }  // namespace
 
-void ring_doorbell(const std::filesystem::path& state_dir) {
+void ring_doorbell(const std::filesystem::path& state_dir, Ring ring) {
   const sockaddr_un address = doorbell_address(state_dir);
   const FileDescriptor socket{datagram_socket()};
-  ::sendto(socket.get(), "", 1, MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  ::sendto(socket.get(), &ring, 1, MSG_NOSIGNAL, reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
 Doorbell::Doorbell(const std::filesystem::path& state_dir) : socket_(datagram_socket()) {
@@ -34,10 +34,12 @@ Doorbell::Doorbell(const std::filesystem::path& state_dir) : socket_(datagram_so
   std::ignore = ::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
-bool Doorbell::rings_within(std::chrono::milliseconds time) const {
+std::optional<Ring> Doorbell::rings_within(std::chrono::milliseconds time) const {
   pollfd watched{.fd = socket_.get(), .events = POLLIN};
-  char ring = 0;
-  return ::poll(&watched, 1, static_cast<int>(time.count())) > 0 && ::recv(socket_.get(), &ring, 1, 0) >= 0;
+  Ring ring{};
+  if (::poll(&watched, 1, static_cast<int>(time.count())) <= 0 || ::recv(socket_.get(), &ring, 1, 0) < 0)
+    return std::nullopt;
+  return ring;
 }
 
 }  // namespace skelcast::core

@@ -63,6 +63,8 @@ struct Settings {
 
   [[nodiscard]] bool covers_partition(std::string_view name) const;
   [[nodiscard]] std::filesystem::path snapshot_file() const { return state_dir / "snapshot"; }
+  /// Its directory belongs to SlurmUser.
+  [[nodiscard]] std::filesystem::path job_index_file() const { return state_dir / "slurmctld" / "jobs"; }
   [[nodiscard]] std::filesystem::path cache_dir() const { return state_dir / "cache"; }
 };
 

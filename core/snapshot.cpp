@@ -51,6 +51,10 @@ std::string encode_snapshot(const Snapshot& snapshot) {
   root.secret = hash_of(snapshot.secret);
   for (const Digest& key : snapshot.worth_placing) root.worth_placing.emplace_back(key.high, key.low);
   for (const SteeredJob& job : snapshot.jobs) {
+    if (job == SteeredJob{job.job, job.site_factor, job.earlier_factor}) {
+      root.plain_jobs.emplace_back(raw(job.job), job.site_factor, job.earlier_factor);
+      continue;
+    }
     snapshot_file::JobT& stored = *root.jobs.emplace_back(std::make_unique<snapshot_file::JobT>());
     stored.job = raw(job.job);
     stored.site_factor = job.site_factor;
@@ -74,11 +78,16 @@ Snapshot decode_snapshot(std::string_view bytes) {
   if (root.version == 1) return {};
   Snapshot snapshot{Instant{std::chrono::seconds{root.expires}}, digest_in(root.secret.get())};
   for (const Hash& key : root.worth_placing) snapshot.worth_placing.push_back(digest_in(&key));
+  snapshot.jobs.reserve(root.plain_jobs.size() + root.jobs.size());
+  for (const snapshot_file::Factor& job : root.plain_jobs)
+    snapshot.jobs.push_back({JobId{job.job()}, job.site_factor(), job.earlier_factor()});
   for (const auto& job : root.jobs) {
     snapshot.jobs.push_back({JobId{job->job}, job->site_factor, job->earlier_factor, job->promoted,
                              job->user_exclusions, digest_in(job->written_exclusions.get()),
                              digest_in(job->earlier_exclusions.get())});
   }
+  std::ranges::inplace_merge(snapshot.jobs, snapshot.jobs.begin() + std::ssize(root.plain_jobs), {},
+                             &SteeredJob::job);
   for (const auto& each : root.followed) snapshot.markers[digest_in(each->key.get())] = each->markers;
   return snapshot;
 }

@@ -24,6 +24,8 @@ struct Health {
   core::Instant last_pass;
   core::Seconds last_pass_took{0};
   core::Seconds last_listing_took{0};  ///< The part of it spent fetching the cluster's state from slurmctld.
+  /// As of the last job index.
+  core::Seconds plugin_lock_time{0};
   /// Why any part is not doing its job, such as slurmctld being down. Empty when all are.
   std::string trouble;
   /// PrivateData=jobs.

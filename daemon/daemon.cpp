@@ -20,11 +20,11 @@ constexpr std::chrono::minutes kSpoolPatience{3};
 
 /// The pace while a probe, a survey or a promotion is under way, or a worker has news.
 constexpr core::Seconds kBriskInterval{0.4};
-/// However brisk, passes take up at most a tenth of the time, since slurmctld works for each of them.
+/// However brisk, listings take up at most a tenth of the time, since slurmctld works for each of them.
 constexpr int kPausePerPassTime = 10;
-/// A worker's news has no deadline, and a burst of submissions brings a stream of it. Each listing stalls
-/// them.
-constexpr int kPausePerPassTimeForNews = 50;
+/// A burst of submissions brings a stream of news, which has no deadline. Each listing stalls them.
+constexpr int kPausePerListingTimeForNews = 50;
+constexpr int kPausePerPassTimeForNews = 4;
 
 /// One part's failure, such as a full disk, must not keep the others from their work.
 template <class Step>
@@ -67,7 +67,8 @@ Daemon::Daemon(const Surroundings& surroundings, core::SlurmConfiguration config
       surveyor_(context_, site_jobs_),
       trial_(context_, site_jobs_),
       steering_(context_, jobs_),
-      learner_(context_, jobs_, site_jobs_, steering_.snapshot()) {
+      learner_(context_, jobs_, site_jobs_, steering_.snapshot()),
+      long_queue_(context_, jobs_, steering_.snapshot()) {
   context_.health.started = context_.clock.now();
   spdlog::info("mode is {}", name_of(context_.settings().mode));
   publish_reports();
@@ -86,6 +87,15 @@ void Daemon::run(const std::stop_token& stop) {
   save_records(context_, jobs_);
 }
 
+core::ClusterState Daemon::list_cluster() {
+  std::optional<std::vector<core::JobId>> chosen;
+  {
+    const std::scoped_lock lock{state_mutex_};
+    try_step(context_, "job index", [&] { chosen = long_queue_.choose(site_jobs_.ids()); });
+  }
+  return chosen ? context_.slurm.state_of(std::move(*chosen)) : context_.slurm.state();
+}
+
 void Daemon::pass() {
   const core::Seconds began = context_.clock.uptime();
   core::SlurmConfiguration configuration;
@@ -93,7 +103,7 @@ void Daemon::pass() {
   std::string trouble;
   try {
     configuration = context_.slurm.configuration();
-    state = context_.slurm.state();
+    state = list_cluster();
   } catch (const std::exception& error) {
     trouble = error.what();
   }
@@ -107,6 +117,7 @@ void Daemon::pass() {
     if (has_moved) return;
     try_step(context_, "pass", [&] { steer(std::move(state)); });
     try_step(context_, "saving", [&] { save_records(context_, jobs_); });
+    long_queue_.set_aside();
     keep_house();
     keep_spool();
     ++context_.health.passes;
@@ -129,6 +140,10 @@ void Daemon::reconfigure(core::SlurmConfiguration configuration) {
           ? ""
           : fmt::format("probes and surveys need the user {}, who must be neither root nor SlurmUser",
                         settings.probe_user);
+  context_.troubles["federation"] =
+      context_.configuration.is_held_back
+          ? "this cluster is in a federation, so Skelcast stays in shadow mode and steers no job"
+          : "";
   if (settings.mode != old.mode) spdlog::info("mode is {}", name_of(settings.mode));
   if (settings.spool_dir != old.spool_dir || settings.mode != old.mode)
     next_housekeeping_ = next_spool_keeping_ = std::nullopt;
@@ -140,6 +155,7 @@ void Daemon::steer(core::ClusterState seen) {
   advisor_.reset();
   nodes_.reset();
   core::ClusterState& state = state_ = std::move(seen);
+  long_queue_.take_up(state);
   context_.calls.refill(context_.settings(), context_.clock.uptime());
   quick_.finish_completed();
   slow_.finish_completed();
@@ -159,7 +175,8 @@ void Daemon::steer(core::ClusterState seen) {
   // Probes would disturb what a survey measures.
   if (surveyor_.under_way()) probes.wanted.clear();
 
-  const Queue queue = describe_queue(context_, jobs_, learner_.overruns(), steering_.longest_wait(), nodes);
+  const Queue queue =
+      describe_queue(context_, {&jobs_}, learner_.overruns(), steering_.longest_wait(), nodes);
   const scheduling::Plan plan = scheduling::plan(nodes, queue.jobs, probes, queue.policy, state.now);
 
   steering_.apply(queue, plan, learner_.known_submissions(), nodes);
@@ -258,11 +275,11 @@ void Daemon::wait_for_next_pass(const std::stop_token& stop, Steady::time_point 
   const auto after = [&](core::Seconds pause) {
     return last_began + std::chrono::duration_cast<Steady::duration>(std::min(pause, interval_));
   };
-  const auto paced = [&](int pauses) {
-    return after(std::max(kBriskInterval, pauses * health_.last_pass_took));
-  };
-  woken_.wait_until(lock, stop, paced(kPausePerPassTime), [] { return false; });
-  woken_.wait_until(lock, stop, paced(kPausePerPassTimeForNews), [this] { return is_brisk_; });
+  const core::Seconds for_news = std::max(kPausePerListingTimeForNews * health_.last_listing_took,
+                                          kPausePerPassTimeForNews * health_.last_pass_took);
+  const core::Seconds when_brisk = std::min(kPausePerPassTime * health_.last_pass_took, for_news);
+  woken_.wait_until(lock, stop, after(std::max(kBriskInterval, when_brisk)), [] { return false; });
+  woken_.wait_until(lock, stop, after(for_news), [this] { return is_brisk_; });
   woken_.wait_until(lock, stop, after(interval_), [this] { return has_news_ || is_brisk_; });
   has_news_ = false;
 }
@@ -305,7 +322,8 @@ Advisor& Daemon::advisor() {
   if (const std::string& trouble = context_.troubles["Slurm"]; !trouble.empty())
     throw std::runtime_error("skelcastd cannot see the queue: " + trouble);
   return advisor_ ? *advisor_
-                  : advisor_.emplace(context_, jobs_, learner_, steering_.longest_wait(), *nodes_);
+                  : advisor_.emplace(context_, jobs_, long_queue_.jobs_set_aside(), learner_,
+                                     steering_.longest_wait(), *nodes_);
 }
 
 std::vector<QueuedJob> Daemon::queue(std::optional<core::UserId> user) {

@@ -7,6 +7,7 @@
 
 #include "daemon/advice/advisor.hpp"
 #include "daemon/jobs/learner.hpp"
+#include "daemon/jobs/long_queue.hpp"
 #include "daemon/steering/steering.hpp"
 #include "daemon/survey/surveyor.hpp"
 #include "daemon/trial.hpp"
@@ -45,6 +46,7 @@ class Daemon final : public Control {
 
  private:
   void reconfigure(core::SlurmConfiguration configuration);
+  [[nodiscard]] core::ClusterState list_cluster();
   void steer(core::ClusterState seen);
   /// Runs a step of a user's question under `state_mutex_`. Such steps take turns, and at most half of the
   /// time.
@@ -83,6 +85,7 @@ class Daemon final : public Control {
   Trial trial_;
   Steering steering_;
   Learner learner_;
+  LongQueue long_queue_;
   /// As the last pass saw it, without its jobs. Each points into the one before.
   core::ClusterState state_;
   std::optional<scheduling::NodeMap> nodes_;

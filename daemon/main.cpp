@@ -63,7 +63,8 @@ bool serve(slurm::Client& slurm, const core::SlurmConfiguration& configuration) 
   const core::Doorbell doorbell{settings.state_dir};
   const std::jthread watcher{[&](const std::stop_token& done) {
     while (!done.stop_requested()) {
-      if (doorbell.rings_within(std::chrono::milliseconds{200})) daemon.wake(true);
+      if (const auto ring = doorbell.rings_within(std::chrono::milliseconds{200}))
+        daemon.wake(ring == core::Ring::put_off);
       if (is_told_to_stop({})) stop.request_stop();
     }
   }};

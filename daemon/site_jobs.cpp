@@ -118,6 +118,7 @@ void SiteJobs::follow(const core::ClusterState& state) {
 void SiteJobs::follow(Run& run, const core::ClusterState& state) {
   const auto age = state.now - run.submitted;
   const auto job = std::ranges::find(state.jobs, run.end.job, &core::SlurmJob::id);
+  if (state.asked_for && !std::ranges::binary_search(*state.asked_for, run.end.job)) return;
   if (job == state.jobs.end()) return age > kListingLag ? finish(run, true) : void();
   run.end.elapsed = job->elapsed;
   if (job->state == core::JobState::ended) return finish(run, job->ending != core::Ending::cancelled);
@@ -135,6 +136,14 @@ void SiteJobs::follow(Run& run, const core::ClusterState& state) {
                   "Slurm did not start it on idle nodes" + (job->reason.empty() ? "" : ": " + job->reason));
   // Nodes are listed after jobs, so at first it may be the job itself that has taken them.
   if (std::ranges::any_of(state.nodes, is_taken) && age > std::chrono::seconds{2}) cancel(run, "");
+}
+
+std::vector<core::JobId> SiteJobs::ids() const {
+  std::vector<core::JobId> all;
+  for (const Run& run : runs_) {
+    if (run.step == Step::submitted) all.push_back(run.end.job);
+  }
+  return all;
 }
 
 std::vector<scheduling::NodeSet> SiteJobs::under_way(const scheduling::NodeMap& nodes) const {

@@ -38,6 +38,8 @@ class SiteJobs {
   [[nodiscard]] std::vector<scheduling::NodeSet> under_way(const scheduling::NodeMap& nodes) const;
   void give_way(const std::vector<std::size_t>& positions);
 
+  /// Of those that have been submitted.
+  [[nodiscard]] std::vector<core::JobId> ids() const;
   [[nodiscard]] bool any() const { return !runs_.empty(); }
 
  private:

@@ -3,6 +3,8 @@
 # The build fetches nothing. Without slurm_source the site_factor plugin is left out.
 %bcond_without openmpi
 %bcond_without mpich
+%bcond_without munge
+%bcond_without papi
 # With a build tree that is already there, as scripts/package has.
 %bcond_with built
 
@@ -21,11 +23,17 @@ Summary:        Runtime prediction for Slurm: the command and the SPANK plugin
 License:        GPL-3.0-or-later
 Source0:        skelcast-%{version}.tar.gz
 
-BuildRequires:  gcc-c++ >= 12, cmake >= 3.25, ninja-build, pkgconfig, scdoc, slurm-devel, munge-devel
+BuildRequires:  gcc-c++ >= 12, cmake >= 3.25, ninja-build, pkgconfig, scdoc, slurm-devel
 BuildRequires:  boost-devel, cli11-devel, eigen3-devel, flatbuffers-compiler, flatbuffers-devel, fmt-devel
 BuildRequires:  hwloc-devel, json-devel, libdivsufsort-devel, libsodium-devel, libsvm-devel, libzstd-devel
-BuildRequires:  libzstd-static, libstdc++-static, lmdb-devel, papi-devel, spdlog-devel, xxhash-devel, zlib-devel
+BuildRequires:  libzstd-static, libstdc++-static, lmdb-devel, spdlog-devel, xxhash-devel, zlib-devel
 BuildRequires:  zydis-devel >= 4
+%if %{with munge}
+BuildRequires:  munge-devel
+%endif
+%if %{with papi}
+BuildRequires:  papi-devel
+%endif
 %if %{with openmpi}
 BuildRequires:  openmpi-devel
 %endif
@@ -64,7 +72,8 @@ For the controller and its backups.
 %if %{without built}
 export PKG_CONFIG_PATH=%{_libdir}/openmpi/lib/pkgconfig:%{_libdir}/mpich/lib/pkgconfig
 cmake -S . -B build -G Ninja -DSKELCAST_TESTS=OFF %{?slurm_source:-DSKELCAST_SLURM_SOURCE=%{slurm_source}} \
-  -DSKELCAST_OPEN_MPI=%{with openmpi} -DSKELCAST_MPICH=%{with mpich}
+  -DSKELCAST_OPEN_MPI=%{with openmpi} -DSKELCAST_MPICH=%{with mpich} -DSKELCAST_MUNGE=%{with munge} \
+  -DSKELCAST_PAPI=%{with papi}
 cmake --build build
 %endif
 

@@ -1,1 +1,1 @@
-skelcast_library(rpc USES core PkgConfig::munge PkgConfig::sodium spdlog::spdlog Threads::Threads)
+skelcast_library(rpc USES core munge_if_wanted PkgConfig::sodium nlohmann_json::nlohmann_json spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})

@@ -23,7 +23,7 @@ Message receive_from_daemon(Channel& channel, const Endpoint& endpoint, Deadline
 Message call(const Endpoint& endpoint, const Message& request, std::chrono::seconds patience) {
   const Deadline greeted_by = deadline_in(kTimeToBeGreeted);
   const Socket socket = Socket::connect(endpoint.host, endpoint.port, greeted_by);
-  Channel channel(socket, Munge(endpoint.munge_socket));
+  Channel channel(socket, endpoint.credentials);
   // Root also runs the CLI, so a message from root is not yet a greeting.
   if (receive_from_daemon(channel, endpoint, greeted_by).subject != kGreeting) {
     throw AuthenticationError("the peer is not skelcastd");

@@ -19,8 +19,7 @@ inline constexpr std::string_view kRefusal = "refusal";
 struct Endpoint {
   std::string host;
   std::uint16_t port = 0;
-  /// Empty for munged's default.
-  std::string munge_socket;
+  Credentials credentials;
   /// The daemon must run as root or as this user. Anybody could have taken its port.
   uid_t slurm_user = 0;
 };

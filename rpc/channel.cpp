@@ -1,4 +1,4 @@
-// Seals and opens messages with libsodium, and has MUNGE vouch for each seal.
+// Seals and opens messages with libsodium, and has a credential vouch for each seal.
 #include "rpc/channel.hpp"
 
 #include <arpa/inet.h>
@@ -13,8 +13,9 @@
 namespace skelcast::rpc {
 namespace {
 
-constexpr std::uint32_t kProtocolVersion = 1;
-constexpr std::uint32_t kMaxCredentialSize = 2048;
+constexpr std::uint32_t kProtocolVersion = 2;
+/// Under `use_client_ids` one lists all of its author's groups.
+constexpr std::uint32_t kMaxCredentialSize = 64 << 10;
 /// A key seals one body only, so the nonce need not vary.
 constexpr std::array<unsigned char, crypto_secretbox_NONCEBYTES> kFixedNonce{};
 
@@ -58,6 +59,13 @@ std::string encrypt_body(const Message& message, std::string_view key) {
   return body;
 }
 
+std::string wrapped(std::string_view key, std::string_view public_key) {
+  std::string box(key.size() + crypto_box_SEALBYTES, '\0');
+  if (crypto_box_seal(writable_octets(box), octets(key), key.size(), octets(public_key)) != 0)
+    throw AuthenticationError("the peer sent a malformed seal");
+  return box;
+}
+
 std::string framed_credential(std::string_view credential) {
   const std::uint32_t size = htonl(static_cast<std::uint32_t>(credential.size()));
   return std::string(reinterpret_cast<const char*>(&size), sizeof size).append(credential);
@@ -75,8 +83,22 @@ std::string receive_credential(const Socket& socket, Deadline deadline) {
 
 }  // namespace
 
-Channel::Channel(const Socket& socket, Munge munge) : socket_(socket), munge_(std::move(munge)) {
+Channel::Channel(const Socket& socket, Credentials credentials)
+    : socket_(socket), credentials_(std::move(credentials)) {
   if (sodium_init() < 0) throw std::runtime_error("libsodium found no source of randomness");
+  public_key_.resize(crypto_box_PUBLICKEYBYTES);
+  secret_key_.resize(crypto_box_SECRETKEYBYTES);
+  crypto_box_keypair(writable_octets(public_key_), writable_octets(secret_key_));
+}
+
+std::string Channel::unwrapped(std::string key) const {
+  if (sent_hash_.empty() && key.size() == crypto_secretbox_KEYBYTES) return key;
+  std::string opened(crypto_secretbox_KEYBYTES, '\0');
+  if (key.size() != opened.size() + crypto_box_SEALBYTES ||
+      crypto_box_seal_open(writable_octets(opened), octets(key), key.size(), octets(public_key_),
+                           octets(secret_key_)) != 0)
+    throw AuthenticationError("the peer sent a malformed seal");
+  return opened;
 }
 
 void Channel::send(const Message& message, Deadline deadline) {
@@ -87,18 +109,20 @@ void Channel::send(const Message& message, Deadline deadline) {
 
   flatbuffers::FlatBufferBuilder builder;
   const auto hash = add_octets(builder, sent_hash_);
-  const auto stored_key = add_octets(builder, key);
+  const auto stored_key = add_octets(builder, incoming_ ? wrapped(key, incoming_->public_key) : key);
+  const auto public_key = add_octets(builder, public_key_);
   const auto answers = add_octets(builder, incoming_ ? incoming_->hash : "");
-  builder.Finish(wire::CreateSeal(builder, kProtocolVersion, body.size(), hash, stored_key, answers));
+  builder.Finish(
+      wire::CreateSeal(builder, kProtocolVersion, body.size(), hash, stored_key, answers, public_key));
   const std::string_view seal(reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize());
 
   const auto reader = incoming_ ? std::optional(incoming_->announcement.author) : std::nullopt;
-  socket_.send(framed_credential(munge_.encode(seal, reader)), deadline);
+  socket_.send(framed_credential(credentials_.encode(seal, reader)), deadline);
   socket_.send(body, deadline);
 }
 
 Announcement Channel::receive_announcement(Deadline deadline) {
-  const Munge::Decoded credential = munge_.decode(receive_credential(socket_, deadline));
+  const Vouched credential = credentials_.decode(receive_credential(socket_, deadline));
   const auto& seal = verified_table<wire::Seal>(credential.payload);
   if (seal.version() != kProtocolVersion) {
     throw AuthenticationError(fmt::format(
@@ -108,12 +132,14 @@ Announcement Channel::receive_announcement(Deadline deadline) {
   if (copy_of(seal.answers()) != sent_hash_) {
     throw AuthenticationError("the peer's message belongs to another conversation");
   }
-  if (seal.key()->size() != crypto_secretbox_KEYBYTES || seal.body_size() <= crypto_secretbox_MACBYTES) {
+  if (seal.public_key() == nullptr || seal.public_key()->size() != crypto_box_PUBLICKEYBYTES ||
+      seal.body_size() <= crypto_secretbox_MACBYTES) {
     throw AuthenticationError("the peer sent a malformed seal");
   }
   incoming_ = Incoming{.announcement = {.author = credential.author, .size = seal.body_size()},
                        .hash = copy_of(seal.body_hash()),
-                       .key = copy_of(seal.key())};
+                       .key = unwrapped(copy_of(seal.key())),
+                       .public_key = copy_of(seal.public_key())};
   return incoming_->announcement;
 }
 

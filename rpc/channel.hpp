@@ -1,8 +1,8 @@
 // One authenticated, private conversation: the daemon's greeting, a request, and its reply.
 //
-// A message is a length, a MUNGE credential and an encrypted body. The credential holds the body's size,
-// hash and key, and the hash of the message before it, so no part can be altered, replayed or moved to
-// another conversation. After the greeting, munged opens each credential for the other party alone.
+// A message is a length, a credential and an encrypted body. The credential holds the body's size, hash and
+// key, and the hash of the message before it, so no part can be altered, replayed or moved to another
+// conversation. After the greeting, that key is itself encrypted, to a public key of the other party's.
 #pragma once
 
 #include <sys/types.h>
@@ -11,7 +11,7 @@
 #include <optional>
 #include <string>
 
-#include "rpc/munge.hpp"
+#include "rpc/credentials.hpp"
 #include "rpc/socket.hpp"
 
 namespace skelcast::rpc {
@@ -35,9 +35,9 @@ struct Announcement {
 class Channel {
  public:
   /// The socket must outlive the channel.
-  Channel(const Socket& socket, Munge munge);
+  Channel(const Socket& socket, Credentials credentials);
 
-  /// Only the author of the last announcement can read it; before the first, any user of the cluster can.
+  /// Only the author of the last announcement can read it; before the first, anybody can.
   void send(const Message& message, Deadline deadline);
 
   [[nodiscard]] Announcement receive_announcement(Deadline deadline);
@@ -50,10 +50,16 @@ class Channel {
     Announcement announcement;
     std::string hash;
     std::string key;
+    std::string public_key;
   };
 
+  [[nodiscard]] std::string unwrapped(std::string key) const;
+
   const Socket& socket_;
-  Munge munge_;
+  Credentials credentials_;
+  /// For this conversation alone.
+  std::string public_key_;
+  std::string secret_key_;
   std::string sent_hash_;
   std::optional<Incoming> incoming_;
 };

@@ -32,9 +32,10 @@ class Listener::Ticket {
   std::optional<std::string> refusal_;
 };
 
-Listener::Listener(std::uint16_t port, Munge munge, Handler handler, Traffic& traffic, const Limits& limits)
+Listener::Listener(std::uint16_t port, Credentials credentials, Handler handler, Traffic& traffic,
+                   const Limits& limits)
     : socket_(Socket::listen(port)),
-      munge_(std::move(munge)),
+      credentials_(std::move(credentials)),
       handler_(std::move(handler)),
       traffic_(traffic),
       limits_(limits),
@@ -83,7 +84,7 @@ void Listener::accept_until(const std::stop_token& stop) {
 
 bool Listener::make_room() {
   if (connections_.size() < limits_.connections) return true;
-  // Evicted threads take a moment to end, longer if munged hangs; this bounds them too.
+  // Evicted threads take a moment to end, longer if the source of credentials hangs; this bounds them too.
   if (connections_.size() >= 2 * limits_.connections) return false;
   for (Connection& connection : connections_) {
     Stage expected = Stage::anonymous;
@@ -96,7 +97,7 @@ bool Listener::make_room() {
 }
 
 void Listener::converse(Connection& connection) {
-  Channel channel(connection.socket, munge_);
+  Channel channel(connection.socket, credentials_);
   const Deadline proven_by = deadline_in(limits_.time_to_authenticate);
   channel.send({.subject = std::string(kGreeting)}, proven_by);
   const Announcement announcement = channel.receive_announcement(proven_by);

@@ -28,7 +28,8 @@ class Listener {
   /// caller.
   using Handler = std::function<Message(uid_t caller, const Message& request)>;
 
-  Listener(std::uint16_t port, Munge munge, Handler handler, Traffic& traffic, const Limits& limits = {});
+  Listener(std::uint16_t port, Credentials credentials, Handler handler, Traffic& traffic,
+           const Limits& limits = {});
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   /// Hangs up on everybody, and waits for running handlers.
@@ -55,7 +56,7 @@ class Listener {
   [[nodiscard]] Message answer(uid_t caller, const Message& request);
 
   Socket socket_;
-  Munge munge_;
+  Credentials credentials_;
   Handler handler_;
   Traffic& traffic_;
   Limits limits_;

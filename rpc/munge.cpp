@@ -1,5 +1,6 @@
 // libmunge behind RAII. A context is not thread-safe, so each call makes its own.
-#include "rpc/munge.hpp"
+#ifndef SKELCAST_WITHOUT_MUNGE
+#include "rpc/authorities.hpp"
 
 #include <fmt/core.h>
 #include <munge.h>
@@ -45,8 +46,9 @@ MungeContext make_munge_context(const std::string& socket_path) {
 
 }  // namespace
 
-std::string Munge::encode(std::string_view payload, std::optional<uid_t> reader) const {
-  const MungeContext context = make_munge_context(socket_path_);
+std::string encode_with_munge(const std::string& socket_path, std::string_view payload,
+                              std::optional<uid_t> reader) {
+  const MungeContext context = make_munge_context(socket_path);
   if (reader) check_munge(munge_ctx_set(context.get(), MUNGE_OPT_UID_RESTRICTION, *reader), context);
   char* credential = nullptr;
   const munge_err_t error =
@@ -56,8 +58,8 @@ std::string Munge::encode(std::string_view payload, std::optional<uid_t> reader)
   return credential;
 }
 
-Munge::Decoded Munge::decode(const std::string& credential) const {
-  const MungeContext context = make_munge_context(socket_path_);
+Vouched decode_with_munge(const std::string& socket_path, const std::string& credential) {
+  const MungeContext context = make_munge_context(socket_path);
   void* payload = nullptr;
   int size = 0;
   uid_t author = 0;
@@ -71,3 +73,4 @@ Munge::Decoded Munge::decode(const std::string& credential) const {
 }
 
 }  // namespace skelcast::rpc
+#endif

@@ -1,1 +1,6 @@
-skelcast_library(slurm_client USES core ${SLURM_LIBRARY} slurm_headers ${CMAKE_DL_LIBS})
+skelcast_library(slurm_client USES core)
+if(SKELCAST_SLURM)
+  add_subdirectory(libslurm)
+else()
+  target_compile_definitions(slurm_client PRIVATE SKELCAST_WITHOUT_SLURM)
+endif()

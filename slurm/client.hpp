@@ -58,6 +58,8 @@ class Client {
   /// As slurmctld holds it now, so that it follows `scontrol reconfigure`.
   virtual core::SlurmConfiguration configuration() = 0;
   virtual core::ClusterState state() = 0;
+  /// The same with only these jobs, which must be sorted and not none.
+  virtual core::ClusterState state_of(std::vector<core::JobId> jobs) = 0;
   virtual std::optional<core::SlurmJob> job(core::JobId id) = 0;
   virtual std::string script(core::JobId id) = 0;
   /// The same from StateSaveLocation, which costs slurmctld nothing. Of an array, `id` is the array's.

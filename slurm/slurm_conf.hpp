@@ -36,6 +36,7 @@ class SlurmConf {
 
   /// From AuthInfo; empty for munged's default.
   [[nodiscard]] std::string munge_socket() const;
+  [[nodiscard]] bool authenticates_without_munge() const { return value("AuthType").ends_with("slurm"); }
 
   /// Root when SlurmUser is not set, or has no account on this host.
   [[nodiscard]] uid_t slurm_user() const;

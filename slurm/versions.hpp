@@ -40,6 +40,12 @@ using FiniResult = void;
 using FiniResult = int;
 #endif
 
+/// Of a pending job that is not held. Any other reason is a dependency, a limit or the like.
+[[nodiscard]] inline bool waits_for_nodes(std::uint32_t reason) {
+  return reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES ||
+         reason == WAIT_NODE_NOT_AVAIL || reason == WAIT_TIME;
+}
+
 /// A job's priority in each of its partitions, or null. It left the job record in 24.05, and moved again.
 template <class JobRecord>
 [[nodiscard]] std::uint32_t* partition_priorities(JobRecord& job) {

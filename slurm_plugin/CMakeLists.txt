@@ -35,7 +35,7 @@ if(TARGET slurm_source)
   add_library(plugin_job_records STATIC controller/job_records.cpp)
   target_link_libraries(plugin_job_records PRIVATE core slurm_source)
 
-  skelcast_plugin(site_factor site_factor/plugin.cpp controller/live_settings.cpp)
+  skelcast_plugin(site_factor site_factor/plugin.cpp site_factor/index_writer.cpp controller/live_settings.cpp)
   target_link_libraries(site_factor_skelcast PRIVATE plugin_logic plugin_job_records)
   # Slurm takes PrioritySiteFactorPlugin as a file name, and adds no `site_factor/` of its own. With this
   # link, `skelcast` works as well as `site_factor/skelcast`.

@@ -16,6 +16,7 @@ file(GLOB recorder_sources CONFIGURE_DEPENDS binding/*.cpp recorder/*.cpp spool/
 add_library(tracer_recorder STATIC ${recorder_sources})
 target_link_libraries(tracer_recorder PUBLIC skelcast_defaults PRIVATE fmt::fmt-header-only)
 target_include_directories(tracer_recorder SYSTEM PRIVATE ${papi_INCLUDE_DIRS})
+target_compile_definitions(tracer_recorder PRIVATE $<$<NOT:$<BOOL:${SKELCAST_PAPI}>>:SKELCAST_WITHOUT_PAPI>)
 
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 add_library(tracer_borrowed OBJECT ../core/digest.cpp ../core/files.cpp ../trace/course.cpp ../trace/encoder.cpp ../trace/fingerprint.cpp

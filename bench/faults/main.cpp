@@ -13,12 +13,14 @@ int main(int argc, char** argv) {
   std::vector<std::pair<std::string, std::function<std::string(bench::Trial&)>>> trials{
       {"kills", [=](bench::Trial& trial) { return bench::kill_daemon(trial, kills); }},
       {"controller", bench::restart_controller},
+      {"accounting", bench::kill_accounting},
       {"node", bench::lose_probe_node},
       {"requeue", bench::requeue_job},
       {"disk", bench::fill_disk}};
   std::erase_if(trials, [&](const auto& trial) { return !wanted.empty() && trial.first != wanted; });
   if (trials.empty() || kills < 1) {
-    fmt::print(stderr, "usage: bench-faults [kills [COUNT] | controller | node | requeue | disk]\n");
+    fmt::print(stderr,
+               "usage: bench-faults [kills [COUNT] | controller | accounting | node | requeue | disk]\n");
     return 2;
   }
   if (!skelcast::test::can_run_clusters()) return 1;

@@ -39,6 +39,7 @@ void require(bool holds, const std::string& expectation);
 /// Each trial returns what it observed, or throws.
 std::string kill_daemon(Trial& trial, int kills);
 std::string restart_controller(Trial& trial);
+std::string kill_accounting(Trial& trial);
 std::string fill_disk(Trial& trial);
 std::string lose_probe_node(Trial& trial);
 std::string requeue_job(Trial& trial);

@@ -83,6 +83,25 @@ std::string restart_controller(Trial& trial) {
   return "the running job's outcome and skeleton were stored, and it was probed";
 }
 
+std::string kill_accounting(Trial& trial) {
+  for (const std::string service : {"slurmdbd", "mariadb"}) {
+    const auto known = trial.skeleton_ids();
+    const HeldJob job(trial);
+    trial.cluster.control("kill " + service);
+    job.release();
+    trial.await_outcome(job.id());
+    const std::string skeleton = trial.await_new_skeleton(known);
+    test::wait_until("the skeleton is probed", [&] { return has_probe_result(trial, skeleton); });
+    trial.cluster.control("start " + service);
+    test::wait_until("the job is accounted for", [&] {
+      return trial.cluster.run("sacct -nXPo State -j " + test::text(job.id())).out == "COMPLETED\n";
+    });
+    trial.await_health();
+  }
+  return "without either, a job's outcome and skeleton were stored and it was probed; sacct had the job "
+         "afterwards";
+}
+
 std::string fill_disk(Trial& trial) {
   const SmallDisk disk(trial);
   const HeldJob job(trial);

@@ -241,9 +241,11 @@ Finding cache(const Setup& setup) {
 }
 
 Finding munge(const Setup& setup) {
-  if (!setup.munge_failure.empty())
-    return failure(setup.munge_failure, "Run munged on this host, with the cluster's key");
-  if (setup.in_force("AuthInfo").find("use_client_ids") == std::string::npos) return ok("munged answers");
+  if (!setup.credential_failure.empty())
+    return failure(setup.credential_failure,
+                   "Run munged on this host, or under auth/slurm sackd, with the cluster's key");
+  if (setup.in_force("AuthInfo").find("use_client_ids") == std::string::npos)
+    return ok("this host gives credentials");
   return warning(
       "under AuthInfo=use_client_ids the controller need not know a user, but skelcastd reads a user's "
       "traces only if it does",

@@ -16,7 +16,7 @@
 #include "core/account.hpp"
 #include "core/file_system.hpp"
 #include "core/this_process.hpp"
-#include "rpc/munge.hpp"
+#include "rpc/credentials.hpp"
 #include "rpc/socket.hpp"
 
 namespace skelcast::cli::doctor {
@@ -163,11 +163,11 @@ void gather_users_and_rules(const slurm::SlurmConf& conf, Setup& setup) {
     setup.accounting = stored_accounting(setup.in_force("ClusterName"), setup.settings().probe_user);
 }
 
-std::string munge_failure(const slurm::SlurmConf& conf) {
+std::string credential_failure(const slurm::SlurmConf& conf) {
   try {
-    const rpc::Munge munge(conf.munge_socket());
-    return munge.decode(munge.encode("doctor", geteuid())).author == geteuid() ? ""
-                                                                               : "MUNGE names another user";
+    const rpc::Credentials credentials{conf.munge_socket(), conf.authenticates_without_munge()};
+    const uid_t author = credentials.decode(credentials.encode("doctor", geteuid())).author;
+    return author == geteuid() ? "" : "a credential names another user";
   } catch (const rpc::AuthenticationError& error) {
     return error.what();
   }
@@ -191,7 +191,7 @@ Setup gather_setup(const slurm::SlurmConf& conf, const std::optional<std::filesy
   std::error_code unreachable;
   setup.sees_snapshot =
       setup.state && !setup.state->hangs && exists(setup.settings().snapshot_file(), unreachable);
-  setup.munge_failure = munge_failure(conf);
+  setup.credential_failure = credential_failure(conf);
   return setup;
 }
 

@@ -86,8 +86,8 @@ struct Setup {
   std::optional<FolderFacts> state;
   bool sees_snapshot = false;
 
-  /// Why MUNGE does not work. Empty when it does.
-  std::string munge_failure;
+  /// Why this host gives no credentials. Empty when it does.
+  std::string credential_failure;
   std::optional<DaemonFacts> daemon;
   /// Why there are no DaemonFacts.
   std::string daemon_failure;

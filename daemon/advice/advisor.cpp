@@ -23,13 +23,13 @@ std::string why_unpredicted(const TrackedJob& job) {
 
 }  // namespace
 
-Advisor::Advisor(const Context& context, TrackedJobs& jobs, Learner& learner,
+Advisor::Advisor(const Context& context, TrackedJobs& jobs, TrackedJobs& set_aside, Learner& learner,
                  const scheduling::LongestWait& longest_wait, const scheduling::NodeMap& nodes)
     : context_(context),
       jobs_(jobs),
       learner_(learner),
       nodes_(nodes),
-      queue_(describe_queue(context, jobs, learner.overruns(), longest_wait, nodes)) {}
+      queue_(describe_queue(context, {&jobs, &set_aside}, learner.overruns(), longest_wait, nodes)) {}
 
 Moment Advisor::moment_after(const scheduling::TimeRange& range) const {
   const auto at = [&](core::Seconds wait) {

@@ -12,7 +12,7 @@ namespace skelcast::daemon {
 class Advisor {
  public:
   /// The arguments must outlive it.
-  Advisor(const Context& context, TrackedJobs& jobs, Learner& learner,
+  Advisor(const Context& context, TrackedJobs& jobs, TrackedJobs& set_aside, Learner& learner,
           const scheduling::LongestWait& longest_wait, const scheduling::NodeMap& nodes);
 
   /// Of one user, or of all.

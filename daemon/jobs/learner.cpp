@@ -9,7 +9,7 @@ namespace skelcast::daemon {
 namespace {
 
 /// Keeps a pass short when the whole queue changes at once. The rest waits for the next pass.
-constexpr int kMaxForecastsPerPass = 1000;
+constexpr int kMaxForecastsPerPass = 2500;
 constexpr std::size_t kMaxRecentSubmissions = 2048;
 constexpr std::size_t kMaxWorthPlacing = 100'000;
 constexpr std::size_t kMaxFollowedSubmissions = 20'000;

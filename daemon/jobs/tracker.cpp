@@ -10,7 +10,7 @@ namespace skelcast::daemon {
 namespace {
 
 /// Keeps a pass short when the whole queue changes at once. The rest waits for the next pass.
-constexpr std::size_t kMaxRecordsPerPass = 500;
+constexpr std::size_t kMaxRecordsPerPass = 2500;
 
 TrackedJob start_tracking(const core::SlurmJob& job, const Context& context) {
   TrackedJob tracked{.slurm = job,

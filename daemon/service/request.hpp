@@ -27,7 +27,7 @@ struct Context {
 };
 
 struct Caller {
-  /// From MUNGE, never from the request.
+  /// From the credential, never from the request.
   core::UserId user{};
   /// Root or SlurmUser.
   bool administrator = false;

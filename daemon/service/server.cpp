@@ -18,7 +18,7 @@ class Server::Running {
           const slurm::SlurmConf& conf)
       : context_{cache, control, traffic_, trouble_},
         dispatcher_(context_, core::UserId{conf.slurm_user()}),
-        munge_(conf.munge_socket()),
+        credentials_{conf.munge_socket(), conf.authenticates_without_munge()},
         listener_(listen_on(settings.port)),
         upkeep_([this](const std::stop_token& stop) { keep_up_until(stop); }) {}
 
@@ -27,7 +27,7 @@ class Server::Running {
     const auto answer = [this](uid_t user, const rpc::Message& message) {
       return dispatcher_.answer(core::UserId{user}, message);
     };
-    return std::make_unique<rpc::Listener>(static_cast<std::uint16_t>(port), munge_, answer, traffic_);
+    return std::make_unique<rpc::Listener>(static_cast<std::uint16_t>(port), credentials_, answer, traffic_);
   }
 
   void keep_up_until(const std::stop_token& stop) {
@@ -64,7 +64,7 @@ class Server::Running {
   UpkeepTrouble trouble_;
   Context context_;
   Dispatcher dispatcher_;
-  rpc::Munge munge_;
+  rpc::Credentials credentials_;
   std::unique_ptr<rpc::Listener> listener_;
   std::jthread upkeep_;
 };

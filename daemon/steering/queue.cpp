@@ -62,8 +62,9 @@ scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& co
           .copies = slurm.copies};
 }
 
-Queue describe_queue(const Context& context, TrackedJobs& jobs, const scheduling::OverrunLedger& overruns,
-                     const scheduling::LongestWait& longest_wait, const scheduling::NodeMap& nodes) {
+Queue describe_queue(const Context& context, std::initializer_list<TrackedJobs*> all_jobs,
+                     const scheduling::OverrunLedger& overruns, const scheduling::LongestWait& longest_wait,
+                     const scheduling::NodeMap& nodes) {
   const core::SlurmConfiguration& site = context.configuration;
   const core::Instant now = nodes.state().now;
   Queue queue{.policy = {{site.age_weight, site.max_age, site.largest_other_weight},
@@ -71,24 +72,28 @@ Queue describe_queue(const Context& context, TrackedJobs& jobs, const scheduling
                          context.settings().interval,
                          longest_wait}};
   std::vector<scheduling::WaitingJob> waiting;
-  std::vector<std::tuple<bool, std::uint32_t, std::uint32_t, std::size_t, TrackedJob*>> order;
-  for (auto& [id, job] : jobs) {
+  std::vector<std::tuple<bool, std::uint32_t, std::uint32_t, core::JobId, std::size_t, TrackedJob*>> order;
+  const auto add = [&](TrackedJob& job) {
     const core::SlurmJob& slurm = job.slurm;
     if (slurm.state == core::JobState::running) {
-      queue.jobs.running.push_back({id, &nodes.set_of(slurm.nodes), slurm.allocated_processors, slurm.elapsed,
-                                    slurm.request.time_limit, job.runtime_on(job.record.ran_on),
-                                    slurm.mark.promotion});
+      queue.jobs.running.push_back({slurm.id, &nodes.set_of(slurm.nodes), slurm.allocated_processors,
+                                    slurm.elapsed, slurm.request.time_limit,
+                                    job.runtime_on(job.record.ran_on), slurm.mark.promotion});
     }
-    if (slurm.state != core::JobState::pending) continue;
+    if (slurm.state != core::JobState::pending) return;
     scheduling::WaitingJob& described = waiting.emplace_back(describe_waiting(job, context, nodes));
     described.penalised = overruns.penalised(slurm.request.user, now);
     if (described.promotion)
       described.nodes =
           &queue.promoted_to.emplace_back(described.fit->nodes - nodes.set_of(slurm.excluded_nodes));
-    order.emplace_back(!described.ready, ~described.fit->priority_tier, ~slurm.priority, order.size(), &job);
+    order.emplace_back(!described.ready, ~described.fit->priority_tier, ~slurm.priority, slurm.id,
+                       order.size(), &job);
+  };
+  for (TrackedJobs* jobs : all_jobs) {
+    for (auto& [id, job] : *jobs) add(job);
   }
   std::ranges::sort(order);
-  for (const auto& [is_held, tier, priority, index, job] : order) {
+  for (const auto& [is_held, tier, priority, id, index, job] : order) {
     queue.jobs.waiting.push_back(waiting[index]);
     queue.tracked.push_back(job);
   }

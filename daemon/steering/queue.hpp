@@ -22,7 +22,7 @@ struct Queue {
 [[nodiscard]] scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& context,
                                                       const scheduling::NodeMap& nodes);
 
-[[nodiscard]] Queue describe_queue(const Context& context, TrackedJobs& jobs,
+[[nodiscard]] Queue describe_queue(const Context& context, std::initializer_list<TrackedJobs*> all_jobs,
                                    const scheduling::OverrunLedger& overruns,
                                    const scheduling::LongestWait& longest_wait,
                                    const scheduling::NodeMap& nodes);

@@ -41,6 +41,19 @@ slurm::Levers levers_for(const TrackedJob& job, const scheduling::Decision& deci
   return levers;
 }
 
+/// A job that this pass did not look at keeps what it has. All three are sorted.
+void keep_unlisted(const std::vector<core::SteeredJob>& earlier, const std::vector<core::JobId>& listed,
+                   std::vector<core::SteeredJob>& jobs) {
+  const std::ptrdiff_t planned = std::ssize(jobs);
+  jobs.reserve(jobs.size() + earlier.size());
+  auto next = listed.begin();
+  for (const core::SteeredJob& entry : earlier) {
+    while (next != listed.end() && *next < entry.job) ++next;
+    if (next == listed.end() || *next != entry.job) jobs.push_back(entry);
+  }
+  std::ranges::inplace_merge(jobs, jobs.begin() + planned, {}, &core::SteeredJob::job);
+}
+
 }  // namespace
 
 Steering::Steering(Context& context, TrackedJobs& jobs)
@@ -64,7 +77,7 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan, core::Sna
     if (!context_.active() && job.stage == Stage::known) journal_intended(job, decision, nodes);
   }
   // What cannot be noted for undo is not done. With a full disk, jobs are still widened and put back.
-  if (!publish(queue, wanted, std::move(snapshot), now)) std::ranges::fill(wanted, slurm::Levers{});
+  if (!publish(queue, wanted, std::move(snapshot), nodes.state())) std::ranges::fill(wanted, slurm::Levers{});
 
   // Promotions and jobs that have been put off cannot wait for a later allowance of calls.
   for (const bool urgent : {true, false}) {
@@ -137,8 +150,9 @@ std::vector<core::JobId> Steering::set_guards(std::span<const scheduling::Guard>
 }
 
 bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wanted, core::Snapshot snapshot,
-                       core::Instant now) {
-  snapshot.expires = context_.off() ? core::Instant{} : now + snapshot_life(context_.settings());
+                       const core::ClusterState& state) {
+  if (context_.configuration.is_held_back) snapshot.worth_placing.clear();
+  snapshot.expires = context_.off() ? core::Instant{} : state.now + snapshot_life(context_.settings());
   snapshot.secret = context_.secret;
   const auto list = [&](const core::SlurmJob& job, const slurm::Levers& levers) {
     core::SteeredJob entry{job.id, levers.site_factor, job.mark.site_factor,
@@ -154,6 +168,7 @@ bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wan
   // A running job keeps what it started with, and may be requeued with it.
   for (const scheduling::RunningJob& running : queue.jobs.running) list(jobs_.at(running.id).slurm, {});
   std::ranges::sort(snapshot.jobs, {}, &core::SteeredJob::job);
+  if (state.asked_for && context_.active()) keep_unlisted(snapshot_.jobs, *state.asked_for, snapshot.jobs);
   try {
     slurm::publish(snapshot, context_.configuration);
   } catch (const std::runtime_error& error) {

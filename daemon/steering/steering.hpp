@@ -31,7 +31,7 @@ class Steering {
                                       const scheduling::NodeMap& nodes);
   /// Returns whether it was written.
   bool publish(const Queue& queue, const std::vector<slurm::Levers>& wanted, core::Snapshot snapshot,
-               core::Instant now);
+               const core::ClusterState& state);
   void update(TrackedJob& job, const slurm::Levers& wanted, core::Instant now);
   void record_unplanned_starts(const scheduling::NodeMap& nodes);
 

@@ -75,7 +75,7 @@ uses the predictions for priority, placement and backfill. It never changes a ti
 
 # COMMANDS FOR USERS OF A CLUSTER
 
-These find the daemon through slurm.conf, and authenticate with MUNGE. You see your own data. An
+These find the daemon through slurm.conf, and authenticate as Slurm does. You see your own data. An
 administrator, which is root or SlurmUser, sees everybody's, and may name one user with
 *--user*. A skeleton's _id_ may be cut to its first digits.
 

@@ -161,7 +161,7 @@ Commas separate items, and colons the names in a list. A time is a number with *
 	The time between passes over the queue. From 0.2s to 1m.
 
 *skelcast_rpc_rate* (default: 20)
-	The most calls a second to slurmctld that read or update single jobs of users. Each pass makes five more.
+	The most calls a second to slurmctld that read or update single jobs of users. Each pass makes six more.
 
 # SEE ALSO
 

@@ -14,7 +14,7 @@ skelcastd - Skelcast's daemon
 skeletons from the traces of finished jobs, replays them as short jobs of a service user, and
 predicts each job's runtime on each class of nodes. In active mode it sets site factors, narrows
 jobs to a class, and promotes jobs into gaps. It answers *skelcast*(1) over TCP, authenticated
-with MUNGE.
+by MUNGE or auth/slurm.
 
 It stays in the foreground and logs to stderr. Its settings come from slurmctld, for which it
 waits, and follow *scontrol reconfigure*: see *skelcast.conf*(5).
@@ -43,13 +43,16 @@ _/var/lib/skelcast/cache/_
 _/var/lib/skelcast/snapshot_
 	All that the plugins inside slurmctld read.
 
+_/var/lib/skelcast/slurmctld/jobs_
+	The index of a long queue, which the site_factor plugin writes.
+
 _/var/spool/skelcast/_
 	Traces and probes, on a file system that all nodes share. Mode 1733, owned by the probe user.
 
 # ENVIRONMENT
 
 *SLURM_CONF*
-	The cluster's slurm.conf. AuthInfo and SlurmUser are read from it at the start.
+	The cluster's slurm.conf. AuthType, AuthInfo and SlurmUser are read from it at the start.
 
 # EXIT STATUS
 

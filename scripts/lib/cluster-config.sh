@@ -22,9 +22,21 @@ readonly default_settings=(
   "state_dir=$cluster/controller/skelcast" "spool_dir=$cluster/spool"
 )
 
+authenticator() {
+  case ${SKELCAST_CLUSTER_AUTH:-munge} in
+    munge) echo munged ;;
+    slurm) echo sackd ;;
+    *) wrong_usage "SKELCAST_CLUSTER_AUTH is munge or slurm" ;;
+  esac
+}
+
+uses_munge() {
+  [[ -f $cluster/munge/key ]]
+}
+
 require_programs() {
   local flavour=$1 prefix=$2 program
-  for program in munged slurmctld slurmd sbatch ip tc jq unshare nsenter setpriv "${@:3}"; do
+  for program in "$(authenticator)" slurmctld slurmd sbatch ip tc jq unshare nsenter setpriv "${@:3}"; do
     command -v "$program" >/dev/null || fail "$program is not installed; run scripts/setup"
   done
   [[ $flavour == stock || -d $prefix ]] || fail "$prefix is missing; run scripts/setup"
@@ -59,12 +71,29 @@ create_directories() {
   install -d -o "$(slurm_user)" -m 700 "$cluster/controller/slurm"
   add_service_user
   install -d -o "$(service_uid)" -m 1733 "$cluster/spool"
-  (umask 077 && head -c 128 /dev/urandom >"$cluster/munge/key")
+  if [[ $(authenticator) == munged ]]; then
+    head -c 128 /dev/urandom | install -m 600 /dev/stdin "$cluster/munge/key"
+  else
+    head -c 1024 /dev/urandom | install -o "$(slurm_user)" -m 600 /dev/stdin "$cluster/etc/slurm.key"
+  fi
   cp "$checkout/scripts/lib/cluster-init.sh" "$cluster/init.sh"
   touch "$cluster/revealed" "$cluster/settings"
   echo 1 >"$cluster/hosts/ctl/number"
   echo 2 >"$cluster/hosts/login/number"
   [[ $flavour == stock ]] || echo "$prefix" >"$cluster/prefix-source"
+}
+
+add_backup_host() {
+  mkdir "$cluster/hosts/backup"
+  echo 3 >"$cluster/hosts/backup/number"
+}
+
+has_backup() {
+  [[ -d $cluster/hosts/backup ]]
+}
+
+any_node_is() {
+  compgen -G "$cluster/hosts/*/$1" >/dev/null
 }
 
 # Keeps each property of a node in a file of its own, under hosts/NAME/.
@@ -81,7 +110,7 @@ describe_nodes() {
     echo $((++number)) >"$cluster/hosts/$name/number"
     echo 1 >"$cluster/hosts/$name/cpus"
     for field in "${fields[@]:1}"; do
-      [[ $field =~ ^((cpus|quota)=[1-9][0-9]*|link=[0-9]+[kmg]bit|topology=.+|gres=gpu:[1-9][0-9]?|ssbd)$ ]] ||
+      [[ $field =~ ^((cpus|quota)=[1-9][0-9]*|link=[0-9]+[kmg]bit|topology=.+|gres=gpu:[1-9][0-9]?|ssbd|configless|dynamic)$ ]] ||
         wrong_usage "--node $name has a bad property, $field"
       # The kernel's smallest quota is 1 ms a period.
       [[ $field == quota=* && ${field#*=} -lt 25 ]] && wrong_usage "a quota is at least 25"
@@ -104,6 +133,13 @@ record_settings() {
     [[ $setting =~ ^([[:upper:]]|skelcast_) ]] || setting=skelcast_$setting
     echo "$setting"
   done >>"$cluster/settings"
+}
+
+record_implied_settings() {
+  uses_munge || record_settings AuthType=auth/slurm CredType=cred/slurm AuthInfo= AccountingStoragePass=
+  if any_node_is configless; then record_settings SlurmctldParameters=enable_configless; fi
+  if any_node_is dynamic; then record_settings MaxNodeCount=256 TreeWidth=65533; fi
+  if has_backup; then record_settings SlurmctldTimeout=6; fi
 }
 
 current_settings() {
@@ -138,7 +174,9 @@ print_slurm_conf() {
   [[ -f $cluster/prefix-source ]] && print_skelcast_lines
   [[ -f $cluster/etc/task-prolog ]] && echo "TaskProlog=$cluster/etc/task-prolog"
   current_settings | grep -v -e ^skelcast_ -e ^PriorityParameters=
+  has_backup && echo "SlurmctldHost=backup"
   for node in $(node_names); do
+    [[ -f $cluster/hosts/$node/dynamic ]] && continue
     echo "NodeName=$node CPUs=$(<"$cluster/hosts/$node/cpus") RealMemory=4096$(
       sed 's/^/ Gres=/' "$cluster/hosts/$node/gres" 2>/dev/null)"
   done
@@ -148,7 +186,7 @@ print_slurm_conf() {
 
 # hwloc takes an emulated topology from the environment, which a task prolog sets on each node.
 write_task_prolog() {
-  compgen -G "$cluster/hosts/*/topology" >/dev/null || return 0
+  any_node_is topology || return 0
   cat >"$cluster/etc/task-prolog" <<END
 #!/bin/sh
 echo "unset HWLOC_SYNTHETIC"
@@ -185,7 +223,7 @@ write_gres_conf() {
 print_hosts() {
   local host
   echo "127.0.0.1 localhost"
-  for host in ctl login $(node_names); do
+  for host in ctl login $(has_backup && echo backup) $(node_names); do
     echo "$(host_address "$host") $host"
   done
 }

@@ -14,6 +14,7 @@ boot() {
   mkdir -m 1777 /run/tmp /run/lock
   mkdir -m 700 /run/closed
   mkdir /run/munge /run/slurmd
+  install -d -o "$(stat -c %u "$cluster/controller/slurm")" /run/slurmctld /run/slurmdbd
   ln -s "$cluster/munge/socket" /run/munge/munge.socket.2
 
   mount --bind "$cluster/etc/hosts" /etc/hosts
@@ -25,7 +26,7 @@ boot() {
     mount --bind "$(<"$cluster/prefix-source")" "$cluster/prefix"
   fi
   # The login host keeps the controller's files, so that root can run `skelcast undo` there.
-  if [[ $host != ctl && $host != login ]]; then
+  if [[ $host != ctl && $host != backup && $host != login ]]; then
     hide "$cluster/controller"
   fi
   while IFS= read -r directory; do

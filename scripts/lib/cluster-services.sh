@@ -42,6 +42,7 @@ controller_services() {
 
 host_of() {
   case $1 in
+    sackd) echo login ;;
     munged | mariadb | slurmdbd | slurmctld | skelcastd) echo ctl ;;
     *) echo "$1" ;;
   esac
@@ -93,8 +94,11 @@ await_survey() {
 }
 
 launch_node() {
+  local node=$cluster/hosts/$1 slurmd=(slurmd -D -N "$1")
+  [[ -f $node/configless ]] && slurmd=(env -u SLURM_CONF "${slurmd[@]}" --conf-server ctl)
+  [[ -f $node/dynamic ]] && slurmd+=(-Z --conf "CPUs=$(<"$node/cpus") RealMemory=4096")
   create_host "$1"
-  launch "$1" "$1" slurmd -D -N "$1"
+  launch "$1" "$1" "${slurmd[@]}"
 }
 
 # To a file server that squashes root, root is one more user. Without these capabilities it is that here too.
@@ -156,15 +160,30 @@ start_skelcast() {
   await_survey
 }
 
+# slurmctld, slurmdbd and slurmd give credentials on their own hosts.
+start_authenticator() {
+  local munge=$cluster/munge
+  if uses_munge; then
+    launch ctl munged munged --foreground --force --socket "$munge/socket" --key-file "$munge/key" \
+      --pid-file "$munge/pid" --seed-file "$munge/seed"
+    await munged "answer" munge_answers
+  else
+    launch login sackd sackd -D -f "$cluster/etc/slurm.conf"
+    await sackd "answer" on_host login test -S /run/slurm/sack.socket
+  fi
+}
+
 start_cluster() {
-  local node munge=$cluster/munge
+  local node
   create_host ctl
-  launch ctl munged munged --foreground --force --socket "$munge/socket" --key-file "$munge/key" \
-    --pid-file "$munge/pid" --seed-file "$munge/seed"
   create_host login
-  await munged "answer" munge_answers
+  start_authenticator
   if is_site; then create_site; fi
   start_service slurmctld
+  if has_backup; then
+    create_host backup
+    launch backup backup slurmctld -D
+  fi
   for node in $(node_names); do
     launch_node "$node"
   done

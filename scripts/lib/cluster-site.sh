@@ -51,7 +51,7 @@ start_slurmdbd() {
 
 write_slurmdbd_conf() {
   install -o "$(slurm_user)" -m 600 /dev/stdin "$cluster/etc/slurmdbd.conf" <<END
-AuthInfo=socket=$cluster/munge/socket
+$(uses_munge && echo "AuthInfo=socket=$cluster/munge/socket" || echo AuthType=auth/slurm)
 DbdHost=ctl
 SlurmUser=$(slurm_user)
 PidFile=/run/tmp/slurmdbd.pid

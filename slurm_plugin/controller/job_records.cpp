@@ -1,6 +1,8 @@
 #include "slurm_plugin/controller/job_records.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <ctime>
 #include <limits>
 #include <memory>
@@ -8,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/digest.hpp"
 #include "slurm/versions.hpp"
 
 // These C headers join a string and a macro's argument without the space that C++ asks for.
@@ -29,15 +32,25 @@ extern "C" {
 namespace skelcast::plugin {
 namespace {
 
+std::atomic<double> seconds_locked = 0;
+
 class ControllerLock {
  public:
-  explicit ControllerLock(slurmctld_lock_t levels) : levels_(levels) { lock_slurmctld(levels_); }
+  explicit ControllerLock(slurmctld_lock_t levels) : levels_(levels) {
+    lock_slurmctld(levels_);
+    taken_ = std::chrono::steady_clock::now();
+  }
   ControllerLock(const ControllerLock&) = delete;
   ControllerLock& operator=(const ControllerLock&) = delete;
-  ~ControllerLock() { unlock_slurmctld(levels_); }
+  ~ControllerLock() {
+    if (levels_.job != NO_LOCK)
+      seconds_locked += core::Seconds{std::chrono::steady_clock::now() - taken_}.count();
+    unlock_slurmctld(levels_);
+  }
 
  private:
   slurmctld_lock_t levels_;
+  std::chrono::steady_clock::time_point taken_;
 };
 
 /// 24.11 added an argument.
@@ -70,6 +83,28 @@ void shift_priority(std::uint32_t& priority, const job_record_t& job, std::int32
                                          ? std::int64_t{priority} - without_offset(job.site_factor)
                                          : -std::max<std::int64_t>(without_offset(job.details->nice), 0);
   priority = static_cast<std::uint32_t>(std::clamp(other_factors + new_factor, kLowest, kHighest));
+}
+
+core::IndexedJob line_for(const job_record_t& job, std::time_t now) {
+  const auto* details = IS_JOB_PENDING((&job)) ? job.details : nullptr;
+  const std::time_t begin = details != nullptr ? std::max(details->submit_time, details->begin_time) : 0;
+  const bool is_ready = details != nullptr && job.priority != 0 && begin <= now &&
+                        slurm_versions::waits_for_nodes(job.state_reason);
+  // The first partition stands for the others, whose names would cost another miss in the cache.
+  const auto partitions =
+      static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(job.part_ptr) / alignof(std::max_align_t));
+  const auto fields = std::to_array<std::uint64_t>(
+      {job.job_state & (JOB_STATE_BASE | JOB_COMPLETING), job.restart_cnt, job.array_task_id, job.time_limit,
+       job.qos_id, is_ready, job.priority == 0, details != nullptr ? details->min_cpus : 0,
+       details != nullptr ? details->min_nodes : 0});
+  return {core::JobId{job.job_id},
+          static_cast<std::uint32_t>(
+              core::digest_of({reinterpret_cast<const char*>(fields.data()), sizeof fields}).low),
+          job.priority,
+          static_cast<std::int32_t>(without_offset(job.site_factor)),
+          partitions,
+          is_ready,
+          is_ready ? static_cast<std::uint32_t>(now - begin) : 0};
 }
 
 }  // namespace
@@ -157,6 +192,30 @@ void for_each_pending_job(const std::function<void(JobRecord&)>& visit) {
     if (JobRecord job{record}; job.is_pending()) visit(job);
   });
 }
+
+void for_each_pending_job(std::span<const core::JobId> among, const std::function<void(JobRecord&)>& visit) {
+  if (among.empty()) return;
+  const ControllerLock lock{{.job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK}};
+  for (const core::JobId id : among) {
+    job_record_t* record = job_list != nullptr ? find_job_record(core::raw(id)) : nullptr;
+    if (record == nullptr) continue;
+    if (JobRecord job{*record}; job.is_pending()) visit(job);
+  }
+}
+
+std::vector<core::IndexedJob> index_long_queue(const std::stop_token& stop) {
+  std::vector<core::IndexedJob> jobs;
+  const ControllerLock lock{{.job = READ_LOCK}};
+  const std::size_t count =
+      !stop.stop_requested() && job_list != nullptr && backup_inx == 0 ? list_count(job_list) : 0;
+  if (count < core::kLongQueue) return jobs;
+  jobs.reserve(count);
+  const std::time_t now = std::time(nullptr);
+  for_each_in<job_record_t>(job_list, [&](const job_record_t& job) { jobs.push_back(line_for(job, now)); });
+  return jobs;
+}
+
+core::Seconds time_locked() { return core::Seconds{seconds_locked.load()}; }
 
 void delete_reservations(const std::function<bool(std::string_view name)>& unwanted) {
   const ControllerLock lock{{.conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = READ_LOCK}};

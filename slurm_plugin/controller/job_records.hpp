@@ -7,7 +7,11 @@
 #include <string>
 #include <string_view>
 
+#include <span>
+#include <stop_token>
+#include <vector>
 #include "core/ids.hpp"
+#include "core/job_index.hpp"
 #include "core/time.hpp"
 
 struct job_record;
@@ -44,6 +48,12 @@ class JobRecord {
 /// These are for a thread that holds none of slurmctld's locks.
 void with_configuration_lock(const std::function<void()>& work);
 void for_each_pending_job(const std::function<void(JobRecord&)>& visit);
+void for_each_pending_job(std::span<const core::JobId> among, const std::function<void(JobRecord&)>& visit);
+/// In no order. None for a short queue, and on a backup controller, whose records may be stale.
+[[nodiscard]] std::vector<core::IndexedJob> index_long_queue(const std::stop_token& stop);
 void delete_reservations(const std::function<bool(std::string_view name)>& unwanted);
+
+/// For how long those have held the lock on jobs.
+[[nodiscard]] core::Seconds time_locked();
 
 }  // namespace skelcast::plugin

@@ -13,6 +13,7 @@
 #include <mutex>
 #include <utility>
 
+#include <atomic>
 #include "core/account.hpp"
 #include "core/doorbell.hpp"
 #include "core/job/eligibility.hpp"
@@ -66,6 +67,7 @@ class Gatekeeper {
       mark.deferred_until = defer(job, *settings);
     assign_slurm_string(job.admin_comment, core::with_mark(text_of(job.admin_comment),
                                                            core::toggle_mask(mark, snapshot->secret)));
+    has_news_ = true;
     // A script without an environment is Slurm's to refuse, and adding ours would hide that.
     if (!may.measure || (request.batch && job.env_size == 0)) return;
     if (!may.trace) set_job_variable(job, kUntracedVariable, "1");
@@ -105,6 +107,7 @@ class Gatekeeper {
     const auto settings = settings_.last();
     if (std::exchange(named_in_, settings) != settings || core::now() >= next_naming_)
       look_up_users(*settings);
+    if (has_news_.exchange(false)) core::ring_doorbell(settings->state_dir, core::Ring::submitted);
     const std::string problem = file_.refresh(settings->snapshot_file());
     if (!problem.empty()) slurm_info("skelcast: %s", problem.c_str());
   }
@@ -149,7 +152,7 @@ class Gatekeeper {
     if (settings.mode != core::Mode::active) return {};
     const core::Instant until = core::now() + core::kDeferral;
     job.begin_time = core::unix_time(until);
-    core::ring_doorbell(settings.state_dir);
+    core::ring_doorbell(settings.state_dir, core::Ring::put_off);
     return until;
   }
 
@@ -157,6 +160,7 @@ class Gatekeeper {
   SnapshotFile file_;
   std::shared_ptr<const core::Settings> named_in_;
   core::Instant next_naming_;
+  std::atomic<bool> has_news_ = false;
   mutable std::mutex names_mutex_;
   std::map<core::UserId, std::string> names_;
 };

@@ -25,4 +25,17 @@ std::optional<JobChange> change_for(const QueuedJob& job, const core::Snapshot& 
   return change;
 }
 
+std::vector<core::JobId> jobs_changed_between(const core::Snapshot& earlier, const core::Snapshot& later) {
+  std::vector<core::JobId> changed;
+  auto before = earlier.jobs.begin();
+  for (const core::SteeredJob& entry : later.jobs) {
+    for (; before != earlier.jobs.end() && before->job < entry.job; ++before) changed.push_back(before->job);
+    const bool was_listed = before != earlier.jobs.end() && before->job == entry.job;
+    if (!was_listed || *before != entry) changed.push_back(entry.job);
+    if (was_listed) ++before;
+  }
+  for (; before != earlier.jobs.end(); ++before) changed.push_back(before->job);
+  return changed;
+}
+
 }  // namespace skelcast::plugin

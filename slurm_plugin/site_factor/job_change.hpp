@@ -34,4 +34,8 @@ enum class Standing : std::uint8_t {
 [[nodiscard]] std::optional<JobChange> change_for(const QueuedJob& job, const core::Snapshot& snapshot,
                                                   Standing standing);
 
+/// The jobs that the two snapshots do not list alike.
+[[nodiscard]] std::vector<core::JobId> jobs_changed_between(const core::Snapshot& earlier,
+                                                            const core::Snapshot& later);
+
 }  // namespace skelcast::plugin

@@ -1,5 +1,6 @@
 // site_factor/skelcast: gives every waiting job the bonus that the daemon's snapshot lists for it, beside
-// priority/multifactor's other factors, and takes every change back when the snapshot expires.
+// priority/multifactor's other factors, and takes every change back when the snapshot expires. It also tells
+// the daemon what has changed in a long queue.
 //
 // The work is done by a thread of the plugin's own and not in site_factor_p_update. Slurm calls that only
 // every PriorityCalcPeriod, five minutes by default, and in 22.05 never unless there is a slurmdbd.
@@ -18,6 +19,7 @@
 #include "slurm_plugin/controller/ticker.hpp"
 #include "slurm_plugin/exported.hpp"
 #include "slurm_plugin/job_variables.hpp"
+#include "slurm_plugin/site_factor/index_writer.hpp"
 #include "slurm_plugin/site_factor/job_change.hpp"
 
 SKELCAST_EXPORTED const char plugin_name[] = "Skelcast site factor plugin";
@@ -38,6 +40,8 @@ class FactorKeeper {
   /// On a thread of its own, so that changes lapse even while the disk hangs.
   void load() { file_.refresh(settings_.last()->snapshot_file()); }
 
+  void write_index(const std::stop_token& stop) { index_.tick(*settings_.last(), stop); }
+
   void tick(const std::stop_token& stop) {
     std::time_t configured = 0;
     with_configuration_lock([&] {
@@ -46,6 +50,7 @@ class FactorKeeper {
     });
     const auto settings = settings_.last();
     const auto latest = file_.latest();
+    const auto earlier = snapshot_;
     const bool loaded = latest && std::exchange(snapshot_, latest) != latest;
     // Until the file has had a chance to be read, nothing has lapsed.
     if (!was_live_ && !loaded && core::now() < started_ + kFirstReading) return;
@@ -54,7 +59,7 @@ class FactorKeeper {
     const bool reconfigured = std::exchange(configured_, configured) != configured;
     if (!was_otherwise && !reconfigured && (live ? !loaded : core::now() < next_clearing_)) return;
 
-    for_each_pending_job([&](JobRecord& job) {
+    const auto visit = [&](JobRecord& job) {
       if (stop.stop_requested()) return;
       const Standing standing = !live                                        ? Standing::lapsed
                                 : reconfigured && job.excludes_a_lost_node() ? Standing::names_a_lost_node
@@ -63,7 +68,10 @@ class FactorKeeper {
                                      *snapshot_, standing);
       if (change && change->excluded_nodes) job.set_excluded_nodes(*change->excluded_nodes);
       if (change) job.set_site_factor(change->site_factor, change->admin_comment);
-    });
+    };
+    if (live && !was_otherwise && !reconfigured && snapshot_->jobs.size() >= core::kLongQueue)
+      return for_each_pending_job(jobs_changed_between(*earlier, *snapshot_), visit);
+    for_each_pending_job(visit);
     if (live) return;
     delete_reservations(
         [&](std::string_view name) { return !stop.stop_requested() && core::is_guard(name); });
@@ -73,6 +81,7 @@ class FactorKeeper {
  private:
   LiveSettings settings_{LiveSettings::Problems::left_to_job_submit};
   SnapshotFile file_;
+  IndexWriter index_;
   std::shared_ptr<const core::Snapshot> snapshot_ = std::make_shared<core::Snapshot>();
   core::Instant started_ = core::now();
   core::Instant next_clearing_;
@@ -83,6 +92,7 @@ class FactorKeeper {
 
 std::stop_source ticking{std::nostopstate};
 std::stop_source reading{std::nostopstate};
+std::stop_source indexing{std::nostopstate};
 
 }  // namespace
 }  // namespace skelcast::plugin
@@ -94,6 +104,9 @@ SKELCAST_EXPORTED int init() {
     reading = start_ticking(kSnapshotPollPause, [keeper](const std::stop_token& /*stop*/) {
       behind_barrier("reading the snapshot", [&] { keeper->load(); });
     });
+    indexing = start_ticking(kSnapshotPollPause, [keeper](const std::stop_token& stop) {
+      behind_barrier("writing the job index", [&] { keeper->write_index(stop); });
+    });
     ticking = start_ticking(kSnapshotPollPause, [keeper](const std::stop_token& stop) {
       behind_barrier("setting site factors", [&] { keeper->tick(stop); });
     });
@@ -104,6 +117,7 @@ SKELCAST_EXPORTED int init() {
 SKELCAST_EXPORTED skelcast::slurm_versions::FiniResult fini() {
   skelcast::plugin::ticking.request_stop();
   skelcast::plugin::reading.request_stop();
+  skelcast::plugin::indexing.request_stop();
   return skelcast::slurm_versions::FiniResult();
 }
 

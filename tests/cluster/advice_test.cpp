@@ -40,4 +40,15 @@ TEST_CASE("estimate knows a script by its earlier run, and the queue and jobs sh
         text(array) + "_1");
 }
 
+TEST_CASE("explain takes a component of a heterogeneous job by Slurm's name for it") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  const std::string leader = cluster.ask("sbatch --parsable -H -n1 -t5 : -n2 -t5 --wrap true");
+  Finished asked;
+  wait_until("the daemon knows it",
+             [&] { return (asked = cluster.run("skelcast explain --json " + leader + "+1")).status == 0; });
+  CHECK(nlohmann::json::parse(asked.out).at("job") == std::stoul(leader) + 1);
+}
+
 }  // namespace skelcast::test::advice

@@ -148,4 +148,33 @@ TEST_CASE("a promoted job that overruns survives with its signal on time, and it
   CHECK(cluster.wait_for_end(blockage.blocked).at("JobState") == "COMPLETED");
 }
 
+TEST_CASE("after a takeover by the backup controller no job is stuck, and no guard or factor is left") {
+  if (!can_run_clusters()) return;
+  if (!exists(built_path("lib/skelcast/site_factor_skelcast.so")))
+    return skip("it needs the site_factor plugin");
+  const Cluster cluster =
+      Cluster::start("--backup --node n1 --node n2 --node n3 --node n4 --set MessageTimeout=5");
+  teach_filler(cluster);
+  const Blockage blockage = block_the_cluster(cluster);
+  const auto linger = cluster.directory().write("linger", "");
+  const core::JobId promoted = cluster.submit(kFillerOptions, kFiller);
+  cluster.wait_for_start(promoted);
+  const core::JobId waiting = cluster.submit("-N2 -t 20", "true");
+  wait_until("there is a guard and a factor",
+             [&] { return !guards(cluster).empty() && cluster.mark(waiting).site_factor > 0; });
+  // slurmctld saves its state every few seconds, and the backup knows only that.
+  cluster.ask("sleep 6");
+
+  cluster.control("kill skelcastd");
+  cluster.control("kill slurmctld");
+  wait_until("the backup has taken over", [&] { return cluster.run("squeue").status == 0; });
+  wait_until("both are taken back",
+             [&] { return guards(cluster).empty() && cluster.mark(waiting).site_factor == 0; });
+  CHECK(cluster.ask("sprio -h -o %S -j " + text(waiting) + " | tr -d ' '", "root") == "0");
+  std::filesystem::remove(linger);
+  cluster.directory().write("release", "");
+  for (const core::JobId job : {promoted, blockage.running, blockage.blocked, waiting})
+    CHECK(cluster.wait_for_end(job).at("JobState") == "COMPLETED");
+}
+
 }  // namespace skelcast::test::promotion

@@ -16,8 +16,8 @@ namespace {
 /// Beside itself and core.
 const std::map<std::string, std::string> kMayInclude{
     {"core", ""},
-    {"slurm", ""},
-    {"slurm_plugin", "slurm/versions.hpp|src/"},  // src/ is Slurm's own source tree.
+    {"slurm", "src/"},  // src/ is Slurm's own source tree.
+    {"slurm_plugin", "slurm/versions.hpp|src/"},
     {"trace", ""},
     {"tracer", "trace/"},
     {"skeleton", "trace/"},

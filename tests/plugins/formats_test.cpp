@@ -1,4 +1,4 @@
-// The two things that the daemon and the plugins hand each other: a job's mark and the snapshot.
+// What the daemon and the plugins hand each other: a job's mark, the snapshot and the job index.
 
 #include <rapidcheck.h>
 
@@ -9,6 +9,7 @@
 
 #include "core/files.hpp"
 #include "core/job/mark.hpp"
+#include "core/job_index.hpp"
 #include "core/snapshot.hpp"
 #include "core/snapshot_generated.h"
 #include "core/stored_format.hpp"
@@ -83,6 +84,17 @@ TEST_CASE("a snapshot that is cut short or newer is refused") {
     CHECK_THROWS_AS(core::decode_snapshot(bytes.substr(0, size)), core::FormatError);
   }
   CHECK_THROWS_WITH(core::decode_snapshot(pack_as({}, 3)), Catch::Contains("upgrade Skelcast"));
+}
+
+TEST_CASE("a job index comes back as it was, unless its jobs are out of order") {
+  core::JobIndex index{core::instant_at(1'700'000'000),
+                       core::Seconds{0.5},
+                       {{core::JobId{7}, 11, 900, -3, 2, true, 60}, {core::JobId{9}, 12}}};
+  CHECK(core::decode_job_index(core::encode_job_index(index)) == index);
+  CHECK(core::decode_job_index(core::read_file(source_path("tests/plugins/fixtures/job-index-v1"),
+                                               core::kMaxJobIndexBytes)) == index);
+  std::swap(index.jobs.front(), index.jobs.back());
+  CHECK_THROWS_AS(core::decode_job_index(core::encode_job_index(index)), core::FormatError);
 }
 
 }  // namespace skelcast::test::formats

@@ -39,7 +39,7 @@ bool enter_private_network() {
 
 bool munged_answers(const std::string& socket) {
   try {
-    return !rpc::Munge(socket).encode("", std::nullopt).empty();
+    return !rpc::Credentials{socket}.encode("", std::nullopt).empty();
   } catch (const rpc::AuthenticationError&) {
     return false;
   }
@@ -145,11 +145,11 @@ void ScriptedControl::trouble(const std::string& cause) {
 
 Site::Site(std::optional<core::UserId> slurm_user) : cache(directory / "cache", kSmallLimits) {
   const std::string parameters = "skelcast_port=7001,skelcast_interval=0.2s";
-  endpoint = {"127.0.0.1", 7001, munged.socket(), slurm_user ? core::raw(*slurm_user) : geteuid()};
+  endpoint = {"127.0.0.1", 7001, {munged.socket()}, slurm_user ? core::raw(*slurm_user) : geteuid()};
   const auto conf = directory.write(
       "slurm.conf",
       fmt::format("SlurmctldHost=ctl({})\nSlurmUser={}\nAuthInfo=socket={}\nPriorityParameters={}\n",
-                  endpoint.host, endpoint.slurm_user, endpoint.munge_socket, parameters));
+                  endpoint.host, endpoint.slurm_user, endpoint.credentials.munge_socket, parameters));
   setenv("SLURM_CONF", conf.c_str(), 1);
   control.configure(parameters);
   server.emplace(control.health().configuration.settings, cache, control);

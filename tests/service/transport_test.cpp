@@ -4,7 +4,9 @@
 #include <catch2/catch.hpp>
 #include <list>
 
+#include <sodium.h>
 #include "rpc/listener.hpp"
+#include "rpc/wire_generated.h"
 #include "tests/cache/samples.hpp"
 #include "tests/service/site.hpp"
 
@@ -25,14 +27,14 @@ struct EchoService {
   explicit EchoService(const Limits& limits = {}) : listener(0, munge, echo, traffic, limits) {}
 
   [[nodiscard]] Endpoint endpoint() const {
-    return {"127.0.0.1", listener.port(), munged.socket(), geteuid()};
+    return {"127.0.0.1", listener.port(), {munged.socket()}, geteuid()};
   }
   [[nodiscard]] Socket connect() const {
     return Socket::connect("127.0.0.1", listener.port(), deadline_in(kPatience));
   }
 
   Munged munged;
-  Munge munge{munged.socket()};
+  Credentials munge{munged.socket()};
   Traffic traffic;
   Listener listener;
 };
@@ -54,7 +56,7 @@ std::string drain(const SocketPair& pair) {
   }
 }
 
-Message open_message(const std::string& bytes, const Munge& munge) {
+Message open_message(const std::string& bytes, const Credentials& munge) {
   const SocketPair pair;
   pair.near.send(bytes, deadline_in(kPatience));
   Channel channel(pair.far, munge);
@@ -73,7 +75,7 @@ TEST_CASE("a large request comes back whole, and a handler's error reaches the c
 TEST_CASE("a message is unreadable on the wire, opens once, and does not open altered") {
   if (!can_run_services()) return;
   const Munged munged;
-  const Munge munge(munged.socket());
+  const Credentials munge{munged.socket()};
   const Message message{"subject", "a private word", "bytes"};
   const SocketPair pair;
   Channel(pair.near, munge).send(message, deadline_in(kPatience));
@@ -88,6 +90,23 @@ TEST_CASE("a message is unreadable on the wire, opens once, and does not open al
     bytes.back() ^= 1;
     CHECK_THROWS_WITH(open_message(bytes, munge), Contains("altered"));
   }
+}
+
+TEST_CASE("whoever can read a request's credential still lacks the key of its body") {
+  if (!can_run_services()) return;
+  const Munged munged;
+  const Credentials munge{munged.socket()};
+  const SocketPair pair;
+  Channel caller(pair.near, munge);
+  Channel(pair.far, munge).send({"greeting"}, deadline_in(kPatience));
+  std::ignore = caller.receive_announcement(deadline_in(kPatience));
+  std::ignore = caller.receive_message(deadline_in(kPatience));
+  caller.send({"subject", "a private word"}, deadline_in(kPatience));
+  const std::string bytes = drain(pair);
+  const std::size_t length = bytes.find(':', bytes.find(':') + 1) + 1 - sizeof(std::uint32_t);
+  const std::string seal = munge.decode(bytes.substr(sizeof(std::uint32_t), length)).payload;
+  CHECK(flatbuffers::GetRoot<wire::Seal>(seal.data())->key()->size() ==
+        crypto_secretbox_KEYBYTES + crypto_box_SEALBYTES);
 }
 
 TEST_CASE("a request that does not answer this connection's greeting is dropped") {
@@ -110,9 +129,9 @@ TEST_CASE("a caller with another MUNGE key, or no munged, is told so") {
   const EchoService service;
   const Munged stranger;
   Endpoint endpoint = service.endpoint();
-  endpoint.munge_socket = stranger.socket();
+  endpoint.credentials.munge_socket = stranger.socket();
   CHECK_THROWS_WITH(call(endpoint, {"echo"}, kPatience), Contains("same munge.key"));
-  endpoint.munge_socket += ".missing";
+  endpoint.credentials.munge_socket += ".missing";
   CHECK_THROWS_WITH(call(endpoint, {"echo"}, kPatience), Contains("start munged"));
 }
 
@@ -139,8 +158,8 @@ TEST_CASE("nothing is sent to an ordinary user who holds the daemon's port") {
   const Munged munged;
   Traffic traffic;
   std::optional<Listener> impostor;
-  as_user(kBob, [&] { impostor.emplace(0, Munge(munged.socket()), echo, traffic); });
-  CHECK_THROWS_WITH(call({"127.0.0.1", impostor->port(), munged.socket()}, {"echo"}, kPatience),
+  as_user(kBob, [&] { impostor.emplace(0, Credentials{munged.socket()}, echo, traffic); });
+  CHECK_THROWS_WITH(call({"127.0.0.1", impostor->port(), {munged.socket()}}, {"echo"}, kPatience),
                     Contains("neither root nor SlurmUser"));
   CHECK(traffic.answered == 0);
 }

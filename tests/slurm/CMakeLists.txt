@@ -1,1 +1,1 @@
-skelcast_test(slurm USES slurm_client)
+skelcast_test(slurm USES slurm_client slurm_headers)

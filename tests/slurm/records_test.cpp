@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "slurm/records.hpp"
+#include "slurm/libslurm/records.hpp"
 
 namespace skelcast::test::slurm_records {
 

@@ -86,7 +86,7 @@ TEST_CASE("without markers the sampled code keeps a run within its phase") {
   const auto pace = [&](double work) { return work < 30 ? 1 : speed; };
   const auto found = estimator::locate(model, with_code_alone(course(78, pace, even))).value();
   CHECK(found.done == Approx(0.78).margin(0.03));
-  CHECK(found.remaining.count() == Approx(22 / speed).margin(8));
+  CHECK(found.remaining.count() == Approx(22 / speed).margin(0.1 * (30 + 70 / speed)));
 }
 
 TEST_CASE("a marker whose count varies from run to run does not mislead") {

@@ -1,4 +1,9 @@
 // Reads counters through PAPI, which is loaded at run time so that nodes without it are still traced.
+#include "tracer/recorder/counters.hpp"
+
+#ifdef SKELCAST_WITHOUT_PAPI
+std::unique_ptr<skelcast::tracer::CounterReader> skelcast::tracer::start_papi() { return nullptr; }
+#else
 #include <dlfcn.h>
 #include <papi.h>
 
@@ -6,8 +11,6 @@
 #include <string>
 #include <thread>
 #include <vector>
-
-#include "tracer/recorder/counters.hpp"
 
 namespace skelcast::tracer {
 namespace {
@@ -86,3 +89,4 @@ std::unique_ptr<CounterReader> start_papi() {
 }
 
 }  // namespace skelcast::tracer
+#endif

@@ -66,6 +66,7 @@ Reply report_status(const Context& context, const Request& request) {
                 {"last_pass", health.passes > 0 ? Json(unix_time(health.last_pass)) : Json()},
                 {"last_pass_seconds", health.last_pass_took.count()},
                 {"last_listing_seconds", health.last_listing_took.count()},
+                {"plugin_lock_seconds", health.plugin_lock_time.count()},
                 {"passes", health.passes},
                 {"slurm_calls", health.slurm_calls},
                 {"jobs",

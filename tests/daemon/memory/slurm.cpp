@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "core/files.hpp"
 #include "core/hostlist.hpp"
 #include "core/job/eligibility.hpp"
 #include "core/job/own_names.hpp"
 #include "core/job/secret.hpp"
+#include "core/job_index.hpp"
 #include "slurm/undo.hpp"
 #include "slurm_plugin/site_factor/job_change.hpp"
 
@@ -293,6 +295,28 @@ void MemorySlurm::reserve(const core::SlurmReservation& reservation) {
 void MemorySlurm::release(const std::string& name) {
   call("release");
   std::erase_if(cluster.reservations, [&](const auto& each) { return each.name == name; });
+}
+
+core::ClusterState MemorySlurm::state_of(std::vector<core::JobId> jobs) {
+  core::ClusterState chosen = state();
+  std::erase_if(chosen.jobs,
+                [&](const core::SlurmJob& job) { return !std::ranges::binary_search(jobs, job.id); });
+  chosen.asked_for = std::move(jobs);
+  last_listed = chosen.jobs.size();
+  return chosen;
+}
+
+void MemorySlurm::write_index() {
+  core::JobIndex index{now() + 1min};
+  for (const core::SlurmJob& job : cluster.jobs) {
+    const bool is_ready = job.state == core::JobState::pending && job.waits_for == core::Wait::nodes;
+    index.jobs.push_back(
+        {job.id, core::raw(job.state) + 4 * static_cast<std::uint32_t>(job.request.time_limit.count()),
+         job.priority, job.site_factor, 0, is_ready,
+         static_cast<std::uint32_t>((now() - job.submitted).count())});
+  }
+  core::replace_file(settings().job_index_file(), core::encode_job_index(index));
+  std::filesystem::last_write_time(settings().job_index_file(), std::chrono::file_clock::from_sys(now()));
 }
 
 }  // namespace skelcast::test

@@ -59,6 +59,8 @@ class MemorySlurm final : public slurm::Client, public daemon::Clock {
   void advance(std::chrono::seconds time);
   /// What the site_factor plugin does with the snapshot.
   void follow_snapshot();
+  /// And what it does for a long queue.
+  void write_index();
   void schedule();
 
   [[nodiscard]] core::Seconds length_on(core::JobId id, double speed) const;
@@ -67,6 +69,7 @@ class MemorySlurm final : public slurm::Client, public daemon::Clock {
   [[nodiscard]] core::Seconds uptime() const override { return cluster.now.time_since_epoch(); }
   core::SlurmConfiguration configuration() override { return conf; }
   core::ClusterState state() override;
+  core::ClusterState state_of(std::vector<core::JobId> jobs) override;
   std::optional<core::SlurmJob> job(core::JobId id) override;
   std::string script(core::JobId id) override;
   std::string saved_script(core::JobId id) override { return submitted.at(id).script; }
@@ -85,6 +88,7 @@ class MemorySlurm final : public slurm::Client, public daemon::Clock {
   std::map<core::JobId, Submitted> submitted;
   std::map<core::JobId, slurm::SiteJob> site_jobs;
   std::vector<core::JobId> scripts_read;
+  std::size_t last_listed = 0;
   std::vector<core::JobId> cancelled;
   std::map<core::JobId, std::uint32_t> failed_changes;
   std::function<void(const core::SlurmJob&, const slurm::JobChange&)> on_change;

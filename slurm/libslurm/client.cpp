@@ -17,9 +17,10 @@
 #include "core/account.hpp"
 #include "core/files.hpp"
 #include "core/hostlist.hpp"
-#include "slurm/commands.hpp"
 #include "slurm/conf_file.hpp"
-#include "slurm/records.hpp"
+#include "slurm/libslurm/chosen_jobs.hpp"
+#include "slurm/libslurm/commands.hpp"
+#include "slurm/libslurm/records.hpp"
 #include "slurm/slurm_conf.hpp"
 #include "slurm/versions.hpp"
 
@@ -70,20 +71,21 @@ class LibslurmClient final : public Client {
     const std::optional<core::UserId> user = core::find_user(configuration.skelcast.settings.probe_user);
     if (user != core::UserId{0} && user != configuration.slurm_user) configuration.probe_user = user;
     configuration.priority_preempts = conf->preempt_mode != PREEMPT_MODE_OFF && priority_preempts(*conf);
+    const bool in_federation = is_in_a_federation();
+    core::Mode& mode = configuration.skelcast.settings.mode;
+    configuration.is_held_back = in_federation && mode == core::Mode::active;
+    if (configuration.is_held_back) mode = core::Mode::shadow;
     const std::scoped_lock lock{mutex_};
+    only_cluster_ = in_federation ? conf->cluster_name : "";
     saved_in_ = conf->state_save_location != nullptr ? conf->state_save_location : "";
     configuration.saved_scripts_are_readable = ::access((saved_in_ / "job_state").c_str(), R_OK) == 0;
     return configuration;
   }
 
-  core::ClusterState state() override {
-    core::ClusterState state{.now = core::now()};
-    // Jobs before nodes: a job that starts in between then looks like no idle node, not like one too many.
-    load_jobs(state);
-    load_nodes(state);
-    load_partitions(state);
-    load_reservations(state);
-    return state;
+  core::ClusterState state() override { return filled({.now = core::now()}); }
+
+  core::ClusterState state_of(std::vector<core::JobId> jobs) override {
+    return filled({.now = core::now(), .asked_for = std::move(jobs)});
   }
 
   std::optional<core::SlurmJob> job(core::JobId id) override {
@@ -122,7 +124,10 @@ class LibslurmClient final : public Client {
 
   core::JobId submit(const SiteJob& job) override {
     ++calls_;
-    const core::JobId id = sbatch(job, conf_file_);
+    std::unique_lock lock{mutex_};
+    const Destination destination{conf_file_, only_cluster_};
+    lock.unlock();
+    const core::JobId id = sbatch(job, destination);
     job_desc_msg_t request;
     slurm_init_job_desc_msg(&request);
     slurm_versions::job_id_in(request) = core::raw(id);
@@ -208,9 +213,28 @@ class LibslurmClient final : public Client {
     return job;
   }
 
+  bool is_in_a_federation() {
+    void* federation = nullptr;
+    check(slurm_load_federation(&federation), "ask for the federation");
+    const std::unique_ptr<void, decltype(&slurm_destroy_federation_rec)> owner{federation,
+                                                                               slurm_destroy_federation_rec};
+    return federation != nullptr && static_cast<slurmdb_federation_rec_t*>(federation)->name != nullptr;
+  }
+
+  core::ClusterState filled(core::ClusterState state) {
+    // Jobs before nodes: a job that starts in between then looks like no idle node, not like one too many.
+    load_jobs(state);
+    load_nodes(state);
+    load_partitions(state);
+    load_reservations(state);
+    return state;
+  }
+
   void load_jobs(core::ClusterState& state) {
     job_info_msg_t* message = nullptr;
-    check(slurm_load_jobs(0, &message, SHOW_ALL | SHOW_LOCAL), "list jobs");
+    check(state.asked_for ? load_chosen_jobs(*state.asked_for, &message)
+                          : slurm_load_jobs(0, &message, SHOW_ALL | SHOW_LOCAL),
+          "list jobs");
     state.jobs.reserve(message->record_count);
     for (const auto& record : Listing{message, message->job_array, slurm_free_job_info_msg}) {
       state.jobs.push_back(named(from_slurm(record, state.now)));
@@ -244,6 +268,7 @@ class LibslurmClient final : public Client {
   std::string conf_file_;
   std::mutex mutex_;
   std::filesystem::path saved_in_;
+  std::string only_cluster_;
   std::unordered_map<core::UserId, std::string> names_;
   std::atomic<std::uint64_t> calls_ = 0;
 };

@@ -8,7 +8,13 @@
 
 namespace skelcast::slurm {
 
+struct Destination {
+  std::filesystem::path conf_file;
+  /// Set in a federation, where another cluster with nodes of the same names might take the job.
+  std::string cluster;
+};
+
 /// Throws SlurmError with sbatch's complaint.
-[[nodiscard]] core::JobId sbatch(const SiteJob& job, const std::filesystem::path& conf_file);
+[[nodiscard]] core::JobId sbatch(const SiteJob& job, const Destination& destination);
 
 }  // namespace skelcast::slurm

@@ -1,4 +1,4 @@
-#include "slurm/commands.hpp"
+#include "slurm/libslurm/commands.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -37,7 +37,7 @@ fs::path commands_directory() {
       "/etc/default/skelcastd");
 }
 
-core::JobId sbatch_to(const std::string& partitions, const SiteJob& job, const fs::path& conf_file) {
+core::JobId sbatch_to(const std::string& partitions, const SiteJob& job, const Destination& destination) {
   const fs::path commands = commands_directory();
   std::vector<std::string> words{
       commands / "sbatch",
@@ -54,11 +54,12 @@ core::JobId sbatch_to(const std::string& partitions, const SiteJob& job, const f
       fmt::format("--time={}", job.time_limit.count()),
       fmt::format("--deadline=now+{}minutes", (job.time_limit + kSiteJobPatience).count())};
   if (!job.qos.empty()) words.push_back("--qos=" + job.qos);
+  if (!destination.cluster.empty()) words.push_back("--clusters=" + destination.cluster);
   words.emplace_back("/dev/stdin");
   if (!job.launch.empty()) words.emplace_back("srun");
   words.insert(words.end(), job.launch.begin(), job.launch.end());
   words.insert(words.end(), job.command.begin(), job.command.end());
-  const std::vector environment{"SLURM_CONF=" + conf_file.string(),
+  const std::vector environment{"SLURM_CONF=" + destination.conf_file.string(),
                                 fmt::format("PATH={}:/usr/local/bin:/usr/bin:/bin", commands.string())};
   try {
     const std::string id = core::run_as(job.user, {words, environment}, "#!/bin/sh\nexec \"$@\"\n",
@@ -71,16 +72,16 @@ core::JobId sbatch_to(const std::string& partitions, const SiteJob& job, const f
 
 }  // namespace
 
-core::JobId sbatch(const SiteJob& job, const fs::path& conf_file) {
+core::JobId sbatch(const SiteJob& job, const Destination& destination) {
   try {
-    return sbatch_to(job.partitions, job, conf_file);
+    return sbatch_to(job.partitions, job, destination);
   } catch (const SlurmError&) {
     // Under EnforcePartLimits=ALL, one partition that is closed to the job spoils the list.
     const std::vector<std::string> partitions = core::comma_separated(job.partitions);
     if (partitions.size() < 2) throw;
     for (const std::string& partition : partitions) {
       try {
-        return sbatch_to(partition, job, conf_file);
+        return sbatch_to(partition, job, destination);
       } catch (const SlurmError&) {
         continue;
       }

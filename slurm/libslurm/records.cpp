@@ -1,4 +1,4 @@
-#include "slurm/records.hpp"
+#include "slurm/libslurm/records.hpp"
 
 #include <dlfcn.h>
 
@@ -47,9 +47,7 @@ core::Wait wait_of(const slurm_job_info_t& job) {
   const auto reason = job.state_reason;
   if (reason == FAIL_BAD_CONSTRAINTS) return core::Wait::suitable_nodes;
   if (job.priority == 0) return core::Wait::release;
-  const bool is_ready = reason == WAIT_NO_REASON || reason == WAIT_PRIORITY || reason == WAIT_RESOURCES ||
-                        reason == WAIT_NODE_NOT_AVAIL || reason == WAIT_TIME;
-  return is_ready ? core::Wait::nodes : core::Wait::other;
+  return slurm_versions::waits_for_nodes(reason) ? core::Wait::nodes : core::Wait::other;
 }
 
 /// A limit that holds a job back has only a code. libslurm can name it, by a function that its header leaves
