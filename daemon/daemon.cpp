@@ -170,6 +170,7 @@ void Daemon::steer(core::ClusterState seen) {
   scheduling::Probes probes;
   try_step(context_, "learning", [&] {
     learner_.learn(nodes);
+    long_queue_.add_to_counts();
     probes = learner_.prober().missing(nodes);
   });
   // Probes would disturb what a survey measures.

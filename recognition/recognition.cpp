@@ -151,21 +151,6 @@ Recognition recognise(std::string_view script, const JobContext& context) {
   }
 }
 
-core::Digest application_seen(const Recognition& script, std::span<const std::string> seen) {
-  // The kernel cuts names short, and a link often has the start of its target's name.
-  const auto adds_nothing = [&](const std::string& name) {
-    return role_of(name) != CommandRole::program || is_interpreter(name) ||
-           std::ranges::any_of(script.programs, [&](const std::string& named) {
-             return named.find(name) != std::string::npos ||
-                    name.starts_with(named.substr(0, named.find(' ')));
-           });
-  };
-  if (std::ranges::any_of(seen, adds_nothing) || seen.empty()) return script.application;
-  core::Digest application;
-  for (const std::string& name : seen) application = application.with(name);
-  return application;
-}
-
 std::string_view to_string(InputKind kind) {
   constexpr std::array kNames{"none", "named", "directory", "runtime"};
   return kNames.at(static_cast<std::size_t>(kind));

@@ -12,7 +12,6 @@
 #include <string_view>
 #include <vector>
 
-#include <span>
 #include "core/digest.hpp"
 #include "core/ids.hpp"
 #include "core/job/outcome.hpp"
@@ -99,10 +98,6 @@ struct Recognition {
 };
 
 [[nodiscard]] Recognition recognise(std::string_view script, const JobContext& context);
-
-/// The `application` of a script whose run was seen to spend its time in these programs. Where that is not
-/// what the text names, the text named a wrapper.
-[[nodiscard]] core::Digest application_seen(const Recognition& script, std::span<const std::string> seen);
 
 [[nodiscard]] std::string_view to_string(InputKind kind);
 

@@ -11,6 +11,7 @@
 #include "estimator/model.hpp"
 #include "estimator/progress.hpp"
 #include "estimator/replay/prediction.hpp"
+#include "recognition/command_roles.hpp"
 #include "skeleton/build.hpp"
 #include "skeleton/format.hpp"
 #include "skeleton/replay/reference.hpp"
@@ -140,6 +141,19 @@ void build_launches(const wire::RequestT& request, wire::ReplyT& reply) {
   } catch (const std::runtime_error& error) {
     reply.remarks.emplace_back(error.what());
   }
+}
+
+void name_programs(wire::ReplyT& reply) {
+  std::vector<std::string>& names = reply.programs;
+  for (const auto& skeleton : reply.skeletons) {
+    if ((skeleton->uses_mpi || names.empty()) && std::ranges::count(names, skeleton->program) == 0)
+      names.push_back(skeleton->program);
+  }
+  const auto could_be_any_work = [](const std::string& name) {
+    return name.empty() || recognition::role_of(name) != recognition::CommandRole::program ||
+           recognition::is_interpreter(name);
+  };
+  if (std::ranges::any_of(names, could_be_any_work)) names.clear();
 }
 
 void stage_probe(const wire::RequestT& request) {
@@ -297,7 +311,8 @@ void take_fingerprint(const wire::RequestT& request, wire::ReplyT& reply) {
 void perform(const wire::RequestT& request, wire::ReplyT& reply) {
   switch (request.task) {
     case wire::Task::build:
-      return build_launches(request, reply);
+      build_launches(request, reply);
+      return name_programs(reply);
     case wire::Task::inspect:
       add_summary(reply, skeleton::summarise(decode_skeleton(request.bytes)));
       return;

@@ -196,6 +196,10 @@ std::optional<Bearing> Reply::bearing() const {
 
 std::vector<std::string> Reply::remarks() const { return first_of(reply_->remarks(), kMaxRemarks, text_in); }
 
+std::vector<std::string> Reply::programs() const {
+  return first_of(reply_->programs(), kMaxRemarks, text_in);
+}
+
 std::vector<std::string> Reply::names() const { return first_of(reply_->remarks(), kMaxPath, path_in); }
 
 }  // namespace skelcast::worker

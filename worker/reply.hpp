@@ -16,6 +16,7 @@ class Reply {
   [[nodiscard]] std::vector<Recognised> recognised(std::size_t count) const;
   [[nodiscard]] std::vector<InputCheck> input_checks(std::size_t count) const;
   [[nodiscard]] core::SeenFiles files() const;
+  [[nodiscard]] std::vector<std::string> programs() const;
   [[nodiscard]] std::vector<EncodedSkeleton> skeletons() const;
   [[nodiscard]] std::vector<core::OrAbstention<core::RuntimeDistribution>> runtimes(std::size_t count) const;
   [[nodiscard]] std::optional<Bearing> bearing() const;

@@ -85,7 +85,8 @@ class InstalledWorker final : public Worker {
 
   Built build(const TracedRun& run) override {
     const Reply reply{run.owner, request_about(run, wire::Task::build)};
-    return {reply.skeletons(), reply.remarks(), reply.input_was_edited(), reply.was_seen(), reply.files()};
+    return {reply.skeletons(), reply.remarks(), reply.input_was_edited(),
+            reply.was_seen(),  reply.files(),   reply.programs()};
   }
 
   std::optional<Bearing> locate(const TracedRun& run, const std::vector<std::string>& skeletons,

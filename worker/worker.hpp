@@ -75,6 +75,8 @@ struct Built {
   /// A watch or a trace of it reached the spool.
   bool was_seen = false;
   core::SeenFiles files{};
+  /// Those that it launched, or else the busiest. None where that is an interpreter, a shell or a utility.
+  std::vector<std::string> programs{};
 };
 
 struct Replayed {

@@ -162,6 +162,9 @@ void LongQueue::set_aside() {
     count(job, 1);
     aside_.insert(jobs_.extract(id));
   }
+}
+
+void LongQueue::add_to_counts() {
   context_.health.pending_jobs += waiting_aside_;
   context_.health.predicted_jobs += predicted_aside_;
 }

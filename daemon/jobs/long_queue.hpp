@@ -22,7 +22,9 @@ class LongQueue {
 
   /// Brings back the jobs that were listed, and drops those that are gone.
   void take_up(const core::ClusterState& state);
-  /// At the end of a pass. It also adds the jobs that are set aside to the daemon's counts.
+  /// Adds the jobs that are set aside to the daemon's counts of the others.
+  void add_to_counts();
+  /// At the end of a pass.
   void set_aside();
 
   /// With the priorities of the last index. Throws while much of the queue has never been listed.

@@ -47,6 +47,20 @@ void adopt(TrackedJob& job, const recognition::Recognition& script) {
   if (!script.programs.empty()) job.record.programs = script.programs;
 }
 
+/// Where the programs that were `seen` are not in the script's text, that named a wrapper.
+core::Digest application_seen(const recognition::Recognition& script, std::span<const std::string> seen) {
+  // The kernel cuts names short, and a link often has the start of its target's name.
+  const auto is_named = [&](const std::string& name) {
+    return std::ranges::any_of(script.programs, [&](const std::string& named) {
+      return named.find(name) != std::string::npos || name.starts_with(named.substr(0, named.find(' ')));
+    });
+  };
+  if (seen.empty() || std::ranges::any_of(seen, is_named)) return script.application;
+  core::Digest application;
+  for (const std::string& name : seen) application = application.with(name);
+  return application;
+}
+
 }  // namespace
 
 recognition::JobContext Recogniser::context_of(const TrackedJob& job) {
@@ -104,14 +118,9 @@ void Recogniser::forget(core::UserId user) {
 std::optional<core::Sighting> Recogniser::note_watched(TrackedJob& job, const worker::Built& built) {
   if (!job.recognised || !built.was_seen) return std::nullopt;
   const recognition::Recognition& script = job.recognised->script;
-  // As in a script, the launched programs count, and without any the one that was started directly.
-  std::vector<std::string> seen;
-  for (const auto& [summary, bytes] : built.skeletons) {
-    if ((summary.uses_mpi || seen.empty()) && std::ranges::count(seen, summary.program) == 0)
-      seen.push_back(summary.program);
-  }
-  const core::Digest program = recognition::application_seen(script, seen);
-  if (job.record.programs.empty() || program != script.application) {
+  const std::vector<std::string>& seen = built.programs;
+  const core::Digest program = application_seen(script, seen);
+  if (program != script.application) {
     for (const std::string& name : seen) job.note_program(name);
   }
   const core::Sighting sighting{script.series, script.application,

@@ -159,7 +159,7 @@ TEST_CASE("after a takeover by the backup controller no job is stuck, and no gua
   const auto linger = cluster.directory().write("linger", "");
   const core::JobId promoted = cluster.submit(kFillerOptions, kFiller);
   cluster.wait_for_start(promoted);
-  const core::JobId waiting = cluster.submit("-N2 -t 20", "true");
+  const core::JobId waiting = cluster.submit("-N4 -t 20", "true");
   wait_until("there is a guard and a factor",
              [&] { return !guards(cluster).empty() && cluster.mark(waiting).site_factor > 0; });
   // slurmctld saves its state every few seconds, and the backup knows only that.

@@ -83,6 +83,7 @@ worker::Built MemoryWorker::build(const worker::TracedRun& run) {
   const Deck edited = std::exchange(deck, slurm_.submitted.at(job.id).deck);
   worker::Built built{{record(job.request, job.name, speed_of(core::names_in(job.nodes)))}};
   built.was_seen = true;
+  built.programs = {built.skeletons.front().summary.program};
   deck = edited;
   if (monitors) built.skeletons.front().bytes.clear();
   return built;
