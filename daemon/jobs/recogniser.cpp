@@ -123,12 +123,9 @@ std::optional<core::Sighting> Recogniser::note_watched(TrackedJob& job, const wo
   if (program != script.application) {
     for (const std::string& name : seen) job.note_program(name);
   }
-  const core::Sighting sighting{script.series, script.application,
+  const core::Sighting sighting{script.series, seen.empty() ? core::Digest{} : script.application,
                                 built.input_was_edited ? core::SeenFiles{} : built.files};
-  // A run that was too short to show its program says nothing against the one that is known.
-  const core::UserId user = job.slurm.request.user;
-  sightings_->add(user, sighting, seen.empty() ? sightings_->program_of(user, script) : program,
-                  job.slurm.start.value_or(job.slurm.end));
+  sightings_->add(job.slurm.request.user, sighting, program, job.slurm.start.value_or(job.slurm.end));
   name_program(job);
   return sighting;
 }

@@ -12,11 +12,11 @@ void Sightings::add(core::UserId user, const core::Sighting& sighting, const cor
   const std::scoped_lock lock{mutex_};
   OfUser& own = users_[user];
   if (own.series.size() > kMaxSeriesPerUser) own = {};
-  const auto [series, is_new] = own.series.try_emplace(sighting.series, Series{program});
-  core::Digest& behind_name = own.programs.try_emplace(sighting.named_program, program).first->second;
-  if (is_new && behind_name != program) behind_name = sighting.named_program;
+  Series& series = own.series[sighting.series];
+  if (sighting.named_program.known() && !series.program.known())
+    own.programs[sighting.named_program] = series.program = program;
 
-  auto& [read, written] = series->second.files;
+  auto& [read, written] = series.files;
   for (const core::FileName name : sighting.files.read) {
     if (read.size() < core::kMaxSeenFiles) read.try_emplace(name, start);
   }
@@ -40,7 +40,8 @@ recognition::KnownFiles Sightings::files_of(core::UserId user, const recognition
 core::Digest Sightings::program_of(core::UserId user, const recognition::Recognition& script) const {
   const std::scoped_lock lock{mutex_};
   const OfUser& own = users_[user];
-  if (const auto found = own.series.find(script.series); found != own.series.end())
+  if (const auto found = own.series.find(script.series);
+      found != own.series.end() && found->second.program.known())
     return found->second.program;
   const auto named = own.programs.find(script.application);
   return named == own.programs.end() ? script.application : named->second;

@@ -12,7 +12,7 @@ namespace skelcast::daemon {
 
 class Sightings {
  public:
-  /// `program` is the one that the run was seen to execute.
+  /// `program` is the one that the run was seen to execute. A sighting that names no program saw none.
   void add(core::UserId user, const core::Sighting& sighting, const core::Digest& program,
            core::Instant start);
   void forget(core::UserId user);
@@ -20,8 +20,8 @@ class Sightings {
   [[nodiscard]] recognition::KnownFiles files_of(core::UserId user,
                                                  const recognition::Recognition& script) const;
 
-  /// That of the script's first watched run, so that its history stays together. For a script that has had
-  /// none, that of all others which name the same, if they agree.
+  /// The first that the script was seen to run, so that its history stays together. Until there is one, that
+  /// of the latest other script which names the same.
   [[nodiscard]] core::Digest program_of(core::UserId user, const recognition::Recognition& script) const;
 
  private:
