@@ -25,7 +25,7 @@ DaemonAnswer exchange_with_daemon(std::string_view operation, const nlohmann::js
   const core::Settings settings = core::parse_settings(conf.value("PriorityParameters")).settings;
   const rpc::Endpoint endpoint{.host = controllers.front().address,
                                .port = static_cast<std::uint16_t>(settings.port),
-                               .credentials = {conf.munge_socket(), conf.authenticates_without_munge()},
+                               .credentials = {conf.munge_socket(), conf.cluster_without_munge()},
                                .slurm_user = conf.slurm_user()};
   const rpc::Message request{.subject = std::string(operation),
                              .text = arguments.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),

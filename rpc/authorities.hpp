@@ -9,7 +9,8 @@ namespace skelcast::rpc {
                                             std::optional<uid_t> reader);
 [[nodiscard]] Vouched decode_with_munge(const std::string& socket_path, const std::string& credential);
 
-[[nodiscard]] std::string encode_with_slurm(std::string payload, std::optional<uid_t> reader);
-[[nodiscard]] Vouched decode_with_slurm(std::string token);
+[[nodiscard]] std::string encode_with_slurm(std::string cluster, std::string payload,
+                                            std::optional<uid_t> reader);
+[[nodiscard]] Vouched decode_with_slurm(std::string cluster, std::string token);
 
 }  // namespace skelcast::rpc

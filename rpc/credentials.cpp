@@ -19,12 +19,13 @@ Vouched decode_with_munge(const std::string& /*socket_path*/, const std::string&
 #endif
 
 std::string Credentials::encode(std::string_view payload, std::optional<uid_t> reader) const {
-  return come_from_slurm ? encode_with_slurm(std::string{payload}, reader)
-                         : encode_with_munge(munge_socket, payload, reader);
+  return slurm_cluster ? encode_with_slurm(*slurm_cluster, std::string{payload}, reader)
+                       : encode_with_munge(munge_socket, payload, reader);
 }
 
 Vouched Credentials::decode(const std::string& credential) const {
-  return come_from_slurm ? decode_with_slurm(credential) : decode_with_munge(munge_socket, credential);
+  return slurm_cluster ? decode_with_slurm(*slurm_cluster, credential)
+                       : decode_with_munge(munge_socket, credential);
 }
 
 }  // namespace skelcast::rpc

@@ -25,7 +25,8 @@ struct Vouched {
 struct Credentials {
   /// Empty for munged's default.
   std::string munge_socket;
-  bool come_from_slurm = false;
+  /// Set under auth/slurm, where a host may serve several clusters.
+  std::optional<std::string> slurm_cluster{};
 
   /// With a `reader`, it is valid for that user alone. The payload need not stay secret.
   [[nodiscard]] std::string encode(std::string_view payload, std::optional<uid_t> reader) const;

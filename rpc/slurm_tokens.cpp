@@ -1,5 +1,6 @@
 // Under auth/slurm a credential is a signed JSON Web Token. libslurm has the local daemon make and verify
-// one, by two functions that it has exported since 23.11 and that its headers leave out.
+// one, by two functions that it has exported since 23.11 and that its headers leave out. Later releases added
+// the cluster's name as a last argument, which earlier ones never look at.
 #include <dlfcn.h>
 #include <sodium.h>
 
@@ -35,20 +36,20 @@ std::string from_base64(std::string_view text, int variant) {
 
 }  // namespace
 
-std::string encode_with_slurm(std::string payload, std::optional<uid_t> reader) {
-  char* made = of_libslurm<char*(uid_t, void*, int)>("sack_create")(
-      reader.value_or(kAnyReader), payload.data(), static_cast<int>(payload.size()));
+std::string encode_with_slurm(std::string cluster, std::string payload, std::optional<uid_t> reader) {
+  char* made = of_libslurm<char*(uid_t, void*, int, char*)>("sack_create")(
+      reader.value_or(kAnyReader), payload.data(), static_cast<int>(payload.size()), cluster.data());
   if (made == nullptr) throw AuthenticationError(std::string{"auth/slurm gave no credential"} + kRemedy);
   std::string token = made;
   of_libslurm<void(char**)>("slurm_xfree")(&made);
   return token;
 }
 
-Vouched decode_with_slurm(std::string token) {
+Vouched decode_with_slurm(std::string cluster, std::string token) {
   // Slurm would verify only what comes before a NUL, and the claims that are read must be those it verified.
   if (token.find('\0') != std::string::npos || std::ranges::count(token, '.') != 2)
     throw AuthenticationError("the peer sent a malformed credential");
-  if (of_libslurm<int(char*)>("sack_verify")(token.data()) != 0)
+  if (of_libslurm<int(char*, char*)>("sack_verify")(token.data(), cluster.data()) != 0)
     throw AuthenticationError(std::string{"auth/slurm refused the credential"} + kRemedy);
   const std::size_t start = token.find('.') + 1;
   const auto claims =

@@ -135,6 +135,11 @@ std::string SlurmConf::munge_socket() const {
   return "";
 }
 
+std::optional<std::string> SlurmConf::cluster_without_munge() const {
+  return lower_case(value("AuthType")).ends_with("slurm") ? std::optional{lower_case(value("ClusterName"))}
+                                                          : std::nullopt;
+}
+
 uid_t SlurmConf::slurm_user() const {
   return core::raw(core::find_user(value("SlurmUser")).value_or(core::UserId{0}));
 }

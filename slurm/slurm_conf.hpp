@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,7 +37,8 @@ class SlurmConf {
 
   /// From AuthInfo; empty for munged's default.
   [[nodiscard]] std::string munge_socket() const;
-  [[nodiscard]] bool authenticates_without_munge() const { return value("AuthType").ends_with("slurm"); }
+  /// The cluster's name, if AuthType is auth/slurm.
+  [[nodiscard]] std::optional<std::string> cluster_without_munge() const;
 
   /// Root when SlurmUser is not set, or has no account on this host.
   [[nodiscard]] uid_t slurm_user() const;

@@ -165,7 +165,7 @@ void gather_users_and_rules(const slurm::SlurmConf& conf, Setup& setup) {
 
 std::string credential_failure(const slurm::SlurmConf& conf) {
   try {
-    const rpc::Credentials credentials{conf.munge_socket(), conf.authenticates_without_munge()};
+    const rpc::Credentials credentials{conf.munge_socket(), conf.cluster_without_munge()};
     const uid_t author = credentials.decode(credentials.encode("doctor", geteuid())).author;
     return author == geteuid() ? "" : "a credential names another user";
   } catch (const rpc::AuthenticationError& error) {

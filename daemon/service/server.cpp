@@ -18,7 +18,7 @@ class Server::Running {
           const slurm::SlurmConf& conf)
       : context_{cache, control, traffic_, trouble_},
         dispatcher_(context_, core::UserId{conf.slurm_user()}),
-        credentials_{conf.munge_socket(), conf.authenticates_without_munge()},
+        credentials_{conf.munge_socket(), conf.cluster_without_munge()},
         listener_(listen_on(settings.port)),
         upkeep_([this](const std::stop_token& stop) { keep_up_until(stop); }) {}
 
