@@ -137,6 +137,7 @@ record_settings() {
 
 record_implied_settings() {
   uses_munge || record_settings AuthType=auth/slurm CredType=cred/slurm AuthInfo= AccountingStoragePass=
+  has_pmix || record_settings MpiDefault=none mpi=none
   if any_node_is configless; then record_settings SlurmctldParameters=enable_configless; fi
   if any_node_is dynamic; then record_settings MaxNodeCount=256 TreeWidth=65533; fi
   if has_backup; then record_settings SlurmctldTimeout=6; fi
@@ -184,11 +185,24 @@ print_slurm_conf() {
   cat "$cluster/extra-lines"
 }
 
-# hwloc takes an emulated topology from the environment, which a task prolog sets on each node.
-write_task_prolog() {
-  any_node_is topology || return 0
-  cat >"$cluster/etc/task-prolog" <<END
-#!/bin/sh
+has_pmix() {
+  compgen -G "$(slurm_plugin_directory)/mpi_pmix*.so" >/dev/null
+}
+
+# Debian builds some releases of Slurm without PMIx. Open MPI then reaches srun through Slurm's PMI-1 library, by
+# its component for Flux. That is not for a batch script, nor for the daemons that mpirun starts.
+print_pmi_prolog() {
+  cat <<'END'
+if [ "${SLURM_STEP_ID:--1}" -ge 0 ] && [ -z "$PMIX_MCA_mca_base_component_show_load_errors" ]; then
+  echo "export FLUX_JOB_ID=$((SLURM_JOB_ID * 256 + SLURM_STEP_ID))"
+  echo "export FLUX_PMI_LIBRARY_PATH=libpmi.so.0"
+fi
+END
+}
+
+# hwloc takes an emulated topology from the environment.
+print_topology_prolog() {
+  cat <<END
 echo "unset HWLOC_SYNTHETIC"
 echo "unset HWLOC_XMLFILE"
 topology=\$(cat "$cluster/hosts/\$SLURMD_NODENAME/topology" 2>/dev/null) || exit 0
@@ -197,7 +211,15 @@ case \$topology in
   *) echo "export HWLOC_SYNTHETIC=\$topology" ;;
 esac
 END
-  chmod 755 "$cluster/etc/task-prolog"
+}
+
+write_task_prolog() {
+  if has_pmix && ! any_node_is topology; then return; fi
+  {
+    echo '#!/bin/sh'
+    has_pmix || print_pmi_prolog
+    if any_node_is topology; then print_topology_prolog; fi
+  } | install -m 755 /dev/stdin "$cluster/etc/task-prolog"
 }
 
 # The nodes share the machine's cores and its /tmp, so ranks must not bind, spin or meet there.
