@@ -8,7 +8,7 @@
 
 namespace skelcast::bench {
 
-inline constexpr std::array<std::string_view, 5> kAccounts{"nobody", "games", "man", "lp", "mail"};
+inline constexpr std::array<std::string_view, 5> kAccounts{"uucp", "games", "man", "lp", "mail"};
 inline constexpr int kJobNames = 20;
 
 /// Takes every node, so that what is submitted afterwards waits, as on a busy cluster.

@@ -72,7 +72,7 @@ add_accounts() {
   manage add qos twojobs MaxSubmitJobsPerUser=2
   manage add qos metered GrpTRESMins=cpu=30 Flags=NoDecay
   manage add account physics,chemistry Fairshare=50
-  manage add user nobody,games,man Account=physics QOS=normal,metered DefaultQOS=normal
+  manage add user nobody,uucp,games,man Account=physics QOS=normal,metered DefaultQOS=normal
   manage add user lp Account=chemistry QOS=normal DefaultQOS=normal
   manage add user news Account=chemistry QOS=twojobs DefaultQOS=twojobs
   [[ $(<"$cluster/flavour") == stock ]] && return

@@ -39,7 +39,8 @@ std::string trace_probe_and_steer(const std::string& launcher, const std::string
   const core::JobId second = cluster.submit(options + " --hold", script);
   const json record =
       wait_for_record(cluster, second, "both classes are probed and the job is placed", [](const json& job) {
-        return count_with(job.at("evidence"), "source", "probe") == 2 && !job.at("placement").is_null() &&
+        return count_with(job.at("evidence"), "source", "probe") == 2 &&
+               (!job.at("placement").is_null() || !has_site_factor_plugin()) &&
                count_with(job.at("actions"), "kind", "site_factor") > 0;
       });
   CAPTURE(record.dump(2));

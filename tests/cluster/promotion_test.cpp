@@ -48,7 +48,7 @@ std::string guards(const Cluster& cluster) {
 }  // namespace
 
 TEST_CASE("short jobs with 50-minute limits fill a 3-minute gap, and the blocked job starts on time") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   teach_filler(cluster);
   const Blockage blockage = block_the_cluster(cluster);
@@ -74,7 +74,7 @@ TEST_CASE("short jobs with 50-minute limits fill a 3-minute gap, and the blocked
 }
 
 TEST_CASE("no job is promoted onto nodes that a maintenance reservation needs within its limit") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   teach_filler(cluster);
   block_the_cluster(cluster);
@@ -93,7 +93,7 @@ TEST_CASE("no job is promoted onto nodes that a maintenance reservation needs wi
 }
 
 TEST_CASE("with the daemon killed during a promotion every job runs, and its guard and bonuses go with it") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   teach_filler(cluster);
   const Blockage blockage = block_the_cluster(cluster);
@@ -115,7 +115,7 @@ TEST_CASE("with the daemon killed during a promotion every job runs, and its gua
 }
 
 TEST_CASE("a promoted job that overruns survives with its signal on time, and its owner loses the bonus") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   // A user of its own, since the penalty outlasts the test.
   constexpr std::string_view kOverrunner = "man";
@@ -149,9 +149,7 @@ TEST_CASE("a promoted job that overruns survives with its signal on time, and it
 }
 
 TEST_CASE("after a takeover by the backup controller no job is stuck, and no guard or factor is left") {
-  if (!can_run_clusters()) return;
-  if (!exists(built_path("lib/skelcast/site_factor_skelcast.so")))
-    return skip("it needs the site_factor plugin");
+  if (!can_run_site_factor()) return;
   const Cluster cluster =
       Cluster::start("--backup --node n1 --node n2 --node n3 --node n4 --set MessageTimeout=5");
   teach_filler(cluster);

@@ -72,9 +72,7 @@ TEST_CASE("in a federation Skelcast says that it only watches, and steers no job
 }
 
 TEST_CASE("every job of a long queue is read without a call, ranked, and followed to its end") {
-  if (!can_run_clusters()) return;
-  if (!std::filesystem::exists(built_path("lib/skelcast/site_factor_skelcast.so")))
-    return skip("it needs the site_factor plugin");
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::start("--node n1 --set SchedulerParameters=");
   wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
   const std::size_t jobs = core::kLongQueue + 200;

@@ -33,7 +33,7 @@ void wait_for_exclusions(const Cluster& cluster, core::JobId job, const std::str
 }  // namespace
 
 TEST_CASE("steering keeps people's own choices, and leaving active mode restores every job") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   teach_picky(cluster);
 
@@ -97,7 +97,7 @@ TEST_CASE("shadow mode records where active mode would have sent a job that star
 }
 
 TEST_CASE("a held job is placed anew as it is released, and not on an input that was edited meanwhile") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   const std::string script = std::string{kPicky} + "; awk 1 deck.in";
   cluster.ask("echo 1 >deck.in");
@@ -113,7 +113,7 @@ TEST_CASE("a held job is placed anew as it is released, and not on an input that
 }
 
 TEST_CASE("undo restores a job whose AdminComment somebody has replaced") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   teach_picky(cluster);
   const core::JobId job = hold_picky(cluster, "-x n3");
@@ -127,7 +127,7 @@ TEST_CASE("undo restores a job whose AdminComment somebody has replaced") {
 }
 
 TEST_CASE("a job keeps its count of tasks through placement and undo") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::start(
       "--node a1,cpus=2 --node a2,cpus=2 --node a3,cpus=2 --node b1,cpus=2 --node b2,cpus=2 --node "
       "b3,cpus=2");

@@ -37,7 +37,7 @@ bool is_repeat(const Cluster& cluster, const std::string& script) {
 
 TEST_CASE(
     "a serial program, a script and a container are each watched, probed and placed on the faster CPUs") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
   cluster.directory().write(
@@ -78,7 +78,7 @@ TEST_CASE(
 }
 
 TEST_CASE("jobs from srun and salloc are watched, and named after the program that they ran") {
-  if (!can_run_clusters()) return;
+  if (!can_run_site_factor()) return;
   const Cluster cluster = Cluster::shared();
   wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
   cluster.directory().write("spin.pl", "1 while (times)[0] + (times)[1] < 1.5; print $ENV{SLURM_JOB_ID};");

@@ -38,10 +38,7 @@ TEST_CASE("a job that is worth placing is put off for a moment, and starts even 
 }
 
 TEST_CASE("a narrowed job gives way to its user's later update") {
-  if (!can_run_clusters()) return;
-  if (!std::filesystem::exists(built_path("lib/skelcast/site_factor_skelcast.so"))) {
-    return cannot_run("reading a job's mark on update needs Slurm's source");
-  }
+  if (!can_run_site_factor()) return;
   const ScriptedDaemon daemon;
   const Cluster& cluster = daemon.cluster();
   daemon.publish();

@@ -10,12 +10,6 @@
 namespace skelcast::test::site_factor {
 namespace {
 
-bool has_plugin() {
-  const bool built = std::filesystem::exists(built_path("lib/skelcast/site_factor_skelcast.so"));
-  if (!built) cannot_run("site_factor/skelcast needs Slurm's source; run scripts/slurm-source");
-  return built && can_run_clusters();
-}
-
 int priority_of(const Cluster& cluster, core::JobId job) {
   return std::stoi(cluster.job(job).at("Priority"));
 }
@@ -23,7 +17,7 @@ int priority_of(const Cluster& cluster, core::JobId job) {
 }  // namespace
 
 TEST_CASE("a bonus moves a waiting job ahead, by exactly what priority/multifactor makes of it") {
-  if (!has_plugin()) return;
+  if (!can_run_site_factor()) return;
   const ScriptedDaemon daemon{
       "--set PriorityWeightAge=0 --set PriorityWeightPartition=1000 --conf 'PartitionName=other Nodes=ALL'"};
   const Cluster& cluster = daemon.cluster();
@@ -50,7 +44,7 @@ TEST_CASE("a bonus moves a waiting job ahead, by exactly what priority/multifact
 }
 
 TEST_CASE("bonuses lapse when the daemon stops or the mode changes, and what people set stays") {
-  if (!has_plugin()) return;
+  if (!can_run_site_factor()) return;
   const ScriptedDaemon daemon{"--set PriorityWeightAge=0"};
   const Cluster& cluster = daemon.cluster();
   daemon.publish();
@@ -89,7 +83,7 @@ TEST_CASE("bonuses lapse when the daemon stops or the mode changes, and what peo
 
 TEST_CASE(
     "a narrowed job can still be updated after one of the nodes that it excludes has left the cluster") {
-  if (!has_plugin()) return;
+  if (!can_run_site_factor()) return;
   const ScriptedDaemon daemon{"--conf 'NodeName=spare CPUs=1 State=FUTURE'"};
   const Cluster& cluster = daemon.cluster();
   daemon.publish();
@@ -105,7 +99,7 @@ TEST_CASE(
 }
 
 TEST_CASE("slurmctld drops job_submit, and stops, while the snapshot's disk hangs") {
-  if (!has_plugin()) return;
+  if (!can_run_site_factor()) return;
   if (run("command -v bindfs").status != 0) return cannot_run("needs bindfs");
   const ScriptedDaemon daemon;
   const Cluster& cluster = daemon.cluster();

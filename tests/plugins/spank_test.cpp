@@ -145,7 +145,7 @@ TEST_CASE(
   wait_for_couriers(cluster);
 
   CHECK_THAT(in_spool(cluster, "stat -c '%n %U %a' *"),
-             Catch::Matches("trace\\." + text(job) + "\\.[0-9a-f]+ nobody 700"));
+             Catch::Matches("trace\\." + text(job) + "\\.[0-9a-f]+ uucp 700"));
   CHECK(in_spool(cluster, "cd * && find . -type f -printf '%f\\n' | sort | uniq -c | xargs") ==
         "2 progress 2 rank-0.trace 2 rank-1.trace 2 start");
   CHECK_FALSE(stage.empty());

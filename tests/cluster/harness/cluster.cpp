@@ -60,6 +60,14 @@ bool can_run_clusters() {
   return ::geteuid() == 0;
 }
 
+bool has_site_factor_plugin() { return exists(built_path("lib/skelcast/site_factor_skelcast.so")); }
+
+bool can_run_site_factor() {
+  if (!has_site_factor_plugin())
+    cannot_run("site_factor/skelcast needs Slurm's source; run scripts/slurm-source");
+  return has_site_factor_plugin() && can_run_clusters();
+}
+
 void wait_until(std::string_view what, const std::function<bool()>& has_happened, core::Seconds patience) {
   constexpr std::chrono::milliseconds kLongestPause{500};
   const auto deadline = std::chrono::steady_clock::now() + patience;

@@ -22,12 +22,17 @@
 
 namespace skelcast::test {
 
-/// Two unprivileged accounts that every Debian has.
-inline constexpr std::string_view kUser = "nobody";
+/// Two unprivileged accounts that every Debian has. Slurm 26.05 gives `nobody` no association.
+inline constexpr std::string_view kUser = "uucp";
 inline constexpr std::string_view kOtherUser = "games";
 
 /// False without root, and the test is then reported as skipped.
 [[nodiscard]] bool can_run_clusters();
+
+/// It is built only with Slurm's source.
+[[nodiscard]] bool has_site_factor_plugin();
+/// The same as can_run_clusters, for a test that needs that plugin.
+[[nodiscard]] bool can_run_site_factor();
 
 /// Asks until the answer is yes. Throws, naming `what`, when patience runs out; it is long, so that a busy
 /// machine fails no test.
