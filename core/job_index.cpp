@@ -21,7 +21,7 @@ std::string encode_job_index(const JobIndex& index) {
   root.jobs.reserve(index.jobs.size());
   for (const IndexedJob& each : index.jobs)
     root.jobs.emplace_back(raw(each.job), each.stamp, each.priority, each.site_factor, each.partitions,
-                           each.is_ready, each.waited);
+                           each.is_pending, each.is_ready, each.waited);
   return pack(std::move(root), kJobIndexFormat, kFastestCompression);
 }
 
@@ -31,7 +31,7 @@ JobIndex decode_job_index(std::string_view bytes) {
   index.jobs.reserve(root.jobs.size());
   for (const job_index_file::Job& each : root.jobs)
     index.jobs.push_back({JobId{each.job()}, each.stamp(), each.priority(), each.site_factor(),
-                          each.partitions(), each.is_ready(), each.waited()});
+                          each.partitions(), each.is_pending(), each.is_ready(), each.waited()});
   if (!std::ranges::is_sorted(index.jobs, {}, &IndexedJob::job))
     refuse_damaged(kJobIndexFormat, "its jobs are out of order");
   return index;

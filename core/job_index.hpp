@@ -25,6 +25,7 @@ struct IndexedJob {
   std::int32_t site_factor = 0;
   /// Equal for jobs that wait in the same partitions.
   std::uint32_t partitions = 0;
+  bool is_pending = false;
   /// It waits only for nodes, and has for so many seconds.
   bool is_ready = false;
   std::uint32_t waited = 0;

@@ -108,6 +108,7 @@ void Daemon::pass() {
     trouble = error.what();
   }
   const core::Seconds listed = context_.clock.uptime();
+  listing_is_short_ = state.jobs.size() < core::kLongQueue;
 
   const std::scoped_lock lock{state_mutex_};
   context_.troubles["Slurm"] = trouble;
@@ -276,8 +277,11 @@ void Daemon::wait_for_next_pass(const std::stop_token& stop, Steady::time_point 
   const auto after = [&](core::Seconds pause) {
     return last_began + std::chrono::duration_cast<Steady::duration>(std::min(pause, interval_));
   };
-  const core::Seconds for_news = std::max(kPausePerListingTimeForNews * health_.last_listing_took,
-                                          kPausePerPassTimeForNews * health_.last_pass_took);
+  core::Seconds for_listing = kPausePerListingTimeForNews * health_.last_listing_took;
+  // A short listing that takes long was waiting for slurmctld, and a new job needs two passes.
+  if (listing_is_short_) for_listing = std::min(for_listing, interval_ / 4);
+  const core::Seconds for_news =
+      std::max(for_listing, kPausePerPassTimeForNews * (health_.last_pass_took - health_.last_listing_took));
   const core::Seconds when_brisk = std::min(kPausePerPassTime * health_.last_pass_took, for_news);
   woken_.wait_until(lock, stop, after(std::max(kBriskInterval, when_brisk)), [] { return false; });
   woken_.wait_until(lock, stop, after(for_news), [this] { return is_brisk_; });

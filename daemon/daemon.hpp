@@ -70,6 +70,9 @@ class Daemon final : public Control {
   bool is_brisk_ = false;
   bool has_news_ = false;
 
+  /// Only the thread of the passes uses it.
+  bool listing_is_short_ = true;
+
   std::mutex advice_turn_;
   std::chrono::steady_clock::time_point next_advice_;
 

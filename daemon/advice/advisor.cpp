@@ -161,7 +161,7 @@ std::vector<OtherSize> Advisor::other_sizes_of(const TrackedJob& job, std::optio
   const core::JobRequest& asked = job.slurm.request;
   const std::uint32_t tasks = asked.processors / asked.cpus_per_task;
   for (const std::uint32_t other_tasks : {tasks / 2, 2 * tasks}) {
-    if (other_tasks == 0 || job.recognised->script.layout.known()) continue;
+    if (other_tasks == 0 || !job.script || job.script->fixes_layout) continue;
     TrackedJob other = job;
     core::JobRequest& request = other.slurm.request;
     request.processors = other.record.features.processors = other_tasks * asked.cpus_per_task;

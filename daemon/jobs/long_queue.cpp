@@ -33,6 +33,14 @@ bool needs_attention(const TrackedJob& job) {
          slurm.narrowed() || slurm.mark.promotion || job.awaits_update();
 }
 
+/// The cache has the words, the next listing has the texts, and the script can be read again.
+void shed_weight(TrackedJob& job) {
+  const auto release = [](auto&... parts) { (std::remove_reference_t<decltype(parts)>{}.swap(parts), ...); };
+  for (core::Prediction& prediction : job.record.predictions) release(prediction.basis);
+  release(job.record.evidence, job.record.actions, job.slurm.admin_comment, job.slurm.work_dir,
+          job.recognised);
+}
+
 void add_foremost(std::vector<const core::IndexedJob*>& jobs, std::size_t count,
                   std::uint32_t core::IndexedJob::*measure, std::vector<core::JobId>& chosen) {
   const auto end = jobs.begin() + static_cast<std::ptrdiff_t>(std::min(count, jobs.size()));
@@ -46,7 +54,11 @@ void add_foremost(std::vector<const core::IndexedJob*>& jobs, std::size_t count,
 
 LongQueue::LongQueue(Context& context, TrackedJobs& jobs, const core::Snapshot& last)
     : context_(context), jobs_(jobs) {
-  for (const core::SteeredJob& entry : last.jobs) changed_.insert(changed_.end(), entry.job);
+  for (const core::SteeredJob& entry : last.jobs) {
+    const bool has_only_a_factor =
+        entry == core::SteeredJob{entry.job, entry.site_factor, entry.earlier_factor};
+    (has_only_a_factor ? changed_ : urgent_).insert(entry.job);
+  }
 }
 
 bool LongQueue::read_index() {
@@ -64,6 +76,14 @@ bool LongQueue::read_index() {
   return false;
 }
 
+bool LongQueue::is_known(const core::IndexedJob& line) const {
+  const auto found = aside_.find(line.job);
+  if (found == aside_.end()) return jobs_.contains(line.job);
+  const core::SlurmJob& job = found->second.slurm;
+  return line.is_pending == (job.state == core::JobState::pending) &&
+         line.is_ready == (job.waits_for == core::Wait::nodes && line.is_pending);
+}
+
 void LongQueue::take_index(core::JobIndex next) {
   auto before = index_.jobs.begin();
   const auto pass_those_gone = [&](auto is_gone) {
@@ -72,7 +92,8 @@ void LongQueue::take_index(core::JobIndex next) {
   for (const core::IndexedJob& job : next.jobs) {
     pass_those_gone([&](core::JobId id) { return id < job.job; });
     const bool was_there = before != index_.jobs.end() && before->job == job.job;
-    if (!was_there || before->stamp != job.stamp) changed_.insert(job.job);
+    if (was_there ? before->stamp != job.stamp : !is_known(job))
+      (job.is_pending ? changed_ : urgent_).insert(job.job);
     if (was_there) ++before;
   }
   pass_those_gone([](core::JobId /*id*/) { return true; });
@@ -108,6 +129,7 @@ std::optional<std::vector<core::JobId>> LongQueue::choose(std::vector<core::JobI
     if (job.slurm.mark.promotion) chosen.push_back(job.slurm.mark.promotion->ahead_of);
     waiting += job.slurm.state == core::JobState::pending ? 1 : 0;
   }
+  chosen.insert(chosen.end(), urgent_.begin(), urgent_.end());
   chosen.insert(chosen.end(), head_.begin(), head_.end());
   for (std::uint32_t step = 1; step <= kNewIds; ++step)
     chosen.push_back(core::JobId{core::raw(newest_) + step});
@@ -115,7 +137,6 @@ std::optional<std::vector<core::JobId>> LongQueue::choose(std::vector<core::JobI
   for (std::size_t count = 0; count < kInTurn && next != aside_.end(); ++count, ++next)
     chosen.push_back(next->first);
   last_in_turn_ = next == aside_.end() ? core::JobId{} : chosen.back();
-  // The oldest first, which has running jobs ahead of most waiting ones.
   const std::size_t room = std::max(kMostWaitingInAPass - std::min(waiting, kMostWaitingInAPass), kInTurn);
   std::copy_n(changed_.begin(), std::min(room, changed_.size()), std::back_inserter(chosen));
   std::ranges::sort(chosen);
@@ -132,11 +153,13 @@ void LongQueue::count(const TrackedJob& job, int sign) {
 void LongQueue::take_up(const core::ClusterState& state) {
   const auto bring_back = [&](core::JobId id) {
     changed_.erase(id);
+    urgent_.erase(id);
     auto node = aside_.extract(id);
     if (!node) return;
     TrackedJob& job = node.mapped();
     count(job, -1);
     if (auto stored = job.may.watch ? context_.cache.find_job(id) : std::nullopt) {
+      job.record.predictions = std::move(stored->predictions);
       job.record.evidence = std::move(stored->evidence);
       job.record.actions = std::move(stored->actions);
     }
@@ -147,6 +170,7 @@ void LongQueue::take_up(const core::ClusterState& state) {
   if (state.asked_for) return;
   while (!aside_.empty()) bring_back(aside_.begin()->first);
   changed_.clear();
+  urgent_.clear();
   // Any change since the last index has now been seen, and may have been undone by the next.
   index_ = {};
   index_written_ = {};
@@ -156,9 +180,7 @@ void LongQueue::set_aside() {
   for (auto entry = jobs_.begin(); is_long_ && entry != jobs_.end();) {
     auto& [id, job] = *entry++;
     if (needs_attention(job) || std::ranges::binary_search(head_, id)) continue;
-    // The cache has them.
-    job.record.evidence = std::vector<core::Prediction>{};
-    job.record.actions = std::vector<core::Action>{};
+    shed_weight(job);
     count(job, 1);
     aside_.insert(jobs_.extract(id));
   }

@@ -33,6 +33,8 @@ class LongQueue {
  private:
   /// Returns whether there is one that can be trusted.
   bool read_index();
+  /// Whether a job that is new to the index has been listed as it stands there.
+  [[nodiscard]] bool is_known(const core::IndexedJob& line) const;
   void take_index(core::JobIndex next);
   void choose_head();
   void count(const TrackedJob& job, int sign);
@@ -46,6 +48,8 @@ class LongQueue {
   bool is_long_ = false;
   std::filesystem::file_time_type index_written_;
   core::JobIndex index_;
+  /// Jobs that have started or ended, or that an earlier daemon steered, never wait for their turn.
+  std::set<core::JobId> urgent_;
   std::set<core::JobId> changed_;
   /// Sorted.
   std::vector<core::JobId> head_;

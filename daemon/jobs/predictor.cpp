@@ -76,7 +76,7 @@ JobSkeletons Predictor::linked_skeletons(const TrackedJob& job) const {
   const core::JobFeatures& features = job.record.features;
   const auto links = context_.cache.links(features.user, features.work.case_key);
   const skeleton_cache::WorkLink* link = nearest_link(links, features);
-  const bool script_fixes_ranks = !job.recognised || job.recognised->script.layout.known();
+  const bool script_fixes_ranks = !job.script || job.script->fixes_layout;
   if (link == nullptr || (script_fixes_ranks && link->features.processors != features.processors)) return {};
 
   JobSkeletons found{.outside = link->outside};
@@ -99,7 +99,7 @@ JobSkeletons Predictor::skeletons_of(const TrackedJob& job) const {
   const core::JobRequest& request = job.slurm.request;
   if (!request.gres.empty() || !job.record.features.work.case_key.known()) return {};
   JobSkeletons found = linked_skeletons(job);
-  if (!found.launches.empty() || !job.recognised || job.recognised->script.layout.known()) return found;
+  if (!found.launches.empty() || !job.script || job.script->fixes_layout) return found;
 
   if (!by_command_) {
     by_command_.emplace();
@@ -107,7 +107,7 @@ JobSkeletons Predictor::skeletons_of(const TrackedJob& job) const {
       if (entry.shared || !entry.traced_generation) by_command_->emplace(entry.summary.command, entry.id);
     }
   }
-  for (const core::Digest& command : job.recognised->commands) {
+  for (const core::Digest& command : job.script->commands) {
     std::optional<skeleton_cache::SkeletonEntry> match;
     for (auto [each, end] = by_command_->equal_range(command); each != end; ++each) {
       const auto entry = context_.cache.find_skeleton(each->second);

@@ -31,6 +31,13 @@ bool is_due(const TrackedJob& job, core::Instant now, core::Seconds interval) {
   return job.slurm.state == core::JobState::pending && inputs.is_wanted && now - *inputs.last_read >= period;
 }
 
+ScriptFacts facts_of(const worker::Recognised& recognised) {
+  const recognition::Recognition& script = recognised.script;
+  const core::JobRequest& shown = script.request;
+  return {script.series,       script.application, script.layout.known(), shown.script,       shown.signalled,
+          shown.heterogeneous, shown.container,    shown.own_preload,     recognised.commands};
+}
+
 void adopt(TrackedJob& job, const recognition::Recognition& script) {
   const core::JobRequest& request = job.slurm.request;
   core::WorkId& work = job.record.features.work;
@@ -131,8 +138,9 @@ std::optional<core::Sighting> Recogniser::note_watched(TrackedJob& job, const wo
 }
 
 void Recogniser::name_program(TrackedJob& job) const {
-  if (job.recognised)
-    job.record.features.work.program = sightings_->program_of(job.slurm.request.user, job.recognised->script);
+  if (job.script)
+    job.record.features.work.program =
+        sightings_->program_of(job.slurm.request.user, job.script->series, job.script->application);
 }
 
 void Recogniser::advance(core::Instant now) {
@@ -226,7 +234,11 @@ void Recogniser::take_attempt(const EqualJobs& equals, const Attempt<Reading>& r
 void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant began) {
   core::WorkId& work = job.record.features.work;
   const core::WorkId before = work;
-  if (reading.recognised) adopt(job, (job.recognised = reading.recognised)->script);
+  if (reading.recognised) {
+    job.recognised = reading.recognised;
+    job.script = facts_of(*reading.recognised);
+    adopt(job, reading.recognised->script);
+  }
   name_program(job);
   judge_eligibility(job, context_.settings());
   job.stage = std::max(job.stage, Stage::known);
@@ -237,7 +249,10 @@ void Recogniser::take(TrackedJob& job, const Reading& reading, core::Instant beg
       job.slurm.state != core::JobState::pending && job.slurm.start && fingerprint.edited > *job.slurm.start;
   const bool was_read_at_start = edited_since_start && work.checked &&
                                  *work.checked + 2 * context_.settings().interval >= *job.slurm.start;
-  if (was_read_at_start) return;
+  // After the run, its own outputs may drop out. Anything new was put there for the next one.
+  if (was_read_at_start ||
+      (job.built && !std::ranges::includes(job.inputs.as_traced, reading.check.as_traced)))
+    return;
   job.inputs.may_hold_outputs =
       job.slurm.state != core::JobState::pending && fingerprint.edited == job.slurm.start;
   work.inputs = fingerprint.digest;

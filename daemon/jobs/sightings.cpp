@@ -1,5 +1,7 @@
 #include "daemon/jobs/sightings.hpp"
 
+#include <algorithm>
+
 namespace skelcast::daemon {
 namespace {
 
@@ -11,8 +13,12 @@ void Sightings::add(core::UserId user, const core::Sighting& sighting, const cor
                     core::Instant start) {
   const std::scoped_lock lock{mutex_};
   OfUser& own = users_[user];
-  if (own.series.size() > kMaxSeriesPerUser) own = {};
+  if (own.series.size() >= kMaxSeriesPerUser && !own.series.contains(sighting.series))
+    own.series.erase(
+        std::ranges::min_element(own.series, {}, [](const auto& each) { return each.second.last_run; }));
+  if (own.programs.size() > kMaxSeriesPerUser) own.programs.clear();
   Series& series = own.series[sighting.series];
+  series.last_run = start;
   if (sighting.named_program.known() && !series.program.known())
     own.programs[sighting.named_program] = series.program = program;
 
@@ -37,14 +43,14 @@ recognition::KnownFiles Sightings::files_of(core::UserId user, const recognition
   return found == series.end() ? recognition::KnownFiles{} : found->second.files;
 }
 
-core::Digest Sightings::program_of(core::UserId user, const recognition::Recognition& script) const {
+core::Digest Sightings::program_of(core::UserId user, const core::Digest& series,
+                                   const core::Digest& named) const {
   const std::scoped_lock lock{mutex_};
   const OfUser& own = users_[user];
-  if (const auto found = own.series.find(script.series);
-      found != own.series.end() && found->second.program.known())
+  if (const auto found = own.series.find(series); found != own.series.end() && found->second.program.known())
     return found->second.program;
-  const auto named = own.programs.find(script.application);
-  return named == own.programs.end() ? script.application : named->second;
+  const auto latest = own.programs.find(named);
+  return latest == own.programs.end() ? named : latest->second;
 }
 
 }  // namespace skelcast::daemon

@@ -22,12 +22,14 @@ class Sightings {
 
   /// The first that the script was seen to run, so that its history stays together. Until there is one, that
   /// of the latest other script which names the same.
-  [[nodiscard]] core::Digest program_of(core::UserId user, const recognition::Recognition& script) const;
+  [[nodiscard]] core::Digest program_of(core::UserId user, const core::Digest& series,
+                                        const core::Digest& named) const;
 
  private:
   struct Series {
     core::Digest program;
     recognition::KnownFiles files;
+    core::Instant last_run;
   };
 
   struct OfUser {

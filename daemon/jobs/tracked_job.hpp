@@ -41,6 +41,22 @@ struct InputWatch {
   std::vector<core::Seconds> deadlines;
 };
 
+/// What every pass needs of a job's script.
+struct ScriptFacts {
+  /// See recognition::Recognition.
+  core::Digest series;
+  core::Digest application;
+  bool fixes_layout = false;
+  /// See core::JobRequest.
+  core::ScriptLimit limit = core::ScriptLimit::none;
+  bool signalled = false;
+  bool heterogeneous = false;
+  bool container = false;
+  bool own_preload = false;
+  /// See worker::Recognised.
+  std::vector<core::Digest> commands;
+};
+
 /// A running job's agreement with its model.
 struct Contract {
   core::Instant next_check;
@@ -68,7 +84,8 @@ struct TrackedJob {
   bool is_settled = false;
 
   Stage stage = Stage::unread;
-  /// Shared by equal submissions.
+  std::optional<ScriptFacts> script;
+  /// All of it, shared by equal submissions. A job that is set aside lets go of it.
   std::shared_ptr<const worker::Recognised> recognised;
   InputWatch inputs;
   /// The state of the evidence when the record's predictions were made.

@@ -113,9 +113,9 @@ void observe_jobs(Context& context, std::vector<core::SlurmJob> listed, const co
 
 void judge_eligibility(TrackedJob& job, const core::Settings& settings) {
   core::JobRequest& request = job.slurm.request;
-  if (job.recognised) {
-    const core::JobRequest& shown = job.recognised->script.request;
-    request.script = shown.script;
+  if (job.script) {
+    const ScriptFacts& shown = *job.script;
+    request.script = shown.limit;
     request.signalled |= shown.signalled;
     request.heterogeneous |= shown.heterogeneous;
     request.container |= shown.container;

@@ -103,6 +103,7 @@ core::IndexedJob line_for(const job_record_t& job, std::time_t now) {
           job.priority,
           static_cast<std::int32_t>(without_offset(job.site_factor)),
           partitions,
+          details != nullptr,
           is_ready,
           is_ready ? static_cast<std::uint32_t>(now - begin) : 0};
 }

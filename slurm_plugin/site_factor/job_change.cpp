@@ -31,7 +31,9 @@ std::vector<core::JobId> jobs_changed_between(const core::Snapshot& earlier, con
   for (const core::SteeredJob& entry : later.jobs) {
     for (; before != earlier.jobs.end() && before->job < entry.job; ++before) changed.push_back(before->job);
     const bool was_listed = before != earlier.jobs.end() && before->job == entry.job;
-    if (!was_listed || *before != entry) changed.push_back(entry.job);
+    // A running job is listed so, and may have been requeued since.
+    const bool is_to_lose_it = entry.site_factor == 0 && entry.earlier_factor != 0;
+    if (!was_listed || *before != entry || is_to_lose_it) changed.push_back(entry.job);
     if (was_listed) ++before;
   }
   for (; before != earlier.jobs.end(); ++before) changed.push_back(before->job);

@@ -34,7 +34,7 @@ enum class Standing : std::uint8_t {
 [[nodiscard]] std::optional<JobChange> change_for(const QueuedJob& job, const core::Snapshot& snapshot,
                                                   Standing standing);
 
-/// The jobs that the two snapshots do not list alike.
+/// The jobs that the two snapshots do not list alike, and those that are still to lose their factors.
 [[nodiscard]] std::vector<core::JobId> jobs_changed_between(const core::Snapshot& earlier,
                                                             const core::Snapshot& later);
 

@@ -123,4 +123,17 @@ TEST_CASE("a run shows which files are its outputs, and which are inputs that no
   CHECK_FALSE(is_repeat(cluster, script));
 }
 
+TEST_CASE("an input that is swapped in after a run is not taken for that run's own") {
+  if (!can_run_clusters()) return;
+  const Cluster cluster = Cluster::shared();
+  wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
+  cluster.ask(
+      "echo 1 >case.in; echo 1000 >.next; echo 'echo started >banner; sleep 2' >model; chmod +x model");
+  const core::JobId job = cluster.submit("-t 5", "./model case.in banner");
+  cluster.wait_for_end(job);
+  cluster.ask("mv .next case.in");
+  wait_for_outcome(cluster, job);
+  CHECK_FALSE(is_repeat(cluster, "./model case.in banner"));
+}
+
 }  // namespace skelcast::test::watched_jobs

@@ -82,6 +82,18 @@ TEST_CASE_METHOD(Crowded, "far down a long queue, a new, changed or cancelled jo
   CHECK_FALSE(record(fresh).predictions.empty());
 }
 
+TEST_CASE_METHOD(
+    Crowded, "a new daemon sees a running job in its first pass, however many waiting ones come before it") {
+  slurm.end(slurm.at(hog), core::Ending::cancelled);
+  const core::JobId late = slurm.sbatch(request_of(kBo, 1, 200h), "hog");
+  slurm.at(late).priority = 1'000'000'000;
+  slurm.schedule();
+  REQUIRE(slurm.at(late).state == core::JobState::running);
+  restart();
+  settle(1);
+  CHECK(daemon->health().running_jobs == 1);
+}
+
 TEST_CASE_METHOD(Crowded, "without an index that can be trusted, every job is listed again") {
   SECTION("an old one") { slurm.advance(2min); }
   SECTION("a damaged one") { core::replace_file(slurm.settings().job_index_file(), "rubbish"); }
@@ -95,10 +107,11 @@ TEST_CASE("the plugin visits the jobs that a new snapshot adds, drops or changes
   const auto entry = [](std::uint32_t job, std::int32_t factor) {
     return core::SteeredJob{core::JobId{job}, factor};
   };
-  const core::Snapshot earlier{.jobs = {entry(1, 5), entry(2, 5), entry(4, 5), entry(9, 5)}};
-  const core::Snapshot later{.jobs = {entry(2, 5), entry(3, 5), entry(4, 6)}};
+  const core::Snapshot earlier{
+      .jobs = {entry(1, 5), entry(2, 5), entry(4, 5), {core::JobId{6}, 0, 5}, entry(9, 5)}};
+  const core::Snapshot later{.jobs = {entry(2, 5), entry(3, 5), entry(4, 6), {core::JobId{6}, 0, 5}}};
   CHECK(plugin::jobs_changed_between(earlier, later) ==
-        std::vector{core::JobId{1}, core::JobId{3}, core::JobId{4}, core::JobId{9}});
+        std::vector{core::JobId{1}, core::JobId{3}, core::JobId{4}, core::JobId{6}, core::JobId{9}});
 }
 
 }  // namespace skelcast::test::long_queue

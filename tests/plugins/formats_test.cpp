@@ -89,7 +89,7 @@ TEST_CASE("a snapshot that is cut short or newer is refused") {
 TEST_CASE("a job index comes back as it was, unless its jobs are out of order") {
   core::JobIndex index{core::instant_at(1'700'000'000),
                        core::Seconds{0.5},
-                       {{core::JobId{7}, 11, 900, -3, 2, true, 60}, {core::JobId{9}, 12}}};
+                       {{core::JobId{7}, 11, 900, -3, 2, true, true, 60}, {core::JobId{9}, 12}}};
   CHECK(core::decode_job_index(core::encode_job_index(index)) == index);
   CHECK(core::decode_job_index(core::read_file(source_path("tests/plugins/fixtures/job-index-v1"),
                                                core::kMaxJobIndexBytes)) == index);

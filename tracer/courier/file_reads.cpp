@@ -49,8 +49,10 @@ void FileReads::take(const std::filesystem::path& file, bool is_read) {
   } else if (!written_.contains(name) && !read_.contains(file)) {
     std::error_code gone;
     in_doubt_ = in_doubt_ || read_.size() == kMostFiles;
-    if (!in_doubt_) read_[file] = std::filesystem::last_write_time(file, gone);
-    note_in(seen_.read);
+    const auto written = std::filesystem::last_write_time(file, gone);
+    if (!in_doubt_) read_[file] = written;
+    // What the job's other nodes have written shows only by its time.
+    if (written < started_) note_in(seen_.read);
   }
 }
 

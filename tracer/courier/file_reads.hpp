@@ -28,6 +28,7 @@ class FileReads {
   void take(const std::filesystem::path& file, bool is_read);
 
   core::FileDescriptor events_;
+  std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
   std::filesystem::path top_;
   std::map<int, std::filesystem::path> directories_;
   /// When each was last written before its first reading.

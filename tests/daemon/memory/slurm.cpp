@@ -312,7 +312,7 @@ void MemorySlurm::write_index() {
     const bool is_ready = job.state == core::JobState::pending && job.waits_for == core::Wait::nodes;
     index.jobs.push_back(
         {job.id, core::raw(job.state) + 4 * static_cast<std::uint32_t>(job.request.time_limit.count()),
-         job.priority, job.site_factor, 0, is_ready,
+         job.priority, job.site_factor, 0, job.state == core::JobState::pending, is_ready,
          static_cast<std::uint32_t>((now() - job.submitted).count())});
   }
   core::replace_file(settings().job_index_file(), core::encode_job_index(index));
