@@ -24,7 +24,8 @@ constexpr core::Seconds kBriskInterval{0.4};
 constexpr int kPausePerPassTime = 10;
 /// A burst of submissions brings a stream of news, which has no deadline. Each listing stalls them.
 constexpr int kPausePerListingTimeForNews = 50;
-constexpr int kPausePerPassTimeForNews = 4;
+constexpr int kPausePerPassTimeForNews = 2;
+constexpr std::chrono::milliseconds kPatienceWithReadings{400};
 
 /// One part's failure, such as a full disk, must not keep the others from their work.
 template <class Step>
@@ -60,7 +61,11 @@ skeleton_cache::Limits cache_limits(const core::Settings& settings) {
 }
 
 Daemon::Daemon(const Surroundings& surroundings, core::SlurmConfiguration configuration, Threads threads)
-    : quick_(threads == Threads::own ? kQuickThreads : 0, [this] { wake(false); }),
+    : quick_(threads == Threads::own ? kQuickThreads : 0,
+             [this] {
+               has_readings_ = true;
+               wake(false);
+             }),
       slow_(threads == Threads::own ? kSlowThreads : 0, [this] { wake(false); }),
       context_{surroundings, quick_, slow_, std::move(configuration), load_secret(surroundings.cache)},
       site_jobs_(context_),
@@ -130,6 +135,20 @@ void Daemon::pass() {
   publish_reports();
 }
 
+void Daemon::predict_without_listing() {
+  const std::scoped_lock lock{state_mutex_};
+  if (!nodes_ || !context_.troubles["Slurm"].empty()) return;
+  advisor_.reset();
+  nodes_.reset();
+  quick_.finish_completed();
+  try_step(context_, "learning", [&] {
+    learner_.learn(nodes_.emplace(state_, surveyor_.classes()));
+    long_queue_.add_to_counts();
+  });
+  try_step(context_, "saving", [&] { save_records(context_, jobs_); });
+  publish_reports();
+}
+
 void Daemon::reconfigure(core::SlurmConfiguration configuration) {
   const core::Settings old =
       std::exchange(context_.configuration, std::move(configuration)).skelcast.settings;
@@ -158,6 +177,7 @@ void Daemon::steer(core::ClusterState seen) {
   core::ClusterState& state = state_ = std::move(seen);
   long_queue_.take_up(state);
   context_.calls.refill(context_.settings(), context_.clock.uptime());
+  has_readings_ = false;
   quick_.finish_completed();
   slow_.finish_completed();
 
@@ -278,12 +298,21 @@ void Daemon::wait_for_next_pass(const std::stop_token& stop, Steady::time_point 
     return last_began + std::chrono::duration_cast<Steady::duration>(std::min(pause, interval_));
   };
   core::Seconds for_listing = kPausePerListingTimeForNews * health_.last_listing_took;
-  // A short listing that takes long was waiting for slurmctld, and a new job needs two passes.
+  // A short listing that takes long was waiting for slurmctld.
   if (listing_is_short_) for_listing = std::min(for_listing, interval_ / 4);
   const core::Seconds for_news =
       std::max(for_listing, kPausePerPassTimeForNews * (health_.last_pass_took - health_.last_listing_took));
   const core::Seconds when_brisk = std::min(kPausePerPassTime * health_.last_pass_took, for_news);
-  woken_.wait_until(lock, stop, after(std::max(kBriskInterval, when_brisk)), [] { return false; });
+  const auto soonest = after(std::max(kBriskInterval, when_brisk));
+  const auto can_predict = [this] { return has_readings_ && listing_is_short_ && !is_brisk_; };
+  if (woken_.wait_until(lock, stop,
+                        is_brisk_ ? soonest : std::max(soonest, Steady::now() + kPatienceWithReadings),
+                        can_predict)) {
+    lock.unlock();
+    predict_without_listing();
+    lock.lock();
+  }
+  woken_.wait_until(lock, stop, soonest, [] { return false; });
   woken_.wait_until(lock, stop, after(for_news), [this] { return is_brisk_; });
   woken_.wait_until(lock, stop, after(interval_), [this] { return has_news_ || is_brisk_; });
   has_news_ = false;

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stop_token>
 
+#include <atomic>
 #include "daemon/advice/advisor.hpp"
 #include "daemon/jobs/learner.hpp"
 #include "daemon/jobs/long_queue.hpp"
@@ -47,6 +48,9 @@ class Daemon final : public Control {
  private:
   void reconfigure(core::SlurmConfiguration configuration);
   [[nodiscard]] core::ClusterState list_cluster();
+  /// Under a burst slurmctld is slow to answer, and the scripts that have just been read need not wait for
+  /// it.
+  void predict_without_listing();
   void steer(core::ClusterState seen);
   /// Runs a step of a user's question under `state_mutex_`. Such steps take turns, and at most half of the
   /// time.
@@ -69,6 +73,7 @@ class Daemon final : public Control {
   core::Seconds interval_{0};
   bool is_brisk_ = false;
   bool has_news_ = false;
+  std::atomic<bool> has_readings_ = false;
 
   /// Only the thread of the passes uses it.
   bool listing_is_short_ = true;

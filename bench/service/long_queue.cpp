@@ -22,7 +22,7 @@ constexpr const char* kBurstScript = R"(
 predicted() { skelcast status --json | grep -m1 -oP '"predicted": *\K\d+'; }
 before=$(predicted)
 for ((seen = 0; seen < $1 && SECONDS < 300; )); do
-  sleep 0.3; seen=$(($(predicted) - before)); echo $EPOCHREALTIME $seen
+  sleep 0.25; seen=$(($(predicted) - before)); echo $EPOCHREALTIME $seen
 done >seen &
 for ((n = 0; n < $1; n++)); do
   sbatch -Q -J case$((n % 20)) -n2 -t 90 --wrap "srun lmp -in burst$n.in" || exit; echo $EPOCHREALTIME
@@ -33,7 +33,7 @@ wait; cat seen
 void fill_the_queue(const test::Cluster& cluster) {
   std::filesystem::copy_file(test::built_path("bench/service/submitter"), cluster.directory() / "submitter");
   // Filling it is not what is measured.
-  cluster.control("set SchedulerParameters=defer interval=2s");
+  cluster.control("set SchedulerParameters=defer interval=1s");
   const int each = kWaiting / static_cast<int>(kAccounts.size());
   for (std::size_t user = 0; user < kAccounts.size(); ++user)
     cluster.ask(fmt::format("./submitter {} {}", user * each, each), kAccounts.at(user));

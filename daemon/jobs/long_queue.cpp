@@ -18,10 +18,9 @@ constexpr std::size_t kLeastHeadOfPartition = 32;
 constexpr std::size_t kOldest = 64;
 /// These take up new evidence, and whatever changed that the index does not show.
 constexpr std::size_t kInTurn = 256;
-/// Ids are given out in order, so new jobs are asked for before any index has them.
-constexpr std::uint32_t kNewIds = 2048;
-/// Beside the running jobs. Changes past that wait for a later pass.
-constexpr std::size_t kMostWaitingInAPass = 3072;
+/// Beside the running jobs. Past that, few new or changed ones are taken up until these have been dealt with.
+constexpr std::size_t kMostWaitingInAPass = 2560;
+constexpr std::size_t kLeastTakenUp = 128;
 
 bool needs_attention(const TrackedJob& job) {
   const core::SlurmJob& slurm = job.slurm;
@@ -131,13 +130,14 @@ std::optional<std::vector<core::JobId>> LongQueue::choose(std::vector<core::JobI
   }
   chosen.insert(chosen.end(), urgent_.begin(), urgent_.end());
   chosen.insert(chosen.end(), head_.begin(), head_.end());
-  for (std::uint32_t step = 1; step <= kNewIds; ++step)
-    chosen.push_back(core::JobId{core::raw(newest_) + step});
+  const std::size_t room =
+      std::max((kMostWaitingInAPass - std::min(waiting, kMostWaitingInAPass)) / 2, kLeastTakenUp);
+  // Ids are given out in order, so new jobs are asked for before any index has them.
+  for (std::uint32_t step = 1; step <= room; ++step) chosen.push_back(core::JobId{core::raw(newest_) + step});
   auto next = aside_.upper_bound(last_in_turn_);
   for (std::size_t count = 0; count < kInTurn && next != aside_.end(); ++count, ++next)
     chosen.push_back(next->first);
   last_in_turn_ = next == aside_.end() ? core::JobId{} : chosen.back();
-  const std::size_t room = std::max(kMostWaitingInAPass - std::min(waiting, kMostWaitingInAPass), kInTurn);
   std::copy_n(changed_.begin(), std::min(room, changed_.size()), std::back_inserter(chosen));
   std::ranges::sort(chosen);
   chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());

@@ -26,7 +26,7 @@ void IndexWriter::tick(const core::Settings& settings, const std::stop_token& st
   if (index.jobs.empty() && std::exchange(has_written_, false)) std::filesystem::remove(file);
   if (index.jobs.empty()) return;
 
-  constexpr int kPausePerTimeLocked = 250;
+  constexpr int kPausePerTimeLocked = 400;
   constexpr std::chrono::seconds kLongestPause{60};
   // slurmctld may be slow to give up its locks, and the daemon would then list every job.
   constexpr std::chrono::seconds kPatience{30};

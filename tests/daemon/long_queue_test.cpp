@@ -22,7 +22,7 @@ struct Crowded : MemorySite {
     hog = slurm.sbatch(request_of(kBo, 1, 200h), "hog");
     step();
     for (std::size_t count = 0; count < kJobs; ++count) last = slurm.sbatch(request_of(kAnn), "chore");
-    settle(6);
+    settle(8);
   }
 
   void settle(int passes) {
@@ -56,7 +56,7 @@ TEST_CASE_METHOD(Crowded,
   restart();
   settle(1);
   CHECK(with_a_factor() == kJobs);
-  settle(5);
+  settle(8);
   CHECK(daemon->health().predicted_jobs == kJobs);
 
   slurm.settings().mode = core::Mode::off;
