@@ -64,6 +64,7 @@ void time_passes(const test::Cluster& cluster) {
   const double calls_before = seconds_in_calls(cluster);
   const auto start = std::chrono::steady_clock::now();
   std::vector<double> milliseconds;
+  std::vector<double> listings;
   for (int pass = 0; pass < kPasses; ++pass) {
     const int from = first + 5000 + pass * kChanged;
     cluster.ask(fmt::format("scontrol update TimeLimit=45 job=$(seq -s, {} {})", from, from + kChanged - 1),
@@ -75,15 +76,16 @@ void time_passes(const test::Cluster& cluster) {
       return (status = daemon_status(cluster)).at("passes") > passes;
     });
     milliseconds.push_back(1000 * status.at("last_pass_seconds").get<double>());
-    fmt::print(stderr, "pass {:.0f} ms, listing {:.0f} ms\n", milliseconds.back(),
-               1000 * status.at("last_listing_seconds").get<double>());
+    listings.push_back(1000 * status.at("last_listing_seconds").get<double>());
   }
   const double percent = 100 / core::Seconds{std::chrono::steady_clock::now() - start}.count();
   fmt::print("| A pass with {} changed jobs: median, worst | {:.0f} ms, {:.0f} ms |\n", kChanged,
              percentile(milliseconds, 0.5), percentile(milliseconds, 1));
+  fmt::print("| Its listing: median, worst | {:.0f} ms, {:.0f} ms |\n", percentile(listings, 0.5),
+             percentile(listings, 1));
   fmt::print("| The plugin in slurmctld's locks | {:.2f}% |\n",
              percent * (status.at("plugin_lock_seconds").get<double>() - locked_before));
-  fmt::print("| slurmctld in the daemon's calls | {:.2f}% |\n",
+  fmt::print("| slurmctld in the daemon's calls, with their waits for locks | {:.2f}% |\n",
              percent * (seconds_in_calls(cluster) - calls_before));
 }
 
