@@ -130,8 +130,8 @@ std::optional<core::Sighting> Recogniser::note_watched(TrackedJob& job, const wo
   if (program != script.application) {
     for (const std::string& name : seen) job.note_program(name);
   }
-  const core::Sighting sighting{script.series, seen.empty() ? core::Digest{} : script.application,
-                                built.input_was_edited ? core::SeenFiles{} : built.files};
+  core::Sighting sighting{script.series, seen.empty() ? core::Digest{} : script.application,
+                          built.input_was_edited ? core::SeenFiles{} : built.files};
   sightings_->add(job.slurm.request.user, sighting, program, job.slurm.start.value_or(job.slurm.end));
   name_program(job);
   return sighting;

@@ -135,6 +135,9 @@ TEST_CASE("doctor and status name what keeps probes and surveys from running, un
   CHECK(cluster.run("skelcast nodes survey b", "root").status == 1);
   CHECK_THAT(cluster.ask("skelcast nodes list"), Contains("Trouble: the survey of b failed"));
   CHECK_THAT(trouble_of(cluster), Contains("the survey of b failed"));
+  // It is tried again at once, and that failure must not arrive after the mending.
+  wait_until("the survey has given up",
+             [&] { return status_of(cluster).at("nodes").at("surveying") == false; });
   cluster.control("run --host b umount --lazy " + program);
   check_that_all_is_well(cluster);
 }
