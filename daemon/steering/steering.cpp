@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/hostlist.hpp"
@@ -41,6 +42,13 @@ slurm::Levers levers_for(const TrackedJob& job, const scheduling::Decision& deci
   return levers;
 }
 
+const core::SlurmReservation* reservation_of(const scheduling::Guard& guard,
+                                             const core::ClusterState& state) {
+  const auto found =
+      std::ranges::find(state.reservations, core::guard_name(guard.blocked), &core::SlurmReservation::name);
+  return found == state.reservations.end() ? nullptr : &*found;
+}
+
 /// A job that this pass did not look at keeps what it has. All three are sorted.
 void keep_unlisted(const std::vector<core::SteeredJob>& earlier, const std::vector<core::JobId>& listed,
                    std::vector<core::SteeredJob>& jobs) {
@@ -64,8 +72,8 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan, core::Sna
   longest_wait_ = plan.longest_wait;
   const core::Instant now = nodes.state().now;
   watch_plugin(queue, now);
-  const auto unguarded =
-      set_guards(context_.active() ? std::span{plan.guards} : std::span<const scheduling::Guard>{}, nodes);
+  const auto guards = context_.active() ? std::span{plan.guards} : std::span<const scheduling::Guard>{};
+  const std::vector<core::JobId> unguarded = set_new_guards(guards, nodes);
   std::vector<slurm::Levers> wanted(plan.decisions.size());
   for (std::size_t index = 0; index < wanted.size() && !context_.off(); ++index) {
     TrackedJob& job = *queue.tracked[index];
@@ -89,6 +97,11 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan, core::Sna
       if (!awaits_verdict) update(job, wanted[index], now);
       if (job.may.watch) journal_applied(job, plan.decisions[index], nodes);
     }
+  }
+  // Slurm gives a node that leaves a guard to the first job at hand, which must by now be the promoted one.
+  for (const scheduling::Guard& guard : guards) {
+    const core::SlurmReservation* present = reservation_of(guard, nodes.state());
+    if (present != nullptr && nodes.set_of(present->nodes) != guard.nodes) set_guard(guard, present, nodes);
   }
   if (context_.settings().mode == core::Mode::shadow) record_unplanned_starts(nodes);
 }
@@ -114,32 +127,37 @@ void Steering::watch_plugin(const Queue& queue, core::Instant now) {
       is_ignored ? "slurmctld's plugins do not follow the snapshot, so factors are set job by job" : "";
 }
 
-std::vector<core::JobId> Steering::set_guards(std::span<const scheduling::Guard> guards,
-                                              const scheduling::NodeMap& nodes) {
-  std::map<std::string, const core::SlurmReservation*> unwanted;
+bool Steering::set_guard(const scheduling::Guard& guard, const core::SlurmReservation* present,
+                         const scheduling::NodeMap& nodes) {
+  const core::SlurmReservation wanted{core::guard_name(guard.blocked), nodes.names_of(guard.nodes),
+                                      guard.start, guard.start + kGuardLength};
+  try {
+    context_.slurm.reserve(wanted);
+  } catch (const slurm::SlurmError& error) {
+    spdlog::warn("{}; no further job starts ahead of job {}", error.what(), core::raw(guard.blocked));
+    return false;
+  }
+  jobs_.at(guard.blocked)
+      .journal({nodes.state().now, core::ActionKind::reservation, true,
+                present != nullptr ? core::compress_hostlist(present->nodes) : "",
+                core::compress_hostlist(wanted.nodes),
+                "protects its planned start at " + core::format_instant(guard.start)});
+  return true;
+}
+
+std::vector<core::JobId> Steering::set_new_guards(std::span<const scheduling::Guard> guards,
+                                                  const scheduling::NodeMap& nodes) {
+  std::set<std::string> unwanted;
   for (const core::SlurmReservation& reservation : nodes.state().reservations) {
-    if (core::is_guard(reservation.name)) unwanted[reservation.name] = &reservation;
+    if (core::is_guard(reservation.name)) unwanted.insert(reservation.name);
   }
   std::vector<core::JobId> failed;
   for (const scheduling::Guard& guard : guards) {
-    const core::SlurmReservation wanted{core::guard_name(guard.blocked), nodes.names_of(guard.nodes),
-                                        guard.start, guard.start + kGuardLength};
-    const auto present = unwanted.extract(wanted.name);
-    if (present && nodes.set_of(present.mapped()->nodes) == guard.nodes) continue;
-    try {
-      context_.slurm.reserve(wanted);
-      jobs_.at(guard.blocked)
-          .journal({nodes.state().now, core::ActionKind::reservation, true,
-                    present ? core::compress_hostlist(present.mapped()->nodes) : "",
-                    core::compress_hostlist(wanted.nodes),
-                    "protects its planned start at " + core::format_instant(guard.start)});
-    } catch (const slurm::SlurmError& error) {
-      spdlog::warn("{}; promoting nothing ahead of job {}", error.what(), core::raw(guard.blocked));
+    if (unwanted.erase(core::guard_name(guard.blocked)) == 0 && !set_guard(guard, nullptr, nodes))
       failed.push_back(guard.blocked);
-    }
   }
   context_.troubles.erase("guards");
-  for (const auto& [name, reservation] : unwanted) {
+  for (const std::string& name : unwanted) {
     try {
       context_.slurm.release(name);
     } catch (const slurm::SlurmError& error) {

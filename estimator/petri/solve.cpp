@@ -3,6 +3,7 @@
 #include <Eigen/LU>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "estimator/petri/marking.hpp"
 

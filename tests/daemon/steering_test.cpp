@@ -175,6 +175,18 @@ TEST_CASE_METHOD(
   CHECK(slurm.at(later).state == core::JobState::pending);
 }
 
+TEST_CASE_METHOD(Site, "a node leaves a guard only once the job that is to have it has been promoted") {
+  REQUIRE(slurm.at(open_a_gap()).state == core::JobState::running);
+  std::optional<std::vector<std::string>> guarded;
+  slurm.on_change = [&](const core::SlurmJob& /*job*/, const slurm::JobChange& change) {
+    if (core::find_mark(change.admin_comment).promotion) guarded = slurm.cluster.reservations.at(0).nodes;
+  };
+  const core::JobId second = slurm.sbatch(request_of(kAnn), "solver");
+  run_for(10s);
+  REQUIRE(slurm.at(second).state == core::JobState::running);
+  CHECK(std::ranges::count(guarded.value(), slurm.at(second).nodes) == 1);
+}
+
 TEST_CASE_METHOD(Site, "a guard ends with the daemon") {
   REQUIRE(slurm.at(open_a_gap()).state == core::JobState::running);
   REQUIRE(slurm.cluster.reservations.size() == 1);
