@@ -29,8 +29,8 @@ struct Site : MemorySite {
 
   /// Five nodes are busy for half an hour, and a job waits for all six. Returns a job that fits only by its
   /// time.
-  core::JobId open_a_gap() {
-    slurm.sbatch(request_of(kBo, 5, 30min), "long");
+  core::JobId open_a_gap(std::uint32_t busy_nodes = 5) {
+    slurm.sbatch(request_of(kBo, busy_nodes, 30min), "long");
     step();
     slurm.settings().max_bonus = 0s;
     slurm.sbatch(request_of(kBo, 6), "long");
@@ -176,7 +176,7 @@ TEST_CASE_METHOD(
 }
 
 TEST_CASE_METHOD(Site, "a node leaves a guard only once the job that is to have it has been promoted") {
-  REQUIRE(slurm.at(open_a_gap()).state == core::JobState::running);
+  REQUIRE(slurm.at(open_a_gap(4)).state == core::JobState::running);
   std::optional<std::vector<std::string>> guarded;
   slurm.on_change = [&](const core::SlurmJob& /*job*/, const slurm::JobChange& change) {
     if (core::find_mark(change.admin_comment).promotion) guarded = slurm.cluster.reservations.at(0).nodes;
