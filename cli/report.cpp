@@ -8,6 +8,7 @@
 #include "cli/report/page.hpp"
 #include "cli/report/summary.hpp"
 #include "core/files.hpp"
+#include "core/time.hpp"
 
 namespace skelcast::cli::report_command {
 namespace {

@@ -2,7 +2,6 @@
 #include "simulator/machine.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace skelcast::simulator {
@@ -104,8 +103,8 @@ void Machine::schedule(core::Instant now) {
 }
 
 void Machine::backfill(std::size_t first, std::size_t last, core::Instant now) {
-  const std::uint32_t most_free = std::ranges::max(
-      pools_ | std::views::transform([](const Pool& pool) { return pool.free().processors; }));
+  std::uint32_t most_free = 0;
+  for (const Pool& pool : pools_) most_free = std::max(most_free, pool.free().processors);
   if (most_free == 0) return;
   candidates_.clear();
   for (std::size_t position = first; position < last; ++position) {
