@@ -4,8 +4,8 @@
 
 #include <chrono>
 #include <filesystem>
-
 #include <optional>
+
 #include "core/files.hpp"
 
 namespace skelcast::core {

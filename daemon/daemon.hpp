@@ -1,11 +1,11 @@
 // skelcastd: one pass after another over Slurm's queue, and the answers that the service needs meanwhile.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <stop_token>
 
-#include <atomic>
 #include "daemon/advice/advisor.hpp"
 #include "daemon/jobs/learner.hpp"
 #include "daemon/jobs/long_queue.hpp"

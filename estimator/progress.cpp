@@ -8,6 +8,7 @@
 #include <cmath>
 #include <span>
 #include <utility>
+
 #include "estimator/code_phases.hpp"
 
 namespace skelcast::estimator {

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
-
 #include <map>
 #include <set>
+#include <span>
+
 #include "core/digest.hpp"
 #include "core/job/seen_files.hpp"
 #include "core/time.hpp"

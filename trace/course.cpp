@@ -1,8 +1,8 @@
 #include "trace/course.hpp"
 
 #include <algorithm>
-
 #include <functional>
+
 #include "core/format_error.hpp"
 #include "trace/course_format.hpp"
 

@@ -2,12 +2,12 @@
 // moments. Pure.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <map>
 #include <vector>
 
-#include <array>
 #include "core/markers.hpp"
 
 namespace skelcast::trace {

@@ -1,11 +1,11 @@
 #include "daemon/jobs/long_queue.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-
-#include <sys/stat.h>
 #include <tuple>
+
 #include "core/files.hpp"
 
 namespace skelcast::daemon {

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <numeric>
 #include <stdexcept>
-
 #include <utility>
+
 #include "core/files.hpp"
 #include "replayer/clocks.hpp"
 

@@ -4,6 +4,7 @@
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <slurm/slurmdb.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -13,7 +14,6 @@
 #include <span>
 #include <unordered_map>
 
-#include <unistd.h>
 #include "core/account.hpp"
 #include "core/files.hpp"
 #include "core/hostlist.hpp"

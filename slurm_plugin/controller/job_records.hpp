@@ -4,12 +4,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
-#include <string_view>
-
 #include <span>
 #include <stop_token>
+#include <string>
+#include <string_view>
 #include <vector>
+
 #include "core/ids.hpp"
 #include "core/job_index.hpp"
 #include "core/time.hpp"

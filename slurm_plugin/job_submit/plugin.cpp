@@ -7,13 +7,13 @@
 #include <slurm/slurm_errno.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
 
-#include <atomic>
 #include "core/account.hpp"
 #include "core/doorbell.hpp"
 #include "core/job/eligibility.hpp"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <chrono>
-
 #include <stop_token>
+
 #include "core/settings.hpp"
 
 namespace skelcast::plugin {

@@ -1,10 +1,10 @@
 // The conversation between CLI and daemon, over real sockets and a real munged.
+#include <sodium.h>
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
 #include <list>
 
-#include <sodium.h>
 #include "rpc/listener.hpp"
 #include "rpc/wire_generated.h"
 #include "tests/cache/samples.hpp"

@@ -5,11 +5,11 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <optional>
-#include <utility>
 #include "core/digest.hpp"
 #include "trace/watch.hpp"
 #include "tracer/watcher/sample.hpp"
