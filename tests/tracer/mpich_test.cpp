@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/mpich/programs.hpp"
+#include "tests/support/trace_files.hpp"
 #include "tests/tracer/traced_run.hpp"
 
 namespace skelcast::test {
