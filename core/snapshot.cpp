@@ -51,7 +51,7 @@ std::string encode_snapshot(const Snapshot& snapshot) {
   root.secret = hash_of(snapshot.secret);
   for (const Digest& key : snapshot.worth_placing) root.worth_placing.emplace_back(key.high, key.low);
   for (const SteeredJob& job : snapshot.jobs) {
-    if (job == SteeredJob{job.job, job.site_factor, job.earlier_factor}) {
+    if (job.has_only_a_factor()) {
       root.plain_jobs.emplace_back(raw(job.job), job.site_factor, job.earlier_factor);
       continue;
     }

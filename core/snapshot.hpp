@@ -35,6 +35,10 @@ struct SteeredJob {
   Digest earlier_exclusions;
 
   bool operator==(const SteeredJob&) const = default;
+
+  [[nodiscard]] bool has_only_a_factor() const {
+    return *this == SteeredJob{job, site_factor, earlier_factor};
+  }
 };
 
 struct Snapshot {

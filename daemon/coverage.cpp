@@ -9,10 +9,6 @@
 namespace skelcast::daemon {
 namespace {
 
-bool ran_its_course(const core::SlurmJob& job) {
-  return job.ending == core::Ending::completed || job.ending == core::Ending::timed_out;
-}
-
 // Each gives nothing for a job that had that service.
 
 std::string_view why_not_predicted(const TrackedJob& job) {
@@ -23,7 +19,7 @@ std::string_view why_not_predicted(const TrackedJob& job) {
 std::string_view why_not_watched(const TrackedJob& job) {
   if (!job.may.measure) return job.may.measure.objection;
   if (job.was_seen) return "";
-  if (!ran_its_course(job.slurm)) return "it failed or was cancelled";
+  if (!job.ran_its_course()) return "it failed or was cancelled";
   return "its nodes sent nothing: it was short, outside its array's sample, or they lack the SPANK plugin";
 }
 
@@ -69,7 +65,7 @@ void Coverage::count(const TrackedJob& job) {
   }
   const core::Prediction* answer =
       job.at_start ? core::prediction_on(job.at_start->answers, job.record.ran_on) : nullptr;
-  if (answer == nullptr || !ran_its_course(slurm)) return;
+  if (answer == nullptr || !job.ran_its_course()) return;
   ++scored;
   accuracy += estimator::accuracy_of(answer->runtime.median, slurm.elapsed);
   within_bound += slurm.elapsed <= answer->runtime.quantile(0.9) ? 1 : 0;

@@ -66,8 +66,6 @@ void Harvester::harvest(TrackedJob& job, const scheduling::NodeMap& nodes) {
   if (nodes.state().now < job.slurm.end + kTraceDelay) return;
 
   job.stage = Stage::harvesting;
-  const bool ran_its_course =
-      job.slurm.ending == core::Ending::completed || job.slurm.ending == core::Ending::timed_out;
   worker::TracedRun run = traced_run(job, context_);
   // Nothing in a watch shows that the run was cut short.
   run.least_work =
@@ -75,7 +73,9 @@ void Harvester::harvest(TrackedJob& job, const scheduling::NodeMap& nodes) {
   worker::Worker& worker = context_.worker;
   context_.slow.run(
       run.owner,
-      [&worker, run, ran_its_course] { return ran_its_course ? worker.build(run) : worker::Built{}; },
+      [&worker, run, ran_its_course = job.ran_its_course()] {
+        return ran_its_course ? worker.build(run) : worker::Built{};
+      },
       [this, &worker, id = job.slurm.id, origin, run](const Attempt<worker::Built>& built) {
         const auto found = jobs_.find(id);
         if (found == jobs_.end() || found->second.stage != Stage::harvesting) return;

@@ -53,11 +53,8 @@ void add_foremost(std::vector<const core::IndexedJob*>& jobs, std::size_t count,
 
 LongQueue::LongQueue(Context& context, TrackedJobs& jobs, const core::Snapshot& last)
     : context_(context), jobs_(jobs) {
-  for (const core::SteeredJob& entry : last.jobs) {
-    const bool has_only_a_factor =
-        entry == core::SteeredJob{entry.job, entry.site_factor, entry.earlier_factor};
-    (has_only_a_factor ? changed_ : urgent_).insert(entry.job);
-  }
+  for (const core::SteeredJob& entry : last.jobs)
+    (entry.has_only_a_factor() ? changed_ : urgent_).insert(entry.job);
 }
 
 bool LongQueue::read_index() {

@@ -194,9 +194,7 @@ void Recogniser::advance(core::Instant now) {
   for (auto& [key, batch] : batches) {
     if (!batch.orders.empty()) read(key.second, std::move(batch), now);
   }
-  if (recognised_.size() < 2 * recognised_in_use_) return;
   std::erase_if(recognised_, [](const auto& entry) { return entry.second.expired(); });
-  recognised_in_use_ = recognised_.size();
 }
 
 void Recogniser::read(core::UserId user, Batch batch, core::Instant now) {

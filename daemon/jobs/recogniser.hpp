@@ -58,8 +58,6 @@ class Recogniser {
   Context& context_;
   TrackedJobs& jobs_;
   std::unordered_map<core::Digest, std::weak_ptr<const worker::Recognised>> recognised_;
-  /// When those that had expired were last dropped.
-  std::size_t recognised_in_use_ = 0;
   std::unordered_map<core::UserId, int> readings_under_way_;
   PastRuns past_runs_;
   /// Readings may outlast this object.

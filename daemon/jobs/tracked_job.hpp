@@ -111,6 +111,11 @@ struct TrackedJob {
   [[nodiscard]] bool awaits_update() const { return slurm.begin == deferred_until; }
   [[nodiscard]] bool is_deferred(core::Instant now) const { return awaits_update() && now < deferred_until; }
 
+  /// Of a job that has ended: it neither failed nor was cancelled.
+  [[nodiscard]] bool ran_its_course() const {
+    return slurm.ending == core::Ending::completed || slurm.ending == core::Ending::timed_out;
+  }
+
   /// The one figure for the planner and for its owner: by its progress, or else as predicted on this class.
   [[nodiscard]] std::optional<core::RuntimeDistribution> runtime_on(
       std::optional<core::NodeClassId> node_class) const;
