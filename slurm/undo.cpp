@@ -30,6 +30,8 @@ Undone undo(Client& slurm, const core::SlurmConfiguration& configuration) {
       undone.failures.emplace_back(error.what());
     }
   };
+  // Listed first, since the site_factor plugin starts restoring jobs as soon as the snapshot has expired.
+  const core::ClusterState state = slurm.state();
   core::Snapshot snapshot = last_snapshot(configuration.skelcast.settings);
   if (std::exchange(snapshot.expires, {}) != core::Instant{})
     attempt([&] { publish(snapshot, configuration); });
@@ -42,15 +44,14 @@ Undone undo(Client& slurm, const core::SlurmConfiguration& configuration) {
       slurm.cancel(listed.id);
       return undone.cancelled.push_back(listed.id);
     }
+    if (!restoring(listed)) return;
     // Restoring one job can start the next, so its record is read again.
-    const std::optional<core::SlurmJob> job = restoring(listed) ? slurm.job(listed.id) : std::nullopt;
-    if (const auto change = job ? restoring(*job) : std::nullopt) {
-      slurm.change(*job, *change);
-      undone.restored.push_back(listed.id);
-    }
+    const std::optional<core::SlurmJob> job = slurm.job(listed.id);
+    if (!job) return;
+    if (const auto change = restoring(*job)) slurm.change(*job, *change);
+    undone.restored.push_back(listed.id);
   };
 
-  const core::ClusterState state = slurm.state();
   for (const core::SlurmJob& job : state.jobs) {
     if (job.state != core::JobState::ended) attempt([&] { undo_job(job); });
   }

@@ -23,7 +23,7 @@ struct Undone {
 /// Readable by slurmctld's user and by nobody else.
 void publish(const core::Snapshot& snapshot, const core::SlurmConfiguration& configuration);
 
-/// Expires the snapshot first, so that the plugins set nothing again.
+/// Expires the snapshot before it changes anything, so that the plugins set nothing again.
 [[nodiscard]] Undone undo(Client& slurm, const core::SlurmConfiguration& configuration);
 
 }  // namespace skelcast::slurm

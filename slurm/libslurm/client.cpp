@@ -167,7 +167,10 @@ class LibslurmClient final : public Client {
 
   void release(const std::string& reservation_name) override {
     reservation_name_msg_t request{borrowed(reservation_name)};
-    check(slurm_delete_reservation(&request), "delete reservation " + reservation_name);
+    // It may have run out since it was listed, or the site_factor plugin may have deleted it.
+    const bool is_gone =
+        slurm_delete_reservation(&request) == SLURM_SUCCESS || errno == ESLURM_RESERVATION_INVALID;
+    check(is_gone ? SLURM_SUCCESS : SLURM_ERROR, "delete reservation " + reservation_name);
   }
 
   [[nodiscard]] std::uint64_t calls_made() const override { return calls_; }

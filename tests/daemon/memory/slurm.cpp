@@ -226,6 +226,7 @@ void MemorySlurm::start(core::SlurmJob& job, const std::vector<std::string>& nod
 
 bool MemorySlurm::fails(std::string_view call) {
   ++calls_;
+  if (before_call) before_call();
   return call == refused_call || std::bernoulli_distribution{failure_rate}(random);
 }
 

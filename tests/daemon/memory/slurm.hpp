@@ -92,6 +92,7 @@ class MemorySlurm final : public slurm::Client, public daemon::Clock {
   std::vector<core::JobId> cancelled;
   std::map<core::JobId, std::uint32_t> failed_changes;
   std::function<void(const core::SlurmJob&, const slurm::JobChange&)> on_change;
+  std::function<void()> before_call;
 
   /// The share of calls that fail. An update may have been applied by then, or a part of it.
   double failure_rate = 0;
