@@ -34,7 +34,7 @@ class GapFiller {
     keep_promotions();
     if (now_ + policy_.interval >= *start_) return;
     promote_more(availability);
-    if (has_promoted_ && planned_ != lent_) plan_.guards.push_back({blocked_.id, *start_, planned_ - lent_});
+    if (has_promoted_) plan_.guards.push_back({blocked_.id, *start_, planned_});
   }
 
  private:

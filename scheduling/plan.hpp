@@ -52,6 +52,7 @@ struct Decision {
 struct Guard {
   core::JobId blocked{};
   core::Instant start;
+  /// With those where promoted jobs are to start.
   NodeSet nodes;
 };
 

@@ -3,19 +3,16 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "core/hostlist.hpp"
-#include "core/job/own_names.hpp"
+#include "daemon/steering/guards.hpp"
 #include "daemon/steering/journal.hpp"
 #include "slurm/undo.hpp"
 
 namespace skelcast::daemon {
 namespace {
 
-/// A guard only has to be in the way of other jobs' limits.
-constexpr std::chrono::seconds kGuardLength{10};
 constexpr int kPassesToDoubtPlugin = 3;
 constexpr std::chrono::minutes kPauseBetweenChances{1};
 
@@ -42,13 +39,6 @@ slurm::Levers levers_for(const TrackedJob& job, const scheduling::Decision& deci
   return levers;
 }
 
-const core::SlurmReservation* reservation_of(const scheduling::Guard& guard,
-                                             const core::ClusterState& state) {
-  const auto found =
-      std::ranges::find(state.reservations, core::guard_name(guard.blocked), &core::SlurmReservation::name);
-  return found == state.reservations.end() ? nullptr : &*found;
-}
-
 /// A job that this pass did not look at keeps what it has. All three are sorted.
 void keep_unlisted(const std::vector<core::SteeredJob>& earlier, const std::vector<core::JobId>& listed,
                    std::vector<core::SteeredJob>& jobs) {
@@ -72,15 +62,15 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan, core::Sna
   longest_wait_ = plan.longest_wait;
   const core::Instant now = nodes.state().now;
   watch_plugin(queue, now);
-  const auto guards = context_.active() ? std::span{plan.guards} : std::span<const scheduling::Guard>{};
-  const std::vector<core::JobId> unguarded = set_new_guards(guards, nodes);
+  Guards guards{context_, jobs_, nodes};
+  guards.follow(queue, plan);
   std::vector<slurm::Levers> wanted(plan.decisions.size());
   for (std::size_t index = 0; index < wanted.size() && !context_.off(); ++index) {
     TrackedJob& job = *queue.tracked[index];
     const scheduling::Decision& decision = plan.decisions[index];
     job.inputs.is_wanted = decision.rests_on_inputs;
     (context_.active() ? wanted[index] : job.intended) = levers_for(job, decision, nodes);
-    if (decision.promotion && std::ranges::count(unguarded, decision.promotion->ahead_of) > 0)
+    if (decision.promotion && guards.has_failed_for(decision.promotion->ahead_of))
       wanted[index] = {.moves = job.slurm.mark.moves};
     if (!context_.active() && job.stage == Stage::known) journal_intended(job, decision, nodes);
   }
@@ -98,11 +88,7 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan, core::Sna
       if (job.may.watch) journal_applied(job, plan.decisions[index], nodes);
     }
   }
-  // Slurm gives a node that leaves a guard to the first job at hand, which must by now be the promoted one.
-  for (const scheduling::Guard& guard : guards) {
-    const core::SlurmReservation* present = reservation_of(guard, nodes.state());
-    if (present != nullptr && nodes.set_of(present->nodes) != guard.nodes) set_guard(guard, present, nodes);
-  }
+  guards.follow(queue, plan);
   if (context_.settings().mode == core::Mode::shadow) record_unplanned_starts(nodes);
 }
 
@@ -125,46 +111,6 @@ void Steering::watch_plugin(const Queue& queue, core::Instant now) {
                           passes_ignored_ >= kPassesToDoubtPlugin;
   context_.troubles["plugin"] =
       is_ignored ? "slurmctld's plugins do not follow the snapshot, so factors are set job by job" : "";
-}
-
-bool Steering::set_guard(const scheduling::Guard& guard, const core::SlurmReservation* present,
-                         const scheduling::NodeMap& nodes) {
-  const core::SlurmReservation wanted{core::guard_name(guard.blocked), nodes.names_of(guard.nodes),
-                                      guard.start, guard.start + kGuardLength};
-  try {
-    context_.slurm.reserve(wanted);
-  } catch (const slurm::SlurmError& error) {
-    spdlog::warn("{}; no further job starts ahead of job {}", error.what(), core::raw(guard.blocked));
-    return false;
-  }
-  jobs_.at(guard.blocked)
-      .journal({nodes.state().now, core::ActionKind::reservation, true,
-                present != nullptr ? core::compress_hostlist(present->nodes) : "",
-                core::compress_hostlist(wanted.nodes),
-                "protects its planned start at " + core::format_instant(guard.start)});
-  return true;
-}
-
-std::vector<core::JobId> Steering::set_new_guards(std::span<const scheduling::Guard> guards,
-                                                  const scheduling::NodeMap& nodes) {
-  std::set<std::string> unwanted;
-  for (const core::SlurmReservation& reservation : nodes.state().reservations) {
-    if (core::is_guard(reservation.name)) unwanted.insert(reservation.name);
-  }
-  std::vector<core::JobId> failed;
-  for (const scheduling::Guard& guard : guards) {
-    if (unwanted.erase(core::guard_name(guard.blocked)) == 0 && !set_guard(guard, nullptr, nodes))
-      failed.push_back(guard.blocked);
-  }
-  context_.troubles.erase("guards");
-  for (const std::string& name : unwanted) {
-    try {
-      context_.slurm.release(name);
-    } catch (const slurm::SlurmError& error) {
-      context_.troubles["guards"] = error.what();
-    }
-  }
-  return failed;
 }
 
 bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wanted, core::Snapshot snapshot,

@@ -26,12 +26,6 @@ class Steering {
 
  private:
   void watch_plugin(const Queue& queue, core::Instant now);
-  /// Also lifts those that are no longer wanted. Returns the blocked jobs whose guards could not be set.
-  std::vector<core::JobId> set_new_guards(std::span<const scheduling::Guard> guards,
-                                          const scheduling::NodeMap& nodes);
-  /// Returns whether Slurm took it.
-  bool set_guard(const scheduling::Guard& guard, const core::SlurmReservation* present,
-                 const scheduling::NodeMap& nodes);
   /// Returns whether it was written.
   bool publish(const Queue& queue, const std::vector<slurm::Levers>& wanted, core::Snapshot snapshot,
                const core::ClusterState& state);

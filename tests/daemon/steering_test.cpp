@@ -27,14 +27,18 @@ struct Site : MemorySite {
     return id;
   }
 
-  /// Five nodes are busy for half an hour, and a job waits for all six. Returns a job that fits only by its
-  /// time.
-  core::JobId open_a_gap(std::uint32_t busy_nodes = 5) {
+  /// Some nodes are busy for half an hour, and a job waits for all six.
+  void block_a_job(std::uint32_t busy_nodes) {
     slurm.sbatch(request_of(kBo, busy_nodes, 30min), "long");
     step();
     slurm.settings().max_bonus = 0s;
     slurm.sbatch(request_of(kBo, 6), "long");
     run_for(10s);
+  }
+
+  /// Returns a job that fits before the blocked one only by its time.
+  core::JobId open_a_gap(std::uint32_t busy_nodes = 5) {
+    block_a_job(busy_nodes);
     const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
     run_for(15s);
     return id;
@@ -126,7 +130,7 @@ TEST_CASE_METHOD(Site, "a waiting job is moved only a few times, however often i
   CHECK(moves <= scheduling::kMaxMoves);
 }
 
-TEST_CASE_METHOD(Site, "undo needs no mark") {
+TEST_CASE_METHOD(Site, "undo needs no mark, and names a job that the plugin was quicker to restore") {
   core::JobRequest request = request_of(kAnn);
   request.excluded_nodes = "n6";
   const core::JobId id = held(request);
@@ -134,6 +138,7 @@ TEST_CASE_METHOD(Site, "undo needs no mark") {
   REQUIRE(slurm.at(id).site_factor > 0);
   slurm.at(id).admin_comment = "ticket 1234";
   slurm.at(id).set_mark({});
+  if (GENERATE(false, true)) slurm.before_call = [&] { slurm.follow_snapshot(); };
 
   CHECK(slurm::undo(slurm, slurm.conf).restored == std::vector{id});
   CHECK(slurm.at(id).excluded_nodes == "n6");
@@ -176,15 +181,23 @@ TEST_CASE_METHOD(
 }
 
 TEST_CASE_METHOD(Site, "a node leaves a guard only once the job that is to have it has been promoted") {
-  REQUIRE(slurm.at(open_a_gap(4)).state == core::JobState::running);
-  std::optional<std::vector<std::string>> guarded;
-  slurm.on_change = [&](const core::SlurmJob& /*job*/, const slurm::JobChange& change) {
-    if (core::find_mark(change.admin_comment).promotion) guarded = slurm.cluster.reservations.at(0).nodes;
+  const bool is_first_guard = GENERATE(false, true);
+  if (is_first_guard) {
+    block_a_job(3);
+  } else {
+    REQUIRE(slurm.at(open_a_gap(3)).state == core::JobState::running);
+  }
+  std::map<core::JobId, std::vector<std::string>> guarded;
+  slurm.on_change = [&](const core::SlurmJob& job, const slurm::JobChange& change) {
+    if (core::find_mark(change.admin_comment).promotion && !slurm.cluster.reservations.empty())
+      guarded[job.id] = slurm.cluster.reservations.front().nodes;
   };
-  const core::JobId second = slurm.sbatch(request_of(kAnn), "solver");
-  run_for(10s);
-  REQUIRE(slurm.at(second).state == core::JobState::running);
-  CHECK(std::ranges::count(guarded.value(), slurm.at(second).nodes) == 1);
+  const std::array jobs{slurm.sbatch(request_of(kAnn), "solver"), slurm.sbatch(request_of(kAnn), "solver")};
+  run_for(15s);
+  for (const core::JobId id : jobs) {
+    REQUIRE(slurm.at(id).state == core::JobState::running);
+    CHECK(std::ranges::count(guarded[id], slurm.at(id).nodes) == 1);
+  }
 }
 
 TEST_CASE_METHOD(Site, "a guard ends with the daemon") {
