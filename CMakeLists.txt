@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(SKELCAST_WERROR "Treat compiler warnings as errors" OFF)
 option(SKELCAST_TESTS "Build the tests and benchmarks" ON)
+option(CMAKE_UNITY_BUILD "Compile sources in batches: quicker from nothing, and slower after an edit" ON)
 set(SKELCAST_EDGE_OPTIMISATION -O1 CACHE STRING "Optimisation of the CLI, which mostly waits")
 
 if(NOT CMAKE_BUILD_TYPE)
