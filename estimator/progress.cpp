@@ -204,11 +204,13 @@ std::optional<Progress> locate(const trace::Course& model, const trace::Course& 
   const double pace =
       weigh(seen, stretch, is_busy ? std::max(cpu_share / expected.cpu_time, 1e-6) : 1 / expected.wall_time,
             course);
+  const double overrun = now.position - course.length();
+  const bool fits = overrun <= kPastTheEnd * course.length() + 2;
   return Progress{.done = std::min(now.position / course.length(), 1.0),
-                  .remaining = core::Seconds{std::max(course.length() - now.position, 0.0) / pace},
+                  .remaining = core::Seconds{fits ? std::max(-overrun, 0.0) / pace : overrun},
                   .pace = pace,
                   .cpu_share = cpu_share,
-                  .fits = now.position <= (1 + kPastTheEnd) * course.length() + 2};
+                  .fits = fits};
 }
 
 }  // namespace skelcast::estimator

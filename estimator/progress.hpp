@@ -12,7 +12,7 @@ namespace skelcast::estimator {
 struct Progress {
   /// The share of the model's course that lies behind it.
   double done = 0;
-  /// At its present pace. Zero once it has left the model.
+  /// At its present pace. Once it has left the model, as long again as it has overrun that.
   core::Seconds remaining{0};
   /// Seconds of the model for each second of the run, since its pace last changed.
   double pace = 1;

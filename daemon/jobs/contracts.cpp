@@ -37,7 +37,8 @@ core::Seconds check_period(core::Seconds runtime) {
 
 core::RuntimeDistribution runtime_by(const worker::Bearing& bearing, const Expectation& expected,
                                      core::Seconds elapsed) {
-  if (!bearing.progress.fits) return {elapsed, kSigmaOfRemaining, kSigmaPastModel};
+  if (!bearing.progress.fits)
+    return {elapsed + bearing.progress.remaining, kSigmaOfRemaining, kSigmaPastModel};
   core::Seconds left = bearing.progress.remaining +
                        std::max(expected.outside - (elapsed - bearing.in_launches), core::Seconds{0});
   for (std::size_t later = bearing.launch + 1; later < expected.launches.size(); ++later)

@@ -102,6 +102,7 @@ TEST_CASE("nothing is said at first, and a run that goes on past its model no lo
   CHECK_FALSE(estimator::locate({}, kModel));
   CHECK(estimator::locate(kModel, course(105, even, even)).value().fits);
   CHECK_FALSE(estimator::locate(kModel, course(125, even, even)).value().fits);
+  CHECK(estimator::locate(kModel, course(140, even, even)).value().remaining.count() == Approx(40).margin(2));
 }
 
 TEST_CASE("a model keeps the markers of its loops, and none that only its start has") {
