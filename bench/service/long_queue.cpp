@@ -1,4 +1,5 @@
-// The daemon's work with 100,000 waiting jobs: its passes, its memory, slurmctld's locks, and a burst on top.
+// The daemon's work with 100,000 waiting jobs, on four nodes or on 10,000: its passes, its memory,
+// slurmctld's locks, and a burst on top.
 
 #include <fmt/format.h>
 
@@ -16,6 +17,7 @@ using namespace std::chrono_literals;
 constexpr int kWaiting = 100'000;
 constexpr int kChanged = 100;
 constexpr int kBurst = 2000;
+constexpr int kManyNodes = 10'000;
 
 /// Prints when each job was submitted, and then the count of predicted jobs over time.
 constexpr const char* kBurstScript = R"(
@@ -30,13 +32,20 @@ done
 wait; cat seen
 )";
 
-void fill_the_queue(const test::Cluster& cluster) {
+void submit_for_all_users(const test::Cluster& cluster, int first, int count) {
+  const int each = count / static_cast<int>(kAccounts.size());
+  for (std::size_t user = 0; user < kAccounts.size(); ++user)
+    cluster.ask(fmt::format("./submitter {} {}", first + user * each, each), kAccounts.at(user));
+}
+
+void fill_the_queue(const test::Cluster& cluster, int running) {
   std::filesystem::copy_file(test::built_path("bench/service/submitter"), cluster.directory() / "submitter");
+  submit_for_all_users(cluster, kWaiting, running);
+  test::wait_until(
+      "they have started", [&] { return cluster.ask("squeue -h -t pending | wc -l", "root") == "0"; }, 10min);
   // Filling it is not what is measured.
   cluster.control("set SchedulerParameters=defer interval=1s");
-  const int each = kWaiting / static_cast<int>(kAccounts.size());
-  for (std::size_t user = 0; user < kAccounts.size(); ++user)
-    cluster.ask(fmt::format("./submitter {} {}", user * each, each), kAccounts.at(user));
+  submit_for_all_users(cluster, 0, kWaiting);
   test::wait_until(
       "every job is predicted",
       [&] {
@@ -44,7 +53,7 @@ void fill_the_queue(const test::Cluster& cluster) {
         const nlohmann::json status = daemon_status(cluster);
         fmt::print(stderr, "{} in {:.2f} s\n", status.at("jobs").dump(),
                    status.at("last_pass_seconds").get<double>());
-        return status.at("jobs").at("predicted") >= kWaiting;
+        return status.at("jobs").at("predicted") >= kWaiting + running;
       },
       20min);
   cluster.control("set SchedulerParameters= interval=");
@@ -105,15 +114,10 @@ void time_burst(const test::Cluster& cluster) {
              submitted.back() - submitted.front(), percentile(delays, 0.5), percentile(delays, 0.99));
 }
 
-}  // namespace
-
-void load_the_queue() {
-  if (!test::can_run_clusters()) return;
-  const test::Cluster cluster = test::Cluster::start("--set MaxJobCount=200000");
-  fill_the_nodes(cluster);
+void measure(const test::Cluster& cluster, int running) {
   import_history(cluster);
-  fill_the_queue(cluster);
-  fmt::print("| With {} jobs waiting | |\n| --- | --: |\n", kWaiting);
+  fill_the_queue(cluster, running);
+  fmt::print("| With {} jobs waiting, and {} more running | |\n| --- | --: |\n", kWaiting, running);
   time_passes(cluster);
   time_burst(cluster);
   fmt::print("| The daemon's peak memory; its heap at the end | {} MiB; {} MiB |\n",
@@ -124,6 +128,30 @@ void load_the_queue() {
         cluster.ask(fmt::format(
             "start=$(date +%s%N); {} >/dev/null && echo $((($(date +%s%N) - start) / 1000000))", command)));
   }
+}
+
+}  // namespace
+
+void load_the_queue() {
+  if (!test::can_run_clusters()) return;
+  const test::Cluster cluster = test::Cluster::start("--set MaxJobCount=200000");
+  fill_the_nodes(cluster);
+  measure(cluster, 0);
+}
+
+void load_many_nodes() {
+  if (!test::can_run_clusters()) return;
+  // Cloud nodes that never finish booting need no slurmd, and Slurm counts their jobs as running.
+  const test::Cluster cluster = test::Cluster::start(fmt::format(
+      "--set MaxJobCount=200000 --set PrivateData=cloud --set SuspendProgram=/bin/true --set "
+      "ResumeProgram=/bin/true --set SuspendTime=36000 --set ResumeTimeout=36000 --set ResumeRate=0 "
+      "--conf 'NodeName=c[1-{}] CPUs=2 RealMemory=4096 Weight=2 State=CLOUD'",
+      kManyNodes));
+  fill_the_nodes(cluster);
+  cluster.ask(fmt::format("skelcast nodes pin old 'c[1-{}]' && skelcast nodes pin new 'c[{}-{}]'",
+                          kManyNodes / 2, kManyNodes / 2 + 1, kManyNodes),
+              "root");
+  measure(cluster, kManyNodes);
 }
 
 }  // namespace skelcast::bench

@@ -1,4 +1,4 @@
-// bench-service [job-submit|sbatch|queue|answers]...: what Skelcast costs slurmctld and its users.
+// bench-service [job-submit|sbatch|queue|nodes|answers]...: what Skelcast costs slurmctld and its users.
 
 #include <fmt/format.h>
 
@@ -15,11 +15,12 @@ int main(int argc, char** argv) {
   const std::map<std::string_view, void (*)()> parts{{"job-submit", bench::time_job_submit},
                                                      {"sbatch", bench::compare_sbatch_rates},
                                                      {"queue", bench::load_the_queue},
+                                                     {"nodes", bench::load_many_nodes},
                                                      {"answers", bench::time_answers}};
   std::vector<std::string_view> chosen(argv + 1, argv + argc);
-  if (chosen.empty()) chosen = {"job-submit", "sbatch", "queue", "answers"};
+  if (chosen.empty()) chosen = {"job-submit", "sbatch", "queue", "nodes", "answers"};
   if (!std::ranges::all_of(chosen, [&](std::string_view name) { return parts.contains(name); })) {
-    fmt::print(stderr, "usage: scripts/bench service [job-submit|sbatch|queue|answers]...\n");
+    fmt::print(stderr, "usage: scripts/bench service [job-submit|sbatch|queue|nodes|answers]...\n");
     return 2;
   }
   try {

@@ -10,6 +10,7 @@ namespace skelcast::bench {
 void time_job_submit();
 void compare_sbatch_rates();
 void load_the_queue();
+void load_many_nodes();
 void time_answers();
 
 /// By nearest rank: a share of 1 gives the largest.
