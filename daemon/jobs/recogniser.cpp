@@ -89,12 +89,20 @@ Recogniser::RunsByPlace Recogniser::runs_under_way(core::Instant now) const {
 
 std::vector<recognition::RunSpan> Recogniser::spans_for(const TrackedJob& job,
                                                         std::span<const PastRuns::Run> under_way) {
-  std::vector<recognition::RunSpan> spans;
+  // Thousands of a sweep's jobs may be running there. Of those that end alike, the first covers the others.
+  std::map<std::tuple<core::Instant, bool, bool>, core::Instant> starts;
   const auto add = [&](const PastRuns::Run& run, bool is_under_way) {
-    spans.push_back({run.start, run.end, run.submission == job.submitted_as.submit_key, is_under_way});
+    const std::tuple ending{run.end, run.submission == job.submitted_as.submit_key, is_under_way};
+    core::Instant& start = starts.try_emplace(ending, run.start).first->second;
+    start = std::min(start, run.start);
   };
   for (const PastRuns::Run& run : under_way) add(run, true);
   for (const PastRuns::Run& run : past_runs_.beside(job.record.features)) add(run, false);
+  std::vector<recognition::RunSpan> spans;
+  for (const auto& [ending, start] : starts) {
+    const auto& [end, same_submission, is_under_way] = ending;
+    spans.push_back({start, end, same_submission, is_under_way});
+  }
   return spans;
 }
 
