@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "core/job/mark.hpp"
 #include "core/job/outcome.hpp"
 #include "core/job/request.hpp"
@@ -93,6 +94,8 @@ struct SlurmJob {
   Instant end;
   /// Running time so far, without suspensions.
   Seconds elapsed{0};
+  /// `elapsed` stands still, as it does while a running job is suspended or being cleaned up.
+  bool is_halted = false;
   /// Hostlist: the allocation, or while pending the nodes that backfill has planned.
   std::string nodes;
   std::uint32_t allocated_processors = 0;
@@ -165,6 +168,11 @@ struct ClusterState {
   std::vector<SlurmReservation> reservations;
   /// Set, and sorted, when `jobs` is only those of these that exist.
   std::optional<std::vector<JobId>> asked_for;
+
+  /// If not, its absence from `jobs` says nothing.
+  [[nodiscard]] bool would_list(JobId job) const {
+    return !asked_for || std::ranges::binary_search(*asked_for, job);
+  }
 };
 
 }  // namespace skelcast::core

@@ -118,7 +118,7 @@ void SiteJobs::follow(const core::ClusterState& state) {
 void SiteJobs::follow(Run& run, const core::ClusterState& state) {
   const auto age = state.now - run.submitted;
   const auto job = std::ranges::find(state.jobs, run.end.job, &core::SlurmJob::id);
-  if (state.asked_for && !std::ranges::binary_search(*state.asked_for, run.end.job)) return;
+  if (!state.would_list(run.end.job)) return;
   if (job == state.jobs.end()) return age > kListingLag ? finish(run, true) : void();
   run.end.elapsed = job->elapsed;
   if (job->state == core::JobState::ended) return finish(run, job->ending != core::Ending::cancelled);

@@ -18,6 +18,8 @@ constexpr std::size_t kLeastHeadOfPartition = 32;
 constexpr std::size_t kOldest = 64;
 /// These take up new evidence, and whatever changed that the index does not show.
 constexpr std::size_t kInTurn = 256;
+/// At a site with no more running jobs than this, an end is seen before the index shows it.
+constexpr std::size_t kRunningInTurn = 512;
 /// Beside the running jobs. Past that, few new or changed ones are taken up until these have been dealt with.
 constexpr std::size_t kMostWaitingInAPass = 2560;
 constexpr std::size_t kLeastTakenUp = 128;
@@ -74,7 +76,7 @@ bool LongQueue::read_index() {
 
 bool LongQueue::is_known(const core::IndexedJob& line) const {
   const auto found = aside_.find(line.job);
-  if (found == aside_.end()) return jobs_.contains(line.job);
+  if (found == aside_.end()) return line.is_pending && jobs_.contains(line.job);
   const core::SlurmJob& job = found->second.slurm;
   return line.is_pending == (job.state == core::JobState::pending) &&
          line.is_ready == (job.waits_for == core::Wait::nodes && line.is_pending);
@@ -120,11 +122,17 @@ std::optional<std::vector<core::JobId>> LongQueue::choose(std::vector<core::JobI
   is_long_ = true;
   std::vector<core::JobId> chosen = std::move(own);
   std::size_t waiting = 0;
+  std::vector<core::JobId> running;
   for (const auto& [id, job] : jobs_) {
-    chosen.push_back(id);
-    if (job.slurm.mark.promotion) chosen.push_back(job.slurm.mark.promotion->ahead_of);
+    const std::optional<core::Promotion>& promotion = job.slurm.mark.promotion;
+    (job.slurm.state == core::JobState::running && !promotion ? running : chosen).push_back(id);
+    if (promotion) chosen.push_back(promotion->ahead_of);
     waiting += job.slurm.state == core::JobState::pending ? 1 : 0;
   }
+  std::ranges::rotate(running, std::ranges::upper_bound(running, last_running_in_turn_));
+  running.resize(std::min(running.size(), kRunningInTurn));
+  if (!running.empty()) last_running_in_turn_ = running.back();
+  chosen.insert(chosen.end(), running.begin(), running.end());
   chosen.insert(chosen.end(), urgent_.begin(), urgent_.end());
   chosen.insert(chosen.end(), head_.begin(), head_.end());
   const std::size_t room =
@@ -162,6 +170,11 @@ void LongQueue::take_up(const core::ClusterState& state) {
     }
     jobs_.insert(std::move(node));
   };
+  // A listed job's own record then replaces this reckoning.
+  const core::Seconds passed = state.now - std::exchange(last_listing_, state.now);
+  for (auto& [id, job] : jobs_) {
+    if (job.slurm.state == core::JobState::running && !job.slurm.is_halted) job.slurm.elapsed += passed;
+  }
   if (state.asked_for) std::ranges::for_each(*state.asked_for, bring_back);
   for (const core::SlurmJob& job : state.jobs) newest_ = std::max(newest_, job.id);
   if (state.asked_for) return;

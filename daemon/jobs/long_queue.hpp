@@ -1,6 +1,6 @@
 // Makes a pass over a long queue cost what has changed in it. Slurm looks only at the head of its queue, so a
-// pass lists only that, the running jobs, those that the plugin's job index shows to have changed, and a few
-// others in turn. The rest are set aside, and keep their factors.
+// pass lists only that, the jobs that the plugin's job index shows to have changed, and a few others in turn.
+// The other waiting jobs are set aside, and keep their factors. The other running ones are taken to run on.
 #pragma once
 
 #include <set>
@@ -55,6 +55,8 @@ class LongQueue {
   std::vector<core::JobId> head_;
   core::JobId newest_{};
   core::JobId last_in_turn_{};
+  core::JobId last_running_in_turn_{};
+  core::Instant last_listing_;
 };
 
 }  // namespace skelcast::daemon

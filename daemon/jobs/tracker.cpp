@@ -107,7 +107,7 @@ void observe_jobs(Context& context, std::vector<core::SlurmJob> listed, const co
     const TrackedJob& job = entry.second;
     const bool awaits_harvest =
         job.slurm.state == core::JobState::ended && !job.is_settled && job.may.watch && !context.off();
-    return !ids.contains(entry.first) && !awaits_harvest;
+    return !ids.contains(entry.first) && nodes.state().would_list(entry.first) && !awaits_harvest;
   });
 }
 

@@ -130,9 +130,12 @@ bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wan
   for (std::size_t index = 0; index < wanted.size(); ++index)
     list(queue.tracked[index]->slurm, wanted[index]);
   // A running job keeps what it started with, and may be requeued with it.
-  for (const scheduling::RunningJob& running : queue.jobs.running) list(jobs_.at(running.id).slurm, {});
+  const bool keeps_unlisted = state.asked_for && context_.active();
+  for (const scheduling::RunningJob& running : queue.jobs.running) {
+    if (!keeps_unlisted || state.would_list(running.id)) list(jobs_.at(running.id).slurm, {});
+  }
   std::ranges::sort(snapshot.jobs, {}, &core::SteeredJob::job);
-  if (state.asked_for && context_.active()) keep_unlisted(snapshot_.jobs, *state.asked_for, snapshot.jobs);
+  if (keeps_unlisted) keep_unlisted(snapshot_.jobs, *state.asked_for, snapshot.jobs);
   try {
     slurm::publish(snapshot, context_.configuration);
   } catch (const std::runtime_error& error) {

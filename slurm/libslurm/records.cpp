@@ -193,6 +193,7 @@ core::SlurmJob from_slurm(const slurm_job_info_t& job, core::Instant now, bool u
       .begin = core::instant_at(std::max({job.submit_time, job.eligible_time, job.accrue_time})),
       .end = core::instant_at(job.end_time),
       .elapsed = time_run(job, now),
+      .is_halted = (job.job_state & JOB_STATE_BASE) != JOB_RUNNING,
       .nodes = text_of(state == core::JobState::pending ? job.sched_nodes : job.nodes),
       .allocated_processors = job.num_cpus,
   };

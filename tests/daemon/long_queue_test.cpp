@@ -94,6 +94,36 @@ TEST_CASE_METHOD(
   CHECK(daemon->health().running_jobs == 1);
 }
 
+TEST_CASE(
+    "among thousands of running jobs a pass lists a few, yet knows how long each has run and which has "
+    "ended") {
+  constexpr std::size_t kNodes = 2100;
+  MemorySite site{0, kNodes};
+  MemorySlurm& slurm = site.slurm;
+  slurm.conf.saved_scripts_are_readable = true;
+  slurm.scripts = {{"hog", {100h}}};
+  std::vector<core::JobId> jobs(kNodes);
+  for (std::size_t index = 0; index < kNodes; ++index) {
+    jobs[index] = slurm.sbatch(request_of(kAnn), "hog");
+    slurm.start(slurm.at(jobs[index]), {slurm.cluster.nodes[index].name});
+  }
+  site.daemon->pass();
+  const auto pass = [&] {
+    slurm.advance(1min);
+    slurm.write_index();
+    site.daemon->pass();
+  };
+  for (int count = 0; count < 3; ++count) pass();
+  CHECK(slurm.last_listed < kNodes / 2);
+  const auto rows = site.daemon->queue(kAnn);
+  CHECK(std::ranges::count(rows, core::Seconds{3min}, &daemon::QueuedJob::elapsed) == kNodes);
+
+  for (std::size_t index = 0; index < kNodes; index += 100)
+    slurm.end(slurm.at(jobs[index]), core::Ending::cancelled);
+  pass();
+  CHECK(site.daemon->queue(kAnn).size() == kNodes - kNodes / 100);
+}
+
 TEST_CASE_METHOD(Crowded, "without an index that can be trusted, every job is listed again") {
   SECTION("an old one") { slurm.advance(2min); }
   SECTION("a damaged one") { core::replace_file(slurm.settings().job_index_file(), "rubbish"); }

@@ -54,6 +54,7 @@ class MemorySlurm final : public slurm::Client, public daemon::Clock {
 
   core::JobId sbatch(const core::JobRequest& request, const std::string& script);
   void requeue(core::JobId id);
+  void start(core::SlurmJob& job, const std::vector<std::string>& nodes);
   void end(core::SlurmJob& job, core::Ending ending);
   /// Moves the clock on, and ends the jobs that are due.
   void advance(std::chrono::seconds time);
@@ -105,7 +106,6 @@ class MemorySlurm final : public slurm::Client, public daemon::Clock {
  private:
   [[nodiscard]] bool fails(std::string_view call);
   void call(std::string_view name);
-  void start(core::SlurmJob& job, const std::vector<std::string>& nodes);
   [[nodiscard]] std::vector<std::string> nodes_for(const core::SlurmJob& job) const;
 
   std::uint32_t last_id_ = 0;
