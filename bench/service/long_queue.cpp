@@ -1,4 +1,4 @@
-// The daemon's work with 100,000 waiting jobs, on four nodes or on 10,000: its passes, its memory,
+// The daemon's work with 100,000 waiting jobs, and with 10,000 busy nodes: its passes, its memory,
 // slurmctld's locks, and a burst on top.
 
 #include <fmt/format.h>
@@ -14,10 +14,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kWaiting = 100'000;
 constexpr int kChanged = 100;
 constexpr int kBurst = 2000;
-constexpr int kManyNodes = 10'000;
+
+struct Load {
+  int waiting = 0;
+  /// Each on a node of its own, beside the job that fills the real nodes.
+  int running = 0;
+};
 
 /// Prints when each job was submitted, and then the count of predicted jobs over time.
 constexpr const char* kBurstScript = R"(
@@ -38,14 +42,16 @@ void submit_for_all_users(const test::Cluster& cluster, int first, int count) {
     cluster.ask(fmt::format("./submitter {} {}", first + user * each, each), kAccounts.at(user));
 }
 
-void fill_the_queue(const test::Cluster& cluster, int running) {
+void fill_the_queue(const test::Cluster& cluster, Load load) {
   std::filesystem::copy_file(test::built_path("bench/service/submitter"), cluster.directory() / "submitter");
-  submit_for_all_users(cluster, kWaiting, running);
-  test::wait_until(
-      "they have started", [&] { return cluster.ask("squeue -h -t pending | wc -l", "root") == "0"; }, 10min);
   // Filling it is not what is measured.
   cluster.control("set SchedulerParameters=defer interval=1s");
-  submit_for_all_users(cluster, 0, kWaiting);
+  submit_for_all_users(cluster, load.waiting, load.running);
+  cluster.control("set SchedulerParameters=defer,sched_interval=1,max_sched_time=10");
+  const auto none_waits = [&] { return cluster.ask("sleep 5; squeue -h -t pending | wc -l", "root") == "0"; };
+  test::wait_until("the first jobs have started", none_waits, 10min);
+  cluster.control("set SchedulerParameters=defer");
+  submit_for_all_users(cluster, 0, load.waiting);
   test::wait_until(
       "every job is predicted",
       [&] {
@@ -53,7 +59,7 @@ void fill_the_queue(const test::Cluster& cluster, int running) {
         const nlohmann::json status = daemon_status(cluster);
         fmt::print(stderr, "{} in {:.2f} s\n", status.at("jobs").dump(),
                    status.at("last_pass_seconds").get<double>());
-        return status.at("jobs").at("predicted") >= kWaiting + running;
+        return status.at("jobs").at("predicted") >= load.waiting + load.running;
       },
       20min);
   cluster.control("set SchedulerParameters= interval=");
@@ -65,9 +71,9 @@ double seconds_in_calls(const test::Cluster& cluster) {
   return 1e-6 * std::stod(cluster.ask(R"(sdiag | grep -oP '^\s*root .*total_time:\K\d+')", "root"));
 }
 
-void time_passes(const test::Cluster& cluster) {
+void time_passes(const test::Cluster& cluster, int waiting) {
   constexpr int kPasses = 18;
-  const int first = std::stoi(cluster.ask("sbatch --parsable -H --wrap true")) - kWaiting;
+  const int first = std::stoi(cluster.ask("sbatch --parsable -H --wrap true")) - waiting;
   nlohmann::json status = daemon_status(cluster);
   const double locked_before = status.at("plugin_lock_seconds").get<double>();
   const double calls_before = seconds_in_calls(cluster);
@@ -75,7 +81,7 @@ void time_passes(const test::Cluster& cluster) {
   std::vector<double> milliseconds;
   std::vector<double> listings;
   for (int pass = 0; pass < kPasses; ++pass) {
-    const int from = first + 5000 + pass * kChanged;
+    const int from = first + waiting / 20 + pass * kChanged;
     cluster.ask(fmt::format("scontrol update TimeLimit=45 job=$(seq -s, {} {})", from, from + kChanged - 1),
                 kAccounts.front());
     const auto passes = status.at("passes").get<std::uint64_t>();
@@ -114,11 +120,11 @@ void time_burst(const test::Cluster& cluster) {
              submitted.back() - submitted.front(), percentile(delays, 0.5), percentile(delays, 0.99));
 }
 
-void measure(const test::Cluster& cluster, int running) {
+void measure(const test::Cluster& cluster, Load load) {
   import_history(cluster);
-  fill_the_queue(cluster, running);
-  fmt::print("| With {} jobs waiting, and {} more running | |\n| --- | --: |\n", kWaiting, running);
-  time_passes(cluster);
+  fill_the_queue(cluster, load);
+  fmt::print("| With {} jobs waiting, and {} more running | |\n| --- | --: |\n", load.waiting, load.running);
+  time_passes(cluster, load.waiting);
   time_burst(cluster);
   fmt::print("| The daemon's peak memory; its heap at the end | {} MiB; {} MiB |\n",
              cluster.daemon_memory_kib("VmHWM") / 1024, cluster.daemon_memory_kib("RssAnon") / 1024);
@@ -136,22 +142,23 @@ void load_the_queue() {
   if (!test::can_run_clusters()) return;
   const test::Cluster cluster = test::Cluster::start("--set MaxJobCount=200000");
   fill_the_nodes(cluster);
-  measure(cluster, 0);
+  measure(cluster, {.waiting = 100'000});
 }
 
 void load_many_nodes() {
+  constexpr int kNodes = 10'000;
   if (!test::can_run_clusters()) return;
   // Cloud nodes that never finish booting need no slurmd, and Slurm counts their jobs as running.
   const test::Cluster cluster = test::Cluster::start(fmt::format(
       "--set MaxJobCount=200000 --set PrivateData=cloud --set SuspendProgram=/bin/true --set "
       "ResumeProgram=/bin/true --set SuspendTime=36000 --set ResumeTimeout=36000 --set ResumeRate=0 "
       "--conf 'NodeName=c[1-{}] CPUs=2 RealMemory=4096 Weight=2 State=CLOUD'",
-      kManyNodes));
+      kNodes));
   fill_the_nodes(cluster);
-  cluster.ask(fmt::format("skelcast nodes pin old 'c[1-{}]' && skelcast nodes pin new 'c[{}-{}]'",
-                          kManyNodes / 2, kManyNodes / 2 + 1, kManyNodes),
+  cluster.ask(fmt::format("skelcast nodes pin old 'c[1-{}]' && skelcast nodes pin new 'c[{}-{}]'", kNodes / 2,
+                          kNodes / 2 + 1, kNodes),
               "root");
-  measure(cluster, kManyNodes);
+  measure(cluster, {.waiting = kNodes, .running = kNodes});
 }
 
 }  // namespace skelcast::bench
