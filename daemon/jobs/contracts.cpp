@@ -37,12 +37,11 @@ core::Seconds check_period(core::Seconds runtime) {
 
 core::RuntimeDistribution runtime_by(const worker::Bearing& bearing, const Expectation& expected,
                                      core::Seconds elapsed) {
-  if (!bearing.progress.fits)
-    return {elapsed + bearing.progress.remaining, kSigmaOfRemaining, kSigmaPastModel};
   core::Seconds left = bearing.progress.remaining +
                        std::max(expected.outside - (elapsed - bearing.in_launches), core::Seconds{0});
   for (std::size_t later = bearing.launch + 1; later < expected.launches.size(); ++later)
     left += expected.launches[later];
+  if (!bearing.progress.fits) return {elapsed + left, kSigmaOfRemaining, kSigmaPastModel};
   // Slurm rounds both ends of a job to seconds.
   const double sigma = (kSigmaOfRemaining * left + core::Seconds{1}) / (elapsed + left);
   // A job that is nearly done must not seem to have outlasted this before it is checked again.

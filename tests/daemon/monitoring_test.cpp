@@ -57,6 +57,15 @@ TEST_CASE_METHOD(Repeated, "a run that drifts gets a new prediction, which the q
   CHECK_THAT(record(id).remark, Catch::Contains("slow node: 0.30 x the expected pace"));
 }
 
+TEST_CASE_METHOD(Repeated, "a job whose launch overruns its model still has the rest of its work to do") {
+  slurm.scripts.at("solver").outside = 1000s;
+  run_again();
+  slurm.sbatch(request_of(kAnn), "solver");
+  worker.progress = {.remaining = 10s, .fits = false};
+  run_for(2min);
+  CHECK(daemon->queue(kAnn).at(0).remaining.value() > 800s);
+}
+
 TEST_CASE_METHOD(Repeated, "a job in its last moments is not taken to run as long again") {
   run_again();
   slurm.sbatch(request_of(kAnn), "solver");
