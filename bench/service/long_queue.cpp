@@ -44,13 +44,11 @@ void submit_for_all_users(const test::Cluster& cluster, int first, int count) {
 
 void fill_the_queue(const test::Cluster& cluster, Load load) {
   std::filesystem::copy_file(test::built_path("bench/service/submitter"), cluster.directory() / "submitter");
+  submit_for_all_users(cluster, load.waiting, load.running);
+  const auto none_waits = [&] { return cluster.ask("sleep 2; squeue -h -t pending | wc -l", "root") == "0"; };
+  test::wait_until("the first jobs have started", none_waits, 10min);
   // Filling it is not what is measured.
   cluster.control("set SchedulerParameters=defer interval=1s");
-  submit_for_all_users(cluster, load.waiting, load.running);
-  cluster.control("set SchedulerParameters=defer,sched_interval=1,max_sched_time=10");
-  const auto none_waits = [&] { return cluster.ask("sleep 5; squeue -h -t pending | wc -l", "root") == "0"; };
-  test::wait_until("the first jobs have started", none_waits, 10min);
-  cluster.control("set SchedulerParameters=defer");
   submit_for_all_users(cluster, 0, load.waiting);
   test::wait_until(
       "every job is predicted",
@@ -148,12 +146,13 @@ void load_the_queue() {
 void load_many_nodes() {
   constexpr int kNodes = 10'000;
   if (!test::can_run_clusters()) return;
-  // Cloud nodes that never finish booting need no slurmd, and Slurm counts their jobs as running.
+  // Cloud nodes that never finish booting need no slurmd, and Slurm counts their jobs as running. Their
+  // addresses are the controller's own, since slurmctld stalls on names that do not resolve.
   const test::Cluster cluster = test::Cluster::start(fmt::format(
-      "--set MaxJobCount=200000 --set PrivateData=cloud --set SuspendProgram=/bin/true --set "
-      "ResumeProgram=/bin/true --set SuspendTime=36000 --set ResumeTimeout=36000 --set ResumeRate=0 "
-      "--conf 'NodeName=c[1-{}] CPUs=2 RealMemory=4096 Weight=2 State=CLOUD'",
-      kNodes));
+      "--set PrivateData=cloud --set SuspendProgram=/bin/true --set ResumeProgram=/bin/true "
+      "--set SuspendTime=36000 --set ResumeTimeout=36000 --set ResumeRate=0 --set SlurmdTimeout=0 "
+      "--conf 'NodeName=c[1-{}] NodeAddr=127.0.[1-{}].[1-250] CPUs=2 RealMemory=4096 Weight=2 State=CLOUD'",
+      kNodes, kNodes / 250));
   fill_the_nodes(cluster);
   cluster.ask(fmt::format("skelcast nodes pin old 'c[1-{}]' && skelcast nodes pin new 'c[{}-{}]'", kNodes / 2,
                           kNodes / 2 + 1, kNodes),
