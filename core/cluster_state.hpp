@@ -1,12 +1,12 @@
 // What slurmctld says about its jobs, nodes and configuration, as plain values.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "core/job/mark.hpp"
 #include "core/job/outcome.hpp"
 #include "core/job/request.hpp"

@@ -77,7 +77,13 @@ const std::vector<core::Seconds>& Availability::least_waits(const Fit& fit, core
 
 bool Availability::is_held_up(const NodeSet& nodes, const core::JobRequest& request) const {
   std::uint32_t taken = 0;
-  for (const RunningJob& job : running_) taken += job.promotion ? 0 : processors_among(job, nodes);
+  std::uint32_t promoted = 0;
+  for (const RunningJob& job : running_) (job.promotion ? promoted : taken) += processors_among(job, nodes);
+  // In a long queue the nodes show that a job has ended before its own record is read again.
+  std::uint32_t allocated = 0;
+  for (const std::uint32_t index : indices_of(nodes))
+    allocated += cluster_.state().nodes[index].allocated_cpus;
+  taken = std::min(taken, allocated - std::min(promoted, allocated));
   const bool needs_every_node = request.exclusive || (request.nodes > 1 && nodes.count() <= request.nodes);
   return taken > 0 && (needs_every_node || taken + request.processors > cluster_.processors_of(nodes));
 }

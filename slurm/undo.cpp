@@ -47,7 +47,7 @@ Undone undo(Client& slurm, const core::SlurmConfiguration& configuration) {
     if (!restoring(listed)) return;
     // Restoring one job can start the next, so its record is read again.
     const std::optional<core::SlurmJob> job = slurm.job(listed.id);
-    if (!job) return;
+    if (!job || job->state == core::JobState::ended) return;
     if (const auto change = restoring(*job)) slurm.change(*job, *change);
     undone.restored.push_back(listed.id);
   };

@@ -62,8 +62,7 @@ bool Learner::predict(TrackedJob& job, const scheduling::NodeMap& nodes) {
 }
 
 void Learner::learn(const scheduling::NodeMap& nodes) {
-  const core::Instant now = nodes.state().now;
-  recogniser_.advance(now);
+  recogniser_.advance(nodes.state());
   int forecasts = 0;
   Health& health = context_.health;
   health.pending_jobs = health.running_jobs = health.predicted_jobs = 0;

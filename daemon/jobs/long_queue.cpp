@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "core/files.hpp"
@@ -76,7 +77,10 @@ bool LongQueue::read_index() {
 
 bool LongQueue::is_known(const core::IndexedJob& line) const {
   const auto found = aside_.find(line.job);
-  if (found == aside_.end()) return line.is_pending && jobs_.contains(line.job);
+  if (found == aside_.end()) {
+    const auto listed = jobs_.find(line.job);
+    return line.is_pending && listed != jobs_.end() && listed->second.slurm.state == core::JobState::pending;
+  }
   const core::SlurmJob& job = found->second.slurm;
   return line.is_pending == (job.state == core::JobState::pending) &&
          line.is_ready == (job.waits_for == core::Wait::nodes && line.is_pending);
@@ -116,6 +120,14 @@ void LongQueue::choose_head() {
   std::ranges::sort(head_);
 }
 
+/// Each has its turn well before Slurm would forget it, however late the index is.
+std::size_t LongQueue::share_of_running(std::size_t running) const {
+  const core::Seconds remembered = context_.configuration.min_job_age;
+  const double share =
+      remembered > core::Seconds{0} ? std::min(2 * context_.settings().interval / remembered, 1.0) : 0;
+  return std::max(kRunningInTurn, static_cast<std::size_t>(std::ceil(share * static_cast<double>(running))));
+}
+
 std::optional<std::vector<core::JobId>> LongQueue::choose(std::vector<core::JobId> own) {
   is_long_ = false;
   if (!read_index()) return std::nullopt;
@@ -123,14 +135,15 @@ std::optional<std::vector<core::JobId>> LongQueue::choose(std::vector<core::JobI
   std::vector<core::JobId> chosen = std::move(own);
   std::size_t waiting = 0;
   std::vector<core::JobId> running;
-  for (const auto& [id, job] : jobs_) {
+  for (auto& [id, job] : jobs_) {
     const std::optional<core::Promotion>& promotion = job.slurm.mark.promotion;
-    (job.slurm.state == core::JobState::running && !promotion ? running : chosen).push_back(id);
+    const bool can_wait = !std::exchange(job.is_to_be_listed, false) && !promotion;
+    (job.slurm.state == core::JobState::running && can_wait ? running : chosen).push_back(id);
     if (promotion) chosen.push_back(promotion->ahead_of);
     waiting += job.slurm.state == core::JobState::pending ? 1 : 0;
   }
   std::ranges::rotate(running, std::ranges::upper_bound(running, last_running_in_turn_));
-  running.resize(std::min(running.size(), kRunningInTurn));
+  running.resize(std::min(running.size(), share_of_running(running.size())));
   if (!running.empty()) last_running_in_turn_ = running.back();
   chosen.insert(chosen.end(), running.begin(), running.end());
   chosen.insert(chosen.end(), urgent_.begin(), urgent_.end());

@@ -37,6 +37,7 @@ class LongQueue {
   [[nodiscard]] bool is_known(const core::IndexedJob& line) const;
   void take_index(core::JobIndex next);
   void choose_head();
+  [[nodiscard]] std::size_t share_of_running(std::size_t running) const;
   void count(const TrackedJob& job, int sign);
 
   Context& context_;

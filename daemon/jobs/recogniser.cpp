@@ -12,6 +12,8 @@ constexpr std::size_t kLargestBatch = 256;
 constexpr int kMaxReadingsPerUser = 1024;
 constexpr int kMaxRetriesPerUser = 16;
 constexpr int kTriesAtScript = 4;
+/// Where more are running, some will still be, whichever have just ended.
+constexpr std::size_t kMostNeighboursConfirmed = 32;
 /// A held job cannot start before it is released, and its inputs are read again then.
 constexpr core::Seconds kRereadingOfHeld{30};
 
@@ -26,9 +28,28 @@ core::Digest recognition_key(const TrackedJob& job) {
 bool is_due(const TrackedJob& job, core::Instant now, core::Seconds interval) {
   const InputWatch& inputs = job.inputs;
   if (!job.may.watch || inputs.is_being_read || job.stage > Stage::known) return false;
-  if (job.stage == Stage::unread || inputs.last_read < inputs.due_since) return job.slurm.request.batch;
+  if (job.awaits_reading()) return job.slurm.request.batch;
   const core::Seconds period = job.slurm.waits_for == core::Wait::release ? kRereadingOfHeld : interval;
   return job.slurm.state == core::JobState::pending && inputs.is_wanted && now - *inputs.last_read >= period;
+}
+
+using JobsByPlace = std::unordered_map<core::Digest, std::vector<TrackedJob*>>;
+
+JobsByPlace running_by_place(TrackedJobs& jobs) {
+  JobsByPlace running;
+  for (auto& [id, job] : jobs) {
+    if (job.slurm.state == core::JobState::running) running[place_of(job.record.features)].push_back(&job);
+  }
+  return running;
+}
+
+/// An edit after a neighbour's end would pass for its output. So one that this pass has not seen is asked
+/// for.
+bool confirm(std::span<TrackedJob* const> neighbours, const core::ClusterState& state) {
+  const auto was_seen = [&](const TrackedJob* job) { return state.would_list(job->slurm.id); };
+  if (neighbours.size() > kMostNeighboursConfirmed) return true;
+  for (TrackedJob* job : neighbours) job->is_to_be_listed = true;
+  return std::ranges::all_of(neighbours, was_seen);
 }
 
 ScriptFacts facts_of(const worker::Recognised& recognised) {
@@ -151,7 +172,9 @@ void Recogniser::name_program(TrackedJob& job) const {
         sightings_->program_of(job.slurm.request.user, job.script->series, job.script->application);
 }
 
-void Recogniser::advance(core::Instant now) {
+void Recogniser::advance(const core::ClusterState& state) {
+  const core::Instant now = state.now;
+  JobsByPlace running = running_by_place(jobs_);
   std::unordered_map<core::Digest, std::vector<core::JobId>> equals;
   RunsByPlace under_way = runs_under_way(now);
   std::vector<std::pair<bool, const std::vector<core::JobId>*>> due;
@@ -164,6 +187,7 @@ void Recogniser::advance(core::Instant now) {
       job.stage = Stage::known;
     }
     if (!is_due(job, now, context_.settings().interval)) continue;
+    if (job.awaits_reading() && !confirm(running[place_of(features)], state)) continue;
     std::vector<core::JobId>& group = equals[recognition_key(job)];
     if (group.empty())
       due.emplace_back(job.slurm.state == core::JobState::pending && !job.is_deferred(now), &group);

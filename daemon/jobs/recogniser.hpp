@@ -15,7 +15,7 @@ class Recogniser {
   Recogniser(Context& context, TrackedJobs& jobs) : context_(context), jobs_(jobs) {}
 
   /// Starts the readings that are due. Users take turns, as far as the allowance of calls goes.
-  void advance(core::Instant now);
+  void advance(const core::ClusterState& state);
 
   /// Files written while a job ran are its outputs, and are left out of later fingerprints.
   void note_run(const core::Outcome& outcome);

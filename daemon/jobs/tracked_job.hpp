@@ -82,6 +82,8 @@ struct TrackedJob {
   bool was_seen = false;
   /// It has ended, and all that it taught and cost has been counted.
   bool is_settled = false;
+  /// In a long queue, the next pass must see whether it still runs.
+  bool is_to_be_listed = false;
 
   Stage stage = Stage::unread;
   std::optional<ScriptFacts> script;
@@ -107,6 +109,10 @@ struct TrackedJob {
   /// In shadow mode, what it would have by now.
   slurm::Levers intended;
 
+  /// Its first, or one that its release, start or end calls for. Other readings only repeat that.
+  [[nodiscard]] bool awaits_reading() const {
+    return stage == Stage::unread || inputs.last_read < inputs.due_since;
+  }
   /// Slurm does not wake at a begin time, so the job is owed an update even once that has passed.
   [[nodiscard]] bool awaits_update() const { return slurm.begin == deferred_until; }
   [[nodiscard]] bool is_deferred(core::Instant now) const { return awaits_update() && now < deferred_until; }

@@ -82,9 +82,7 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan, core::Sna
     for (std::size_t index = 0; index < wanted.size(); ++index) {
       TrackedJob& job = *queue.tracked[index];
       if (urgent != (wanted[index].promotion || job.awaits_update())) continue;
-      const bool awaits_verdict =
-          job.is_deferred(now) && (job.stage == Stage::unread || job.inputs.last_read < job.inputs.due_since);
-      if (!awaits_verdict) update(job, wanted[index], now);
+      if (!job.is_deferred(now) || !job.awaits_reading()) update(job, wanted[index], now);
       if (job.may.watch) journal_applied(job, plan.decisions[index], nodes);
     }
   }

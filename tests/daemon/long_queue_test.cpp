@@ -94,34 +94,58 @@ TEST_CASE_METHOD(
   CHECK(daemon->health().running_jobs == 1);
 }
 
-TEST_CASE(
-    "among thousands of running jobs a pass lists a few, yet knows how long each has run and which has "
-    "ended") {
-  constexpr std::size_t kNodes = 2100;
-  MemorySite site{0, kNodes};
-  MemorySlurm& slurm = site.slurm;
-  slurm.conf.saved_scripts_are_readable = true;
-  slurm.scripts = {{"hog", {100h}}};
-  std::vector<core::JobId> jobs(kNodes);
-  for (std::size_t index = 0; index < kNodes; ++index) {
-    jobs[index] = slurm.sbatch(request_of(kAnn), "hog");
-    slurm.start(slurm.at(jobs[index]), {slurm.cluster.nodes[index].name});
+/// Every node runs a job, in a directory of its own.
+struct Busy : MemorySite {
+  static constexpr std::size_t kNodes = 2100;
+
+  Busy() : MemorySite{0, kNodes} {
+    slurm.conf.saved_scripts_are_readable = true;
+    daemon->pass();
+    for (std::size_t index = 0; index < kNodes; ++index) {
+      const std::string script = "hog" + std::to_string(index);
+      slurm.scripts[script] = {100h};
+      slurm.start(slurm.at(jobs.emplace_back(slurm.sbatch(request_of(kAnn), script))),
+                  {slurm.cluster.nodes[index].name});
+    }
+    for (int count = 0; count < 12; ++count) pass();
   }
-  site.daemon->pass();
-  const auto pass = [&] {
-    slurm.advance(1min);
+
+  void pass() {
+    slurm.advance(5s);
     slurm.write_index();
-    site.daemon->pass();
-  };
-  for (int count = 0; count < 3; ++count) pass();
+    daemon->pass();
+  }
+
+  std::vector<core::JobId> jobs;
+};
+
+TEST_CASE_METHOD(
+    Busy, "a pass lists few of the running jobs, yet knows how long each has run and which has ended") {
   CHECK(slurm.last_listed < kNodes / 2);
-  const auto rows = site.daemon->queue(kAnn);
-  CHECK(std::ranges::count(rows, core::Seconds{3min}, &daemon::QueuedJob::elapsed) == kNodes);
+  CHECK(std::ranges::count(daemon->queue(kAnn), core::Seconds{1min}, &daemon::QueuedJob::elapsed) == kNodes);
 
   for (std::size_t index = 0; index < kNodes; index += 100)
     slurm.end(slurm.at(jobs[index]), core::Ending::cancelled);
-  pass();
-  CHECK(site.daemon->queue(kAnn).size() == kNodes - kNodes / 100);
+  SECTION("by the index") { pass(); }
+  SECTION("in turn, before Slurm forgets them") {
+    slurm.conf.min_job_age = 20s;
+    // The first learns of that.
+    for (int count = 0; count < 3; ++count) daemon->pass();
+  }
+  CHECK(daemon->queue(kAnn).size() == kNodes - kNodes / 100);
+}
+
+TEST_CASE_METHOD(
+    Busy, "inputs are not read beside a job that has ended unseen, whose output an edit would seem to be") {
+  std::vector<core::JobId> next;
+  for (std::size_t index = 0; index < kNodes; index += 300) {
+    slurm.end(slurm.at(jobs[index]), core::Ending::completed);
+    next.push_back(slurm.sbatch(request_of(kAnn), "hog" + std::to_string(index)));
+  }
+  worker.last_end_of_a_span = {};
+  for (int count = 0; count < 3; ++count) daemon->pass();
+  for (const core::JobId id : next) CHECK(record(id).features.work.checked);
+  CHECK(worker.last_end_of_a_span == slurm.now());
 }
 
 TEST_CASE_METHOD(Crowded, "without an index that can be trusted, every job is listed again") {

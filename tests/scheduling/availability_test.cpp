@@ -43,4 +43,17 @@ TEST_CASE("a job waits for the end of a reservation that it would run into") {
   CHECK(least_waits_of(job, cluster) == Waits{0s, 0s});
 }
 
+TEST_CASE("a job whose nodes have come free holds nobody up, though its end has not been seen") {
+  TwoClasses cluster;
+  const bool has_ended = GENERATE(false, true);
+  cluster.state.nodes[3].allocated_cpus = has_ended ? 0 : 16;
+  cluster.state.nodes[4].allocated_cpus = 16;
+  const NodeMap nodes{cluster.state, cluster.classes};
+  const std::vector<RunningJob> running{
+      {.nodes = &nodes.set_of("b1"), .processors = 16},
+      {.nodes = &nodes.set_of("b2"), .processors = 16, .promotion = core::Promotion{}}};
+  const Availability availability{nodes, running, {}, cluster.state.now};
+  CHECK(availability.is_held_up(nodes.set_of("b[1-2]"), {.processors = 32}) != has_ended);
+}
+
 }  // namespace skelcast::scheduling::availability_tests

@@ -50,8 +50,11 @@ std::vector<worker::InputCheck> MemoryWorker::check_inputs(core::UserId owner,
                                                            const std::vector<worker::InputQuery>& queries) {
   std::vector<worker::InputCheck> all;
   all.reserve(queries.size());
-  for (const worker::InputQuery& query : queries)
+  for (const worker::InputQuery& query : queries) {
     all.push_back(check_of(slurm_.decks[{owner, query.inputs.files.front()}]));
+    for (const recognition::RunSpan& run : query.runs)
+      last_end_of_a_span = std::max(last_end_of_a_span, run.end);
+  }
   return all;
 }
 

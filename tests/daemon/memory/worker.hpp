@@ -47,6 +47,8 @@ class MemoryWorker final : public worker::Worker {
   std::optional<estimator::Progress> progress;
   /// Launches leave no skeleton, as when job_submit has them monitored.
   bool monitors = false;
+  /// Of the runs whose outputs it was told to pass over.
+  core::Instant last_end_of_a_span;
 
  private:
   struct Skeleton {
