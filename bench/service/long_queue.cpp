@@ -71,7 +71,9 @@ double seconds_in_calls(const test::Cluster& cluster) {
 
 void time_passes(const test::Cluster& cluster, int waiting) {
   constexpr int kPasses = 18;
-  const int first = std::stoi(cluster.ask("sbatch --parsable -H --wrap true")) - waiting;
+  // Near the end of the first user's jobs, and so well behind the head of the queue.
+  const int first = std::stoi(cluster.ask("sbatch --parsable -H --wrap true")) - waiting +
+                    waiting / static_cast<int>(kAccounts.size()) - (kPasses + 1) * kChanged;
   nlohmann::json status = daemon_status(cluster);
   const double locked_before = status.at("plugin_lock_seconds").get<double>();
   const double calls_before = seconds_in_calls(cluster);
@@ -79,7 +81,7 @@ void time_passes(const test::Cluster& cluster, int waiting) {
   std::vector<double> milliseconds;
   std::vector<double> listings;
   for (int pass = 0; pass < kPasses; ++pass) {
-    const int from = first + waiting / 20 + pass * kChanged;
+    const int from = first + pass * kChanged;
     cluster.ask(fmt::format("scontrol update TimeLimit=45 job=$(seq -s, {} {})", from, from + kChanged - 1),
                 kAccounts.front());
     const auto passes = status.at("passes").get<std::uint64_t>();
