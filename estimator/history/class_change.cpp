@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <unordered_map>
 
 #include "estimator/history/own_runs.hpp"
@@ -18,7 +19,10 @@ std::optional<double> ClassChange::real_ratio(core::NodeClassId from) const {
   struct Times {
     core::Seconds sum{0};
     int count = 0;
+    std::optional<double> share_of_messages;
   };
+  constexpr double kUnlikeShare = 0.2;
+  std::optional<double> own_share;
   std::unordered_map<core::Digest, std::array<Times, 2>> by_work;
   for (const OwnRun& run : runs_) {
     const core::JobFeatures& past = run.features;
@@ -28,11 +32,20 @@ std::optional<double> ClassChange::real_ratio(core::NodeClassId from) const {
       continue;
     Times& times = by_work[past.work.case_key.with(past.work.inputs).with(past.processors).with(past.nodes)]
                           [run.node_class == to_ ? 1 : 0];
-    times = {times.sum + run.elapsed, times.count + 1};
+    times.sum += run.elapsed;
+    ++times.count;
+    if (!run.parts || run.elapsed <= core::Seconds{0}) continue;
+    times.share_of_messages = run.parts->communication / run.elapsed;
+    if (run.node_class == from && past.work.case_key == job_.work.case_key &&
+        past.work.inputs == job_.work.inputs)
+      own_share = times.share_of_messages;
   }
   std::array<core::Seconds, 2> totals{};
   for (const auto& [work, times] : by_work) {
     if (times[0].count == 0 || times[1].count == 0) continue;
+    // A case that mostly communicates may favour the very class that one which computes shuns.
+    const std::optional<double>& share = times[0].share_of_messages;
+    if (share && own_share && std::abs(*share - *own_share) > kUnlikeShare) continue;
     for (const std::size_t side : {0, 1}) totals[side] += times[side].sum / times[side].count;
   }
   // Slurm's whole seconds would decide a shorter one.

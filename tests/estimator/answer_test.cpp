@@ -60,6 +60,23 @@ TEST_CASE("a run of another input on the class corrects the probe, for that prog
         Approx(200));
 }
 
+TEST_CASE("runs of a case that computes do not correct the probe of one that communicates") {
+  Estimator estimator;
+  const auto observe = [&](int steps, core::NodeClassId node_class, double seconds, double messages) {
+    core::Outcome outcome = outcome_of(job_with_steps(steps), seconds);
+    outcome.node_class = node_class;
+    outcome.parts = {core::Seconds{seconds - messages}, core::Seconds{messages}};
+    estimator.observe(outcome);
+  };
+  const bool is_alike = GENERATE(false, true);
+  observe(1, kFast, 50, 5);
+  observe(1, kSlow, 150, 5);
+  observe(2, kFast, 100, is_alike ? 15 : 70);
+  const std::array evidence{said_by(Source::probe, 50, 0.05, kSlow)};
+  CHECK(answer_in(estimator.estimate(job_with_steps(2), kSlow, evidence)).runtime.median.count() ==
+        Approx(is_alike ? 300 : 50));
+}
+
 TEST_CASE("the interval of a short job holds the seconds to which Slurm may round it") {
   const double seconds = GENERATE(1.6, 2.4, 4.3, 12.0);
   const std::array evidence{said_by(Source::probe, seconds, 0.01)};
