@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "scheduling/class_demand.hpp"
 #include "scheduling/unknown_job.hpp"
 
 namespace skelcast::scheduling {
@@ -17,6 +18,7 @@ struct Prospect {
   ClassForecast* forecast;
   Seconds wait;
   Seconds finish = Seconds::max();
+  Seconds waste{0};
   double overrun_chance = 0;
   bool risky = false;
 
@@ -33,7 +35,7 @@ struct Choice {
 
 bool narrows(PlacementReason reason) {
   return reason == PlacementReason::earliest_finish || reason == PlacementReason::avoids_overrun ||
-         reason == PlacementReason::not_worth_moving;
+         reason == PlacementReason::avoids_waste || reason == PlacementReason::not_worth_moving;
 }
 
 void mark_risky(std::span<Prospect> prospects, const PlacementPolicy& policy) {
@@ -75,10 +77,10 @@ Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest&
     return {&first_free, PlacementReason::too_little_evidence};
   }
 
-  const auto safe_finish = [](const Prospect& prospect) {
-    return prospect.risky ? Seconds::max() : prospect.finish;
+  const auto cost = [](const Prospect& prospect) {
+    return prospect.risky ? Seconds::max() : prospect.finish + prospect.waste;
   };
-  const Prospect& best = *std::ranges::min_element(prospects, {}, safe_finish);
+  const Prospect& best = *std::ranges::min_element(prospects, {}, cost);
   const auto [fastest, slowest] = fastest_and_slowest(prospects);
   if (std::ranges::none_of(prospects, &Prospect::risky)) {
     if (slowest <= fastest * (1 + policy.alike_within)) return {&first_free, PlacementReason::classes_alike};
@@ -94,15 +96,17 @@ Choice choose_class(std::span<const Prospect> prospects, const PlacementRequest&
     // classes.
     const Seconds least_gain =
         std::max({policy.hysteresis * best.finish, slowest - fastest, policy.least_gain});
-    const bool is_worth_a_queue = safe_finish(*current) > best.finish + least_gain;
+    const bool is_worth_a_queue = cost(*current) > cost(best) + least_gain;
     if (best.wait > Seconds{0} && !is_worth_a_queue) return {&*current, PlacementReason::not_worth_moving};
     // Once widened, it starts wherever there is room first.
-    if (!request.may_move && safe_finish(first_free) < safe_finish(*current))
+    if (!request.may_move && cost(first_free) < cost(*current))
       return {&first_free, PlacementReason::no_choice};
     if (!request.may_move) return {&*current, PlacementReason::not_worth_moving};
   }
-  const bool passed_over = std::ranges::min_element(prospects, {}, &Prospect::finish)->risky;
-  return {&best, passed_over ? PlacementReason::avoids_overrun : PlacementReason::earliest_finish};
+  const Prospect& earliest = *std::ranges::min_element(prospects, {}, &Prospect::finish);
+  if (earliest.risky) return {&best, PlacementReason::avoids_overrun};
+  return {&best,
+          earliest.finish < best.finish ? PlacementReason::avoids_waste : PlacementReason::earliest_finish};
 }
 
 }  // namespace
@@ -113,6 +117,8 @@ std::string_view describe(PlacementReason reason) {
       return "earliest predicted finish, waiting included";
     case PlacementReason::avoids_overrun:
       return "earliest predicted finish among the classes where it should not reach its time limit";
+    case PlacementReason::avoids_waste:
+      return "it would run far longer on the class that has room sooner, for which other jobs wait";
     case PlacementReason::not_worth_moving:
       return "no other class is clearly sooner";
     case PlacementReason::no_choice:
@@ -138,6 +144,7 @@ std::vector<Placement> place_queue(std::span<const ClassCapacity> classes,
                                    std::span<const PlacementRequest> queue, const PlacementPolicy& policy) {
   std::unordered_map<core::NodeClassId, ClassForecast> forecasts;
   for (const ClassCapacity& capacity : classes) forecasts.emplace(capacity.id, capacity);
+  const ClassDemand demand{classes, queue};
 
   std::vector<Placement> placements;
   placements.reserve(queue.size());
@@ -154,6 +161,7 @@ std::vector<Placement> place_queue(std::span<const ClassCapacity> classes,
           prospects.emplace_back(Prospect{&option, &forecast->second, std::max(*wait, option.not_before)});
       if (!option.runtime) continue;
       prospect.finish = prospect.wait + option.runtime->quantile(policy.runtime_quantile);
+      prospect.waste = demand.waste(request, option);
       if (limited) prospect.overrun_chance = 1 - option.runtime->probability_within(request.time_limit);
     }
     Placement& placement = placements.emplace_back();

@@ -33,11 +33,14 @@ struct PlacementRequest {
   bool may_narrow = true;
   /// Otherwise it can only stay where it is, or be widened.
   bool may_move = true;
+  /// It waits for nodes alone.
+  bool ready = true;
 };
 
 enum class PlacementReason : std::uint8_t {
   earliest_finish,
   avoids_overrun,
+  avoids_waste,
   not_worth_moving,
   no_choice,
   too_little_evidence,

@@ -20,7 +20,8 @@ PlacementRequest placement_request(const WaitingJob& job, const Availability& av
   PlacementRequest request{.time_limit = job.request->time_limit,
                            .current = job.placed_on,
                            .may_narrow = may_place(job),
-                           .may_move = job.moves < kMaxMoves};
+                           .may_move = job.moves < kMaxMoves,
+                           .ready = job.ready};
   const std::vector<core::Seconds>& least_waits = availability.least_waits(*job.fit, request.time_limit);
   request.options.reserve(least_waits.size());
   for (const ClassFit& on : job.fit->classes) {

@@ -114,6 +114,21 @@ TEST_CASE("a long queue spreads over the classes in proportion to their speed") 
   CHECK(static_cast<double>(on_fast) == Approx(300).margin(3));
 }
 
+TEST_CASE("a job leaves a class that suits it badly to the queue that it suits, but not for long") {
+  std::vector queue(8, taking(200s, 100s));
+  queue.front() = taking(100s, 300s);
+  const auto first = [&](Seconds wait_for_fast) {
+    return place_queue(free_after(wait_for_fast, 0s), queue).front();
+  };
+  CHECK(first(250s).node_class == kFast);
+  CHECK(first(250s).reason == PlacementReason::avoids_waste);
+  queue.resize(400, queue.back());
+  CHECK(first(1000s).node_class == kSlow);
+
+  for (PlacementRequest& other : std::span{queue}.subspan(1)) other.ready = false;
+  CHECK(first(250s).node_class == kSlow);
+}
+
 TEST_CASE("a job whose limit fits before a blocked job is forecast to start now") {
   ClassForecast forecast({kFast, 2, {{1h, 2}}});
   forecast.book(4, 2h, 1h);
