@@ -78,6 +78,15 @@ Estimate Estimator::estimate(const core::JobFeatures& job, std::optional<core::N
   return entry->second->estimator.estimate(job, node_class, evidence, ratios);
 }
 
+bool Estimator::has_seen_program(const core::JobFeatures& job) const {
+  const auto entry = users_->by_id.find(job.user);
+  return entry != users_->by_id.end() &&
+         std::ranges::any_of(entry->second->estimator.own_runs(), [&](const history::OwnRun& run) {
+           return run.ending == core::Ending::completed &&
+                  run.features.work.program_key() == job.work.program_key();
+         });
+}
+
 std::size_t Estimator::remembered_runs() const { return users_->runs; }
 
 }  // namespace skelcast::estimator

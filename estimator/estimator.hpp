@@ -62,6 +62,9 @@ class Estimator {
                                   std::span<const core::Prediction> evidence = {},
                                   const ClassRatios* ratios = nullptr) const;
 
+  /// Whether a remembered run of the job's program, by its owner, completed.
+  [[nodiscard]] bool has_seen_program(const core::JobFeatures& job) const;
+
   [[nodiscard]] std::size_t remembered_runs() const;
 
  private:

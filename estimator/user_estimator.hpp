@@ -17,6 +17,7 @@ class UserEstimator {
                                   std::span<const core::Prediction> evidence,
                                   const ClassRatios* ratios) const;
 
+  [[nodiscard]] std::span<const history::OwnRun> own_runs() const { return own_runs_.runs(); }
   [[nodiscard]] std::size_t remembered_runs() const { return own_runs_.runs().size() + similar_jobs_.size(); }
 
  private:

@@ -50,14 +50,10 @@ bool was_ended_by_clock(const TrackedJob& job, const JobSkeletons& skeletons) {
 void Predictor::observe(const core::Outcome& outcome) {
   estimator_.observe(outcome);
   ++revisions_[outcome.features.user];
-  const core::Digest program = outcome.features.work.program_key();
-  if (outcome.ending == core::Ending::completed && program.known())
-    completed_programs_[outcome.features.user].insert(program);
 }
 
 void Predictor::forget(core::UserId user) {
   estimator_.forget(user);
-  completed_programs_.erase(user);
   evidence_changed(user);
 }
 
@@ -68,8 +64,7 @@ void Predictor::evidence_changed(std::optional<core::UserId> user) {
 }
 
 bool Predictor::has_seen_program(const core::JobFeatures& job) const {
-  const auto known = completed_programs_.find(job.user);
-  return known != completed_programs_.end() && known->second.contains(job.work.program_key());
+  return estimator_.has_seen_program(job);
 }
 
 JobSkeletons Predictor::linked_skeletons(const TrackedJob& job) const {

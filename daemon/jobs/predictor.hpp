@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "daemon/context.hpp"
@@ -75,7 +74,6 @@ class Predictor {
   Context& context_;
   estimator::Estimator estimator_;
   ProbedCases probed_cases_;
-  std::unordered_map<core::UserId, std::unordered_set<core::Digest>> completed_programs_;
   std::uint64_t shared_revision_ = 0;
   mutable std::unordered_map<core::UserId, std::uint64_t> revisions_;
   /// By command: the skeletons that no job of their owner's left, and those that are shared.
