@@ -115,7 +115,8 @@ Estimate UserEstimator::estimate(const core::JobFeatures& job, std::optional<cor
     if (is_probed && step == Step::repeats && overrules(own, counting.front())) counting.clear();
     if (counting.empty() || (step != Step::guess && (own.direct || !is_probed))) {
       counting.push_back(own.prediction);
-      has_borrowed_ratio = own.ratio == history::RatioSource::probes;
+      has_borrowed_ratio =
+          own.ratio == history::RatioSource::probes || own.ratio == history::RatioSource::slowest_class;
     }
     // It is still reported, and scored, where better evidence keeps it out of the answer.
     result.sources.push_back(own.prediction);

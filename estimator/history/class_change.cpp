@@ -11,7 +11,8 @@ namespace skelcast::estimator::history {
 
 void Ratio::qualify(core::Prediction& prediction) const {
   constexpr std::array kRemarks{"", ", scaled to this class as the program's other runs were",
-                                ", scaled to this class by the replays of another case", ", on other nodes"};
+                                ", scaled to this class by the replays of another case",
+                                ", scaled from runs that spanned classes", ", on other nodes"};
   widen(prediction, sigma, kRemarks.at(core::raw(source)));
 }
 
@@ -56,16 +57,23 @@ std::optional<double> ClassChange::real_ratio(core::NodeClassId from) const {
 
 Ratio ClassChange::from(std::optional<core::NodeClassId> node_class) const {
   constexpr double kSigmaOtherWork = 0.1;
+  constexpr Ratio kUnknown{1, kSigmaOtherClass, RatioSource::none};
   if (!to_ || node_class == to_) return {};
   if (node_class) {
     const auto [real, is_new] = real_ratios_.try_emplace(*node_class);
     if (is_new) real->second = real_ratio(*node_class);
     if (real->second) return {*real->second, kSigmaOtherWork, RatioSource::real_runs};
   }
-  const std::optional<double> replayed =
-      probed_ != nullptr ? probed_->between(node_class, *to_) : std::nullopt;
-  return replayed ? Ratio{*replayed, probed_->sigma, RatioSource::probes}
-                  : Ratio{1, kSigmaOtherClass, RatioSource::none};
+  if (probed_ == nullptr) return kUnknown;
+  if (const auto replayed = probed_->between(node_class, *to_))
+    return {*replayed, probed_->sigma, RatioSource::probes};
+  if (node_class || job_.nodes < 2 || !probed_->nearest.times.contains(*to_)) return kUnknown;
+  // Ranks wait for the slowest of their nodes. The run may have had none of that class, hence the spread.
+  const auto [fastest, slowest] =
+      std::ranges::minmax_element(probed_->nearest.times, {}, [](const auto& each) { return each.second; });
+  return {probed_->nearest.times.at(*to_) / slowest->second,
+          std::hypot(probed_->sigma, std::log(slowest->second / fastest->second) / 2),
+          RatioSource::slowest_class};
 }
 
 Ratio ClassChange::from_typical() const {

@@ -22,7 +22,7 @@ struct OwnRun {
 };
 
 /// By falling trust.
-enum class RatioSource : std::uint8_t { same_class, real_runs, probes, none };
+enum class RatioSource : std::uint8_t { same_class, real_runs, probes, slowest_class, none };
 
 struct Ratio {
   double value = 1;

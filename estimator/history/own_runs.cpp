@@ -97,8 +97,8 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job, cons
     std::erase_if(runs, [&](const OwnRun* run) { return run->features.work.inputs != inputs; });
 
   Ratio ratio;
-  for (const RatioSource source :
-       {RatioSource::same_class, RatioSource::real_runs, RatioSource::probes, RatioSource::none}) {
+  for (const RatioSource source : {RatioSource::same_class, RatioSource::real_runs, RatioSource::probes,
+                                   RatioSource::slowest_class, RatioSource::none}) {
     if (!narrow_to(runs, 1, [&](const OwnRun& run) { return change.from(run.node_class).source == source; }))
       continue;
     ratio = change.from(runs.front()->node_class);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numbers>
 #include <numeric>
 #include <unordered_set>
@@ -63,6 +62,18 @@ bool is_beyond(std::span<const OwnRun* const> siblings, const core::JobFeatures&
   });
 }
 
+/// A run whose ratio is a guess stays only where the others are too few, or all far smaller than the job.
+void keep_comparable(std::vector<const OwnRun*>& siblings, const core::JobFeatures& job,
+                     const ClassChange& change) {
+  const auto keep = [&](RatioSource weakest, std::size_t fewest) {
+    std::vector<const OwnRun*> kept = siblings;
+    std::erase_if(kept, [&](const OwnRun* run) { return change.from(run->node_class).source > weakest; });
+    if (kept.size() >= fewest && (!is_beyond(kept, job) || is_beyond(siblings, job))) siblings = kept;
+  };
+  keep(RatioSource::slowest_class, 1);
+  keep(RatioSource::probes, kEnoughSiblings);
+}
+
 /// For each sibling, the logarithm of the job's number over its own. Empty unless that number is all that
 /// differs.
 std::vector<double> distances_in_one_number(std::span<const OwnRun* const> siblings,
@@ -110,10 +121,7 @@ void follow_trend(std::span<Repeat> times, std::span<const double> distances) {
 std::optional<OwnPrediction> predict_from_siblings(std::span<const OwnRun> runs, const core::JobFeatures& job,
                                                    const ClassChange& change) {
   std::vector<const OwnRun*> siblings = choose_siblings(runs, job);
-  const auto is_comparable = [&](const OwnRun* run) {
-    return change.from(run->node_class).source != RatioSource::none;
-  };
-  if (std::ranges::any_of(siblings, is_comparable)) std::erase_if(siblings, std::not_fn(is_comparable));
+  keep_comparable(siblings, job, change);
   std::vector<Repeat> times;
   Ratio weakest;
   double size_distance = 0;
