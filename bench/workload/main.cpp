@@ -46,11 +46,12 @@ void wait_for_quiet(const Cluster& cluster) {
 void start_learning(const Cluster& cluster, const std::string& settings) {
   cluster.control("set " + settings);
   cluster.control("wait");
+  // Their mean speed is too near that of n3 and n4 for the survey to tell so few nodes apart.
+  cluster.ask("skelcast nodes pin third 'n[5-6]'", "root");
   for (const Program& program : kPrograms)
     cluster.ask(fmt::format("skelcast forget --user {}", program.user), "root");
   test::wait_until("job_submit marks jobs", [&] { return cluster.marks_jobs(); });
   for (const auto size : {&Program::smallest, &Program::largest}) {
-    // An idle site gives each of the two-node jobs a class of its own.
     for (const Program& program : kPrograms) submit(cluster, {&program, program.*size});
     wait_for_quiet(cluster);
   }

@@ -9,8 +9,11 @@
 namespace skelcast::workload {
 
 void StartForecasts::look(const test::Cluster& cluster) {
+  // While a job is put off for placing, squeue only repeats the time that Skelcast gave it.
   const std::string printed = cluster.ask(
-      "SLURM_TIME_FORMAT=%s squeue --start -h -o '%A %S' | grep -v N/A; skelcast queue --json", "root");
+      "SLURM_TIME_FORMAT=%s squeue --start -h -o '%A %S %r' | awk '!/N.A|BeginTime/ { print $1, $2 }'; "
+      "skelcast queue --json",
+      "root");
   std::istringstream lines{printed.substr(0, printed.find('{'))};
   for (long job = 0, start = 0; lines >> job >> start;)
     slurms_.try_emplace(core::JobId{static_cast<std::uint32_t>(job)}, start);
