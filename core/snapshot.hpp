@@ -44,7 +44,7 @@ struct SteeredJob {
 struct Snapshot {
   Instant expires;
   Digest secret;
-  /// The keys of the submissions that are worth placing, sorted.
+  /// The keys of the submissions that are worth placing, and of the places whose new cases are. Sorted.
   std::vector<Digest> worth_placing;
   /// Sorted by job.
   std::vector<SteeredJob> jobs;

@@ -195,7 +195,7 @@ void Daemon::steer(core::ClusterState seen) {
     probes = learner_.prober().missing(nodes);
   });
   // Probes would disturb what a survey measures.
-  if (surveyor_.under_way()) probes.wanted.clear();
+  if (surveyor_.under_way() || site_jobs_.has_just_given_way()) probes.wanted.clear();
 
   const Queue queue =
       describe_queue(context_, {&jobs_}, learner_.overruns(), steering_.longest_wait(), nodes);

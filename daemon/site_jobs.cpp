@@ -18,6 +18,7 @@ constexpr std::chrono::seconds kLongestWait{75};
 constexpr std::chrono::seconds kOverdue{90};
 /// A listing may have been taken before the submission.
 constexpr std::chrono::seconds kListingLag{15};
+constexpr std::chrono::seconds kPauseAfterGivingWay{15};
 
 /// Of those that have all the nodes: Skelcast's own, or else one in scope that is open to everybody, or else
 /// all in scope for Slurm to try.
@@ -161,6 +162,7 @@ void SiteJobs::give_way(const std::vector<std::size_t>& positions) {
         run.step != Step::submitted)
       continue;
     spdlog::info("{} {} gives way", run.job.name, core::raw(run.end.job));
+    quiet_again_ = context_.clock.uptime() + kPauseAfterGivingWay;
     cancel(run, "");
   }
 }

@@ -37,6 +37,8 @@ class SiteJobs {
   /// The nodes of each job that holds some, in the order that give_way() counts in.
   [[nodiscard]] std::vector<scheduling::NodeSet> under_way(const scheduling::NodeMap& nodes) const;
   void give_way(const std::vector<std::size_t>& positions);
+  /// While jobs keep arriving for idle nodes, each new probe would only hold one up and be cancelled.
+  [[nodiscard]] bool has_just_given_way() const { return context_.clock.uptime() < quiet_again_; }
 
   /// Of those that have been submitted.
   [[nodiscard]] std::vector<core::JobId> ids() const;
@@ -60,6 +62,7 @@ class SiteJobs {
   Context& context_;
   /// A list, because background tasks hold on to its elements.
   std::list<Run> runs_;
+  core::Seconds quiet_again_{0};
 };
 
 }  // namespace skelcast::daemon

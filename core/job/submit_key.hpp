@@ -71,6 +71,11 @@ struct KeyedSubmission {
 
 [[nodiscard]] KeyedSubmission key_submission(const Submission& submission) noexcept;
 
+/// Stands for all that a user submits in one directory.
+[[nodiscard]] inline Digest place_key(UserId user, const Digest& directory) {
+  return directory.with(raw(user));
+}
+
 /// Whether a program of this name runs its arguments inside a container image.
 [[nodiscard]] bool is_container_launcher(std::string_view name) noexcept;
 

@@ -1,5 +1,7 @@
 #include "daemon/jobs/learner.hpp"
 
+#include <unordered_set>
+
 #include "daemon/jobs/contracts.hpp"
 #include "daemon/jobs/tracker.hpp"
 #include "daemon/stored_state.hpp"
@@ -46,6 +48,7 @@ void Learner::take_harvest(const TrackedJob& job, const core::Outcome& outcome, 
   if (!teaches || !job.record.features.work.case_key.known()) return;
   recent_.remove_if([&](const TrackedJob& each) { return each.submitted_as.submit_key == key; });
   recent_.push_front(job);
+  recent_.front().inputs.is_of_a_campaign = recogniser_.past_runs().leaves_room_between(job.record.features);
   if (recent_.size() > kMaxRecentSubmissions) recent_.pop_back();
 }
 
@@ -88,14 +91,27 @@ void Learner::learn(const scheduling::NodeMap& nodes) {
   for (TrackedJob& job : recent_) {
     judge_eligibility(job, context_.settings());
     if (forecasts < kMaxForecastsPerPass && predict(job, nodes)) ++forecasts;
-    const bool is_worth_it = job.may.place && job.record.features.work.checked &&
-                             scheduling::preferred_class(job.record.predictions);
-    if (!is_worth_it) worth_placing_.erase(job.submitted_as.submit_key);
-    if (is_worth_it) worth_placing_.insert(job.submitted_as.submit_key);
   }
-  if (worth_placing_.size() > kMaxWorthPlacing) worth_placing_.clear();
+  note_worth_placing();
   predictor_.end_pass();
   check_contracts(context_, jobs_, predictor_, nodes);
+}
+
+void Learner::note_worth_placing() {
+  const auto note = [&](const core::Digest& key, bool is_worth_it) {
+    if (is_worth_it) worth_placing_.insert(key);
+    if (!is_worth_it) worth_placing_.erase(key);
+  };
+  std::unordered_set<core::Digest> places;
+  for (const TrackedJob& job : recent_) {
+    const bool is_worth_it = job.may.place && job.record.features.work.checked &&
+                             scheduling::preferred_class(job.record.predictions);
+    note(job.submitted_as.submit_key, is_worth_it);
+    // A new case has a key that nobody has seen, so the last job in its directory speaks for it.
+    if (const core::Digest place = place_of(job.record.features); places.insert(place).second)
+      note(place, is_worth_it && job.inputs.is_of_a_campaign);
+  }
+  if (worth_placing_.size() > kMaxWorthPlacing) worth_placing_.clear();
 }
 
 void Learner::relearn(core::UserId user) {
@@ -111,6 +127,7 @@ void Learner::forget(core::UserId user) {
   recent_.remove_if([&](const TrackedJob& job) {
     if (job.slurm.request.user != user) return false;
     worth_placing_.erase(job.submitted_as.submit_key);
+    worth_placing_.erase(place_of(job.record.features));
     markers_.erase(job.submitted_as.submit_key);
     return true;
   });

@@ -39,6 +39,7 @@ class Learner {
   void take_harvest(const TrackedJob& job, const core::Outcome& outcome, bool teaches);
   /// Returns whether the predictions had to be worked out again.
   bool predict(TrackedJob& job, const scheduling::NodeMap& nodes);
+  void note_worth_placing();
 
   Context& context_;
   TrackedJobs& jobs_;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/job/numbers.hpp"
+#include "core/job/submit_key.hpp"
 
 namespace skelcast::daemon {
 namespace {
@@ -19,7 +20,7 @@ core::Digest exact_form_of(const core::JobFeatures& job) {
 
 }  // namespace
 
-core::Digest place_of(const core::JobFeatures& job) { return job.directory.with(core::raw(job.user)); }
+core::Digest place_of(const core::JobFeatures& job) { return core::place_key(job.user, job.directory); }
 
 void PastRuns::add(const core::Outcome& outcome) {
   const core::JobFeatures& job = outcome.features;
@@ -44,6 +45,14 @@ const std::deque<PastRuns::Run>& PastRuns::beside(const core::JobFeatures& job) 
   static const std::deque<Run> kNone;
   const auto found = runs_.find(place_of(job));
   return found == runs_.end() ? kNone : found->second;
+}
+
+bool PastRuns::leaves_room_between(const core::JobFeatures& job) const {
+  const core::Digest form = exact_form_of(job);
+  const std::vector<double> numbers = core::numbers_of(job);
+  return form.known() && std::ranges::any_of(beside(job), [&](const Run& run) {
+           return run.form == form && run.numbers != numbers;
+         });
 }
 
 Precedent PastRuns::precedent_for(const core::JobFeatures& job, core::Instant since) const {

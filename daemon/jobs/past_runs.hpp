@@ -39,6 +39,8 @@ class PastRuns {
 
   [[nodiscard]] const std::deque<Run>& beside(const core::JobFeatures& job) const;
 
+  /// Whether a completed run differs from the job in its numbers alone, so that a new case may lie between.
+  [[nodiscard]] bool leaves_room_between(const core::JobFeatures& job) const;
   /// Only runs that began at `since` or later count.
   [[nodiscard]] Precedent precedent_for(const core::JobFeatures& job, core::Instant since) const;
 

@@ -20,6 +20,7 @@ class Recogniser {
   /// Files written while a job ran are its outputs, and are left out of later fingerprints.
   void note_run(const core::Outcome& outcome);
   void forget(core::UserId user);
+  [[nodiscard]] const PastRuns& past_runs() const { return past_runs_; }
 
   /// Takes in what an ended job was seen to do, and returns that for its outcome.
   std::optional<core::Sighting> note_watched(TrackedJob& job, const worker::Built& built);

@@ -33,6 +33,8 @@ struct InputWatch {
   core::Instant due_since;
   /// Among the runs since the last edit of anything beside them.
   Precedent precedent = Precedent::none;
+  /// Once it has ended: a new case may lie between it and another run.
+  bool is_of_a_campaign = false;
   /// The last reading found others than the one before.
   bool has_changed = false;
   /// It took in a file of the run's first second, which the run itself may have written.

@@ -62,8 +62,12 @@ class Gatekeeper {
       mark = {core::JobRole::user, keyed.key,
               keyed.context,       core::random_digest().low | 1U,
               request.signalled,   request.limit_is_default};
+    const auto is_listed = [&](const core::Digest& key) {
+      return std::ranges::binary_search(snapshot->worth_placing, key);
+    };
     if (may.place && could_start_now(job, core::now()) &&
-        std::ranges::binary_search(snapshot->worth_placing, keyed.key))
+        (is_listed(keyed.key) ||
+         is_listed(core::place_key(request.user, core::digest_of(text_of(job.work_dir))))))
       mark.deferred_until = defer(job, *settings);
     assign_slurm_string(job.admin_comment, core::with_mark(text_of(job.admin_comment),
                                                            core::toggle_mask(mark, snapshot->secret)));

@@ -70,6 +70,46 @@ TEST_CASE_METHOD(Campaign,
   CHECK_FALSE(is_placed(25, 1h));
 }
 
+TEST_CASE_METHOD(Campaign,
+                 "a campaign's new case is placed on an idle cluster, until other work follows it") {
+  const auto script_for = [&](int size) {
+    std::string script = fmt::format("solver {}", size);
+    slurm.scripts[script] = {0s, size * 10s};
+    return script;
+  };
+  const auto is_put_off = [&](core::UserId user, int size) {
+    const core::JobId id = slurm.sbatch(request_of(user), script_for(size));
+    const bool has_to_wait = slurm.at(id).begin > slurm.now();
+    slurm.cancel(id);
+    return has_to_wait;
+  };
+  run(request_of(kAnn), script_for(10));
+  CHECK_FALSE(is_put_off(kAnn, 15));
+  for (const int size : {20, 30, 40}) run(request_of(kAnn), script_for(size));
+  CHECK(is_put_off(kAnn, 15));
+  CHECK(run(request_of(kAnn, 1, 1h), script_for(25)).ran_on == class_of("n4"));
+  CHECK_FALSE(is_put_off(kBo, 15));
+
+  run(request_of(kAnn), "solver");
+  CHECK_FALSE(is_put_off(kAnn, 15));
+}
+
+TEST_CASE_METHOD(Campaign, "after a probe has given way, the next does not start at once") {
+  slurm.hanging_node = "n1";
+  slurm.sbatch(request_of(kAnn), "solver");
+  for (int pass = 0; pass < 1000 && probes() == 0; ++pass) step();
+  step();
+  const core::JobId wide = slurm.sbatch(request_of(kBo, 6), "chore");
+  step();
+  REQUIRE(slurm.cancelled.size() == 1);
+  slurm.cancel(wide);
+  const auto before = probes();
+  run_for(6s);
+  CHECK(probes() == before);
+  run_for(30s);
+  CHECK(probes() > before);
+}
+
 TEST_CASE_METHOD(
     Campaign, "a class that may lack a program's instructions has no prediction, before its probe or after") {
   worker.slow_nodes_lack_avx = true;

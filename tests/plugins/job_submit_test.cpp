@@ -2,8 +2,10 @@
 
 #include <catch2/catch.hpp>
 
+#include "core/account.hpp"
 #include "core/files.hpp"
 #include "core/job/secret.hpp"
+#include "core/job/submit_key.hpp"
 #include "tests/plugins/scripted_daemon.hpp"
 
 namespace skelcast::test::job_submit {
@@ -32,6 +34,13 @@ TEST_CASE("a job that is worth placing is put off for a moment, and starts even 
     CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1 " + options, "true")));
   }
   CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1", "true", kOtherUser)));
+
+  const auto user = core::find_user(std::string{kUser}).value();
+  daemon.publish({.worth_placing = {core::place_key(user, core::digest_of(cluster.job(job).at("WorkDir")))}});
+  CHECK(is_deferred(cluster, cluster.submit("-n1", "true new case")));
+  CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1 -D /tmp -o /dev/null", "true new case")));
+  CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1", "true new case", kOtherUser)));
+
   cluster.control("set mode=shadow");
   daemon.publish(snapshot);
   CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1", "true")));

@@ -7,6 +7,7 @@
 #include "core/job/eligibility.hpp"
 #include "core/job/own_names.hpp"
 #include "core/job/secret.hpp"
+#include "core/job/submit_key.hpp"
 #include "core/job_index.hpp"
 #include "slurm/undo.hpp"
 #include "slurm_plugin/site_factor/job_change.hpp"
@@ -79,7 +80,9 @@ core::JobId MemorySlurm::sbatch(const core::JobRequest& request, const std::stri
             .salt = last_id_,
             .limit_is_default = request.limit_is_default};
     if (may.place && settings().mode == core::Mode::active &&
-        std::ranges::binary_search(snapshot.worth_placing, key))
+        (std::ranges::binary_search(snapshot.worth_placing, key) ||
+         std::ranges::binary_search(snapshot.worth_placing,
+                                    core::place_key(request.user, core::digest_of(job.work_dir)))))
       job.begin = mark.deferred_until = now() + core::kDeferral;
   }
   if (now() < snapshot.expires)
