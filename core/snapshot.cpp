@@ -50,6 +50,7 @@ std::string encode_snapshot(const Snapshot& snapshot) {
   root.expires = snapshot.expires.time_since_epoch().count();
   root.secret = hash_of(snapshot.secret);
   for (const Digest& key : snapshot.worth_placing) root.worth_placing.emplace_back(key.high, key.low);
+  for (const Digest& key : snapshot.campaigns) root.campaigns.emplace_back(key.high, key.low);
   for (const SteeredJob& job : snapshot.jobs) {
     if (job.has_only_a_factor()) {
       root.plain_jobs.emplace_back(raw(job.job), job.site_factor, job.earlier_factor);
@@ -78,6 +79,7 @@ Snapshot decode_snapshot(std::string_view bytes) {
   if (root.version == 1) return {};
   Snapshot snapshot{Instant{std::chrono::seconds{root.expires}}, digest_in(root.secret.get())};
   for (const Hash& key : root.worth_placing) snapshot.worth_placing.push_back(digest_in(&key));
+  for (const Hash& key : root.campaigns) snapshot.campaigns.push_back(digest_in(&key));
   snapshot.jobs.reserve(root.plain_jobs.size() + root.jobs.size());
   for (const snapshot_file::Factor& job : root.plain_jobs)
     snapshot.jobs.push_back({JobId{job.job()}, job.site_factor(), job.earlier_factor()});

@@ -44,12 +44,14 @@ struct SteeredJob {
 struct Snapshot {
   Instant expires;
   Digest secret;
-  /// The keys of the submissions that are worth placing, and of the places whose new cases are. Sorted.
+  /// The keys of the submissions that are worth placing, sorted.
   std::vector<Digest> worth_placing;
   /// Sorted by job.
   std::vector<SteeredJob> jobs;
   /// By the key of a submission whose runs are to be followed by their model.
   std::map<Digest, Markers> markers;
+  /// The keys of the places whose new cases may be worth placing, sorted.
+  std::vector<Digest> campaigns;
 
   bool operator==(const Snapshot&) const = default;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace skelcast::scheduling {
 namespace {
@@ -23,16 +24,25 @@ ClassDemand::ClassDemand(std::span<const ClassCapacity> classes, std::span<const
     for (const Release& release : capacity.releases) processors_ += release.processors;
   }
   for (const PlacementRequest& request : queue) {
+    count(request, 1);
     const auto known = static_cast<double>(std::ranges::count_if(request.options, is_predicted));
+    if (!request.ready || known < 2) continue;
     double typical = 0;
     for (const ClassOption& on : request.options) typical += is_predicted(on) ? log_runtime(on) / known : 0;
     for (const ClassOption& on : request.options) {
-      Demand& demand = demands_[on.id];
-      demand.ready_jobs += request.ready ? 1 : 0;
-      if (known < 2 || !is_predicted(on)) continue;
-      demand.log_speeds += typical - log_runtime(on);
-      ++demand.compared_jobs;
+      if (!is_predicted(on)) continue;
+      demands_[on.id].log_speeds += typical - log_runtime(on);
+      ++demands_[on.id].compared_jobs;
     }
+  }
+}
+
+void ClassDemand::count(const PlacementRequest& request, int change) {
+  for (const ClassOption& on : request.options) {
+    Demand& demand = demands_[on.id];
+    if (!request.ready || request.current.value_or(on.id) != on.id) continue;
+    demand.jobs += change;
+    demand.processors += std::int64_t{change} * on.processors;
   }
 }
 
@@ -41,15 +51,19 @@ core::Seconds ClassDemand::use(const ClassOption& on) const {
   return on.runtime->median * on.processors * std::exp(demand.log_speeds / std::max(demand.compared_jobs, 1));
 }
 
-core::Seconds ClassDemand::waste(const PlacementRequest& request, const ClassOption& on) const {
+core::Seconds ClassDemand::waste(const PlacementRequest& request, const ClassOption& on,
+                                 const ClassForecast& forecast) const {
   const core::Seconds here = use(on);
-  core::Seconds least = here;
+  core::Seconds excess{0};
   for (const ClassOption& other : request.options) {
-    if (is_predicted(other)) least = std::min(least, use(other));
+    if (is_predicted(other)) excess = std::max(excess, here - kTolerated * use(other));
   }
-  const int others = demands_.at(on.id).ready_jobs - (request.ready ? 1 : 0);
-  return std::max(here - kTolerated * least, core::Seconds{0}) *
-         std::min(others / processors_, kMostOthers / on.processors);
+  if (excess == core::Seconds{0}) return excess;
+  const Demand& later = demands_.at(on.id);
+  const auto all =
+      std::min<std::int64_t>(later.processors + on.processors, std::numeric_limits<std::uint32_t>::max());
+  if (forecast.wait_for(static_cast<std::uint32_t>(all), {}) == core::Seconds{0}) return {};
+  return excess * std::min(later.jobs / processors_, kMostOthers / on.processors);
 }
 
 }  // namespace skelcast::scheduling

@@ -1,5 +1,5 @@
-// What the waiting jobs want of each class, and so what one of them costs the rest by running where it is
-// slow.
+// What the waiting jobs want of each class, and so what one of them costs those behind it by using a class
+// badly.
 #pragma once
 
 #include <span>
@@ -13,17 +13,24 @@ class ClassDemand {
  public:
   ClassDemand(std::span<const ClassCapacity> classes, std::span<const PlacementRequest> queue);
 
-  /// The delay to all other jobs together, if this one of the queue ran there and not where it uses least.
-  [[nodiscard]] core::Seconds waste(const PlacementRequest& request, const ClassOption& on) const;
+  /// Call for each request of the queue in turn, before asking about it.
+  void advance_to(const PlacementRequest& request) { count(request, -1); }
+
+  /// The delay to all later jobs together, if this one ran there and not where it uses least.
+  [[nodiscard]] core::Seconds waste(const PlacementRequest& request, const ClassOption& on,
+                                    const ClassForecast& forecast) const;
 
  private:
   struct Demand {
-    int ready_jobs = 0;
+    /// Those further down the queue that could start on the class.
+    int jobs = 0;
+    std::int64_t processors = 0;
     /// Over the jobs that have a choice: their speed on the class, against their mean on all.
     double log_speeds = 0;
     int compared_jobs = 0;
   };
 
+  void count(const PlacementRequest& request, int change);
   /// In seconds of one processor of middling speed.
   [[nodiscard]] core::Seconds use(const ClassOption& on) const;
 

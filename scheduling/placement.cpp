@@ -118,7 +118,7 @@ std::string_view describe(PlacementReason reason) {
     case PlacementReason::avoids_overrun:
       return "earliest predicted finish among the classes where it should not reach its time limit";
     case PlacementReason::avoids_waste:
-      return "it would run far longer on the class that has room sooner, for which other jobs wait";
+      return "other waiting jobs gain far more from the class where it would finish sooner";
     case PlacementReason::not_worth_moving:
       return "no other class is clearly sooner";
     case PlacementReason::no_choice:
@@ -144,13 +144,14 @@ std::vector<Placement> place_queue(std::span<const ClassCapacity> classes,
                                    std::span<const PlacementRequest> queue, const PlacementPolicy& policy) {
   std::unordered_map<core::NodeClassId, ClassForecast> forecasts;
   for (const ClassCapacity& capacity : classes) forecasts.emplace(capacity.id, capacity);
-  const ClassDemand demand{classes, queue};
+  ClassDemand demand{classes, queue};
 
   std::vector<Placement> placements;
   placements.reserve(queue.size());
   std::vector<Prospect> prospects;
   for (const PlacementRequest& request : queue) {
     const bool limited = request.time_limit > Seconds{0};
+    demand.advance_to(request);
     prospects.clear();
     for (const ClassOption& option : request.options) {
       const auto forecast = forecasts.find(option.id);
@@ -161,7 +162,7 @@ std::vector<Placement> place_queue(std::span<const ClassCapacity> classes,
           prospects.emplace_back(Prospect{&option, &forecast->second, std::max(*wait, option.not_before)});
       if (!option.runtime) continue;
       prospect.finish = prospect.wait + option.runtime->quantile(policy.runtime_quantile);
-      prospect.waste = demand.waste(request, option);
+      prospect.waste = demand.waste(request, option, forecast->second);
       if (limited) prospect.overrun_chance = 1 - option.runtime->probability_within(request.time_limit);
     }
     Placement& placement = placements.emplace_back();

@@ -147,6 +147,7 @@ void match_fields(const auto& copy, auto& value, OutcomeT& table) {
   copy(value.answer, table.answer);
   copy(value.input_was_edited, table.input_was_edited);
   copy(value.sighting, table.sighting);
+  copy(value.spanned_classes, table.spanned_classes);
 }
 
 }  // namespace skelcast::skeleton_cache::stored

@@ -92,6 +92,7 @@ struct Outcome {
   /// A file that it had read was written before it ended.
   bool input_was_edited = false;
   std::optional<Sighting> sighting;
+  bool spanned_classes = false;
 
   bool operator==(const Outcome&) const = default;
 

@@ -100,6 +100,7 @@ void Harvester::conclude(TrackedJob& job, const Origin& origin, worker::Built bu
   core::Outcome outcome = outcome_of(job);
   outcome.sighting = std::move(sighting);
   outcome.input_was_edited = built.input_was_edited;
+  outcome.spanned_classes = !origin.entry.traced_across.empty();
   job.was_seen = built.was_seen;
   const bool teaches =
       job.may.predict && core::ends_by_itself(job.slurm.request, outcome.elapsed) && !job.slurm.nodes.empty();

@@ -98,18 +98,16 @@ void Learner::learn(const scheduling::NodeMap& nodes) {
 }
 
 void Learner::note_worth_placing() {
-  const auto note = [&](const core::Digest& key, bool is_worth_it) {
-    if (is_worth_it) worth_placing_.insert(key);
-    if (!is_worth_it) worth_placing_.erase(key);
-  };
+  campaigns_.clear();
   std::unordered_set<core::Digest> places;
   for (const TrackedJob& job : recent_) {
     const bool is_worth_it = job.may.place && job.record.features.work.checked &&
                              scheduling::preferred_class(job.record.predictions);
-    note(job.submitted_as.submit_key, is_worth_it);
+    if (!is_worth_it) worth_placing_.erase(job.submitted_as.submit_key);
+    if (is_worth_it) worth_placing_.insert(job.submitted_as.submit_key);
     // A new case has a key that nobody has seen, so the last job in its directory speaks for it.
-    if (const core::Digest place = place_of(job.record.features); places.insert(place).second)
-      note(place, is_worth_it && job.inputs.is_of_a_campaign);
+    const core::Digest place = place_of(job.record.features);
+    if (places.insert(place).second && is_worth_it && job.inputs.is_of_a_campaign) campaigns_.insert(place);
   }
   if (worth_placing_.size() > kMaxWorthPlacing) worth_placing_.clear();
 }
@@ -127,7 +125,6 @@ void Learner::forget(core::UserId user) {
   recent_.remove_if([&](const TrackedJob& job) {
     if (job.slurm.request.user != user) return false;
     worth_placing_.erase(job.submitted_as.submit_key);
-    worth_placing_.erase(place_of(job.record.features));
     markers_.erase(job.submitted_as.submit_key);
     return true;
   });

@@ -26,7 +26,9 @@ class Learner {
   /// The snapshot's part about submissions: which to put off for a moment, and which to follow by their
   /// models.
   [[nodiscard]] core::Snapshot known_submissions() const {
-    return {.worth_placing = {worth_placing_.begin(), worth_placing_.end()}, .markers = markers_};
+    return {.worth_placing = {worth_placing_.begin(), worth_placing_.end()},
+            .markers = markers_,
+            .campaigns = {campaigns_.begin(), campaigns_.end()}};
   }
 
   [[nodiscard]] Recogniser& recogniser() { return recogniser_; }
@@ -52,6 +54,7 @@ class Learner {
   /// skeletons are probed before that comes.
   std::list<TrackedJob> recent_;
   std::set<core::Digest> worth_placing_;
+  std::set<core::Digest> campaigns_;
   std::map<core::Digest, core::Markers> markers_;
 };
 

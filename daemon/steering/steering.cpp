@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/hostlist.hpp"
@@ -78,13 +79,15 @@ void Steering::apply(const Queue& queue, const scheduling::Plan& plan, core::Sna
   if (!publish(queue, wanted, std::move(snapshot), nodes.state())) std::ranges::fill(wanted, slurm::Levers{});
 
   // Promotions and jobs that have been put off cannot wait for a later allowance of calls.
-  for (const bool urgent : {true, false}) {
-    for (std::size_t index = 0; index < wanted.size(); ++index) {
-      TrackedJob& job = *queue.tracked[index];
-      if (urgent != (wanted[index].promotion || job.awaits_update())) continue;
-      if (!job.is_deferred(now) || !job.awaits_reading()) update(job, wanted[index], now);
-      if (job.may.watch) journal_applied(job, plan.decisions[index], nodes);
-    }
+  std::vector<std::size_t> order(wanted.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+    return std::pair{!wanted[index].promotion, !queue.tracked[index]->awaits_update()};
+  });
+  for (const std::size_t index : order) {
+    TrackedJob& job = *queue.tracked[index];
+    if (!job.is_deferred(now) || !job.awaits_reading()) update(job, wanted[index], now);
+    if (job.may.watch) journal_applied(job, plan.decisions[index], nodes);
   }
   guards.follow(queue, plan);
   if (context_.settings().mode == core::Mode::shadow) record_unplanned_starts(nodes);
@@ -113,7 +116,7 @@ void Steering::watch_plugin(const Queue& queue, core::Instant now) {
 
 bool Steering::publish(const Queue& queue, const std::vector<slurm::Levers>& wanted, core::Snapshot snapshot,
                        const core::ClusterState& state) {
-  if (context_.configuration.is_held_back) snapshot.worth_placing.clear();
+  if (context_.configuration.is_held_back) snapshot.worth_placing = snapshot.campaigns = {};
   snapshot.expires = context_.off() ? core::Instant{} : state.now + snapshot_life(context_.settings());
   snapshot.secret = context_.secret;
   const auto list = [&](const core::SlurmJob& job, const slurm::Levers& levers) {

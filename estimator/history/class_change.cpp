@@ -38,7 +38,7 @@ std::optional<double> ClassChange::real_ratio(core::NodeClassId from) const {
     if (!run.parts || run.elapsed <= core::Seconds{0}) continue;
     times.share_of_messages = run.parts->communication / run.elapsed;
     if (run.node_class == from && past.work.case_key == job_.work.case_key &&
-        past.work.inputs == job_.work.inputs)
+        past.work.inputs == job_.work.inputs && past.has_size_of(job_))
       own_share = times.share_of_messages;
   }
   std::array<core::Seconds, 2> totals{};
@@ -55,9 +55,10 @@ std::optional<double> ClassChange::real_ratio(core::NodeClassId from) const {
                                                            : std::optional{totals[1] / totals[0]};
 }
 
-Ratio ClassChange::from(std::optional<core::NodeClassId> node_class) const {
+Ratio ClassChange::from(const OwnRun& run) const {
   constexpr double kSigmaOtherWork = 0.1;
   constexpr Ratio kUnknown{1, kSigmaOtherClass, RatioSource::none};
+  const std::optional<core::NodeClassId>& node_class = run.node_class;
   if (!to_ || node_class == to_) return {};
   if (node_class) {
     const auto [real, is_new] = real_ratios_.try_emplace(*node_class);
@@ -67,7 +68,7 @@ Ratio ClassChange::from(std::optional<core::NodeClassId> node_class) const {
   if (probed_ == nullptr) return kUnknown;
   if (const auto replayed = probed_->between(node_class, *to_))
     return {*replayed, probed_->sigma, RatioSource::probes};
-  if (node_class || job_.nodes < 2 || !probed_->nearest.times.contains(*to_)) return kUnknown;
+  if (!run.spanned_classes || !probed_->nearest.times.contains(*to_)) return kUnknown;
   // Ranks wait for the slowest of their nodes. The run may have had none of that class, hence the spread.
   const auto [fastest, slowest] =
       std::ranges::minmax_element(probed_->nearest.times, {}, [](const auto& each) { return each.second; });

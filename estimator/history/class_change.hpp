@@ -19,6 +19,7 @@ struct OwnRun {
   core::Seconds elapsed{0};
   core::Ending ending = core::Ending::completed;
   std::optional<core::TimeParts> parts;
+  bool spanned_classes = false;
 };
 
 /// By falling trust.
@@ -44,7 +45,7 @@ class ClassChange {
   [[nodiscard]] std::optional<core::NodeClassId> to() const { return to_; }
 
   /// By the program's work that has completed on both classes, or else by its probes.
-  [[nodiscard]] Ratio from(std::optional<core::NodeClassId> node_class) const;
+  [[nodiscard]] Ratio from(const OwnRun& run) const;
   /// For a guess that belongs to no class.
   [[nodiscard]] Ratio from_typical() const;
 

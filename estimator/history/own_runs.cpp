@@ -77,7 +77,8 @@ void OwnRuns::add(const core::Outcome& outcome) {
         std::ranges::max_element(counts_, {}, [](const auto& each) { return each.second; })->second;
     erase(std::ranges::find_if(runs_, [&](const OwnRun& run) { return counts_[campaign_of(run)] == most; }));
   }
-  runs_.push_back({outcome.features, outcome.node_class, outcome.elapsed, outcome.ending, outcome.parts});
+  runs_.push_back({outcome.features, outcome.node_class, outcome.elapsed, outcome.ending, outcome.parts,
+                   outcome.spanned_classes});
   ++counts_[campaign_of(runs_.back())];
 }
 
@@ -99,9 +100,8 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job, cons
   Ratio ratio;
   for (const RatioSource source : {RatioSource::same_class, RatioSource::real_runs, RatioSource::probes,
                                    RatioSource::slowest_class, RatioSource::none}) {
-    if (!narrow_to(runs, 1, [&](const OwnRun& run) { return change.from(run.node_class).source == source; }))
-      continue;
-    ratio = change.from(runs.front()->node_class);
+    if (!narrow_to(runs, 1, [&](const OwnRun& run) { return change.from(run).source == source; })) continue;
+    ratio = change.from(*runs.front());
     break;
   }
   const auto is_same_submission = [&](const OwnRun& run) {
@@ -113,7 +113,7 @@ std::optional<OwnPrediction> OwnRuns::predict(const core::JobFeatures& job, cons
   std::vector<Repeat> repeats;
   bool same_submission = true;
   for (const OwnRun* run : runs) {
-    repeats.push_back({run->elapsed * change.from(run->node_class).value, run->ending});
+    repeats.push_back({run->elapsed * change.from(*run).value, run->ending});
     same_submission = same_submission && is_same_submission(*run);
   }
   const std::optional<RepeatFit> fit = fit_repeats(repeats);

@@ -103,7 +103,7 @@ std::optional<OwnPrediction> ScaledRuns::predict(std::span<const OwnRun> runs, c
   for (const bool needs_ratio : {true, false}) {
     for (const OwnRun& run : runs) {
       if (!measures_series_of(run, job)) continue;
-      const Ratio ratio = change.from(run.node_class);
+      const Ratio ratio = change.from(run);
       if (needs_ratio ? ratio.source > RatioSource::probes : run.node_class != latest->node_class) continue;
       carried.emplace_back(run).elapsed *= ratio.value;
       if (ratio.source != RatioSource::same_class) carried.back().parts.reset();

@@ -67,7 +67,7 @@ void keep_comparable(std::vector<const OwnRun*>& siblings, const core::JobFeatur
                      const ClassChange& change) {
   const auto keep = [&](RatioSource weakest, std::size_t fewest) {
     std::vector<const OwnRun*> kept = siblings;
-    std::erase_if(kept, [&](const OwnRun* run) { return change.from(run->node_class).source > weakest; });
+    std::erase_if(kept, [&](const OwnRun* run) { return change.from(*run).source > weakest; });
     if (kept.size() >= fewest && (!is_beyond(kept, job) || is_beyond(siblings, job))) siblings = kept;
   };
   keep(RatioSource::slowest_class, 1);
@@ -126,7 +126,7 @@ std::optional<OwnPrediction> predict_from_siblings(std::span<const OwnRun> runs,
   Ratio weakest;
   double size_distance = 0;
   for (const OwnRun* run : siblings) {
-    const Ratio ratio = change.from(run->node_class);
+    const Ratio ratio = change.from(*run);
     if (ratio.source > weakest.source) weakest = ratio;
     // Twice the processors may halve the time or change nothing.
     const double fewer = std::max(run->features.processors, 1U) / std::max<double>(job.processors, 1);

@@ -62,12 +62,8 @@ class Gatekeeper {
       mark = {core::JobRole::user, keyed.key,
               keyed.context,       core::random_digest().low | 1U,
               request.signalled,   request.limit_is_default};
-    const auto is_listed = [&](const core::Digest& key) {
-      return std::ranges::binary_search(snapshot->worth_placing, key);
-    };
     if (may.place && could_start_now(job, core::now()) &&
-        (is_listed(keyed.key) ||
-         is_listed(core::place_key(request.user, core::digest_of(text_of(job.work_dir))))))
+        (std::ranges::binary_search(snapshot->worth_placing, keyed.key) || takes_new_case(job, *snapshot)))
       mark.deferred_until = defer(job, *settings);
     assign_slurm_string(job.admin_comment, core::with_mark(text_of(job.admin_comment),
                                                            core::toggle_mask(mark, snapshot->secret)));
@@ -151,6 +147,21 @@ class Gatekeeper {
     return snapshot && core::now() < snapshot->expires ? snapshot : nullptr;
   }
 
+  /// Each costs the daemon two calls, so a sweep of thousands is put off only at first, and then now and
+  /// again.
+  [[nodiscard]] bool takes_new_case(const job_desc_msg_t& job, const core::Snapshot& snapshot) {
+    constexpr std::chrono::milliseconds kGap{250};
+    constexpr int kBurst = 16;
+    const core::Digest place =
+        core::place_key(core::UserId{job.user_id}, core::digest_of(text_of(job.work_dir)));
+    if (!std::ranges::binary_search(snapshot.campaigns, place)) return false;
+    const auto now = std::chrono::steady_clock::now();
+    const auto turn = std::max(next_new_case_.load(), now);
+    if (turn >= now + kBurst * kGap) return false;
+    next_new_case_ = turn + kGap;
+    return true;
+  }
+
   /// The daemon lets the job begin as soon as it has placed it. Without a daemon, this lapses by itself.
   static core::Instant defer(job_desc_msg_t& job, const core::Settings& settings) {
     if (settings.mode != core::Mode::active) return {};
@@ -165,6 +176,7 @@ class Gatekeeper {
   std::shared_ptr<const core::Settings> named_in_;
   core::Instant next_naming_;
   std::atomic<bool> has_news_ = false;
+  std::atomic<std::chrono::steady_clock::time_point> next_new_case_;
   mutable std::mutex names_mutex_;
   std::map<core::UserId, std::string> names_;
 };

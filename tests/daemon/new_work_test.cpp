@@ -90,7 +90,12 @@ TEST_CASE_METHOD(Campaign,
   CHECK(run(request_of(kAnn, 1, 1h), script_for(25)).ran_on == class_of("n4"));
   CHECK_FALSE(is_put_off(kBo, 15));
 
-  run(request_of(kAnn), "solver");
+  SECTION("other work") { run(request_of(kAnn), "solver"); }
+  SECTION("or it is forgotten") {
+    restart();
+    daemon->forget(kAnn);
+    step();
+  }
   CHECK_FALSE(is_put_off(kAnn, 15));
 }
 

@@ -72,6 +72,10 @@ TEST_CASE("runs of a case that computes do not correct the probe of one that com
   observe(1, kFast, 50, 5);
   observe(1, kSlow, 150, 5);
   observe(2, kFast, 100, is_alike ? 15 : 70);
+  core::Outcome wider = outcome_of(job_with_steps(2), 100);
+  wider.features.processors *= 32;
+  wider.parts = {core::Seconds{50}, core::Seconds{is_alike ? 50 : 10}};
+  estimator.observe(wider);
   const std::array evidence{said_by(Source::probe, 50, 0.05, kSlow)};
   CHECK(answer_in(estimator.estimate(job_with_steps(2), kSlow, evidence)).runtime.median.count() ==
         Approx(is_alike ? 300 : 50));

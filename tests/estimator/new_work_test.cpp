@@ -82,24 +82,19 @@ TEST_CASE("a new case takes its ratios from the probed case of the nearest size"
 }
 
 TEST_CASE("a run that spanned classes counts as one on the slowest, where no other is as large") {
-  const auto on_two_nodes = [](double steps) {
-    core::JobFeatures job = job_with_steps(steps);
-    job.nodes = 2;
-    return job;
-  };
   Estimator estimator;
-  teach(estimator, on_two_nodes(100), {50});
-  core::Outcome spanning = outcome_of(on_two_nodes(1000), 1500);
-  spanning.node_class.reset();
-  estimator.observe(spanning);
+  teach(estimator, job_with_steps(100), {50});
+  core::Outcome classless = outcome_of(job_with_steps(1000), 1500);
+  classless.node_class.reset();
+  classless.spanned_classes = GENERATE(true, false);
+  estimator.observe(classless);
   const std::array cases{probed(3)};
-  const ClassRatios ratios = ratios_for(on_two_nodes(800), cases).value();
+  const ClassRatios ratios = ratios_for(job_with_steps(800), cases).value();
   const auto median_on = [&](core::NodeClassId node_class) {
-    return answer_in(estimator.estimate(on_two_nodes(800), node_class, {}, &ratios)).runtime.median.count();
+    return answer_in(estimator.estimate(job_with_steps(800), node_class, {}, &ratios)).runtime.median.count();
   };
-  CHECK(median_on(kFast) == Approx(400).epsilon(0.1));
+  CHECK(median_on(kFast) == Approx(classless.spanned_classes ? 400 : 1050).epsilon(0.1));
   CHECK(median_on(kSlow) == Approx(1200).epsilon(0.1));
-  CHECK(answer_in(estimator.estimate(on_two_nodes(800), kFast)).runtime.median.count() > 400);
 }
 
 TEST_CASE("a number that changed inside an input is a parameter of a scaling model") {

@@ -36,10 +36,16 @@ TEST_CASE("a job that is worth placing is put off for a moment, and starts even 
   CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1", "true", kOtherUser)));
 
   const auto user = core::find_user(std::string{kUser}).value();
-  daemon.publish({.worth_placing = {core::place_key(user, core::digest_of(cluster.job(job).at("WorkDir")))}});
+  daemon.publish({.campaigns = {core::place_key(user, core::digest_of(cluster.job(job).at("WorkDir")))}});
   CHECK(is_deferred(cluster, cluster.submit("-n1", "true new case")));
   CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1 -D /tmp -o /dev/null", "true new case")));
   CHECK_FALSE(is_deferred(cluster, cluster.submit("-n1", "true new case", kOtherUser)));
+  const auto began = std::chrono::steady_clock::now();
+  cluster.ask("for size in $(seq 60); do sbatch -J sweep -o /dev/null -n4 --wrap \"sleep 6$size\"; done");
+  const core::Seconds took = std::chrono::steady_clock::now() - began;
+  const int put_off = std::stoi(cluster.ask("squeue -h -n sweep -O AdminComment:400 | grep -c deferred"));
+  CHECK(put_off >= 15);
+  CHECK(put_off <= 17 + 4 * took.count());
 
   cluster.control("set mode=shadow");
   daemon.publish(snapshot);

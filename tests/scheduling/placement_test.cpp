@@ -124,9 +124,20 @@ TEST_CASE("a job leaves a class that suits it badly to the queue that it suits, 
   CHECK(first(250s).reason == PlacementReason::avoids_waste);
   queue.resize(400, queue.back());
   CHECK(first(1000s).node_class == kSlow);
+}
 
-  for (PlacementRequest& other : std::span{queue}.subspan(1)) other.ready = false;
-  CHECK(first(250s).node_class == kSlow);
+TEST_CASE("a job takes a class that suits it badly when that delays nobody") {
+  std::vector queue(8, taking(200s, 100s));
+  std::vector classes = free_after(250s, 0s);
+  SECTION("the others are held") {
+    for (PlacementRequest& other : queue) other.ready = false;
+  }
+  SECTION("they wait for another class") {
+    for (PlacementRequest& other : queue) other.current = kFast;
+  }
+  SECTION("it has room for all") { classes.back().free_processors = 32; }
+  queue.front() = taking(100s, 300s);
+  CHECK(place_queue(classes, queue).front().node_class == kSlow);
 }
 
 TEST_CASE("a job whose limit fits before a blocked job is forecast to start now") {

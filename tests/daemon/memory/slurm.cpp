@@ -81,7 +81,7 @@ core::JobId MemorySlurm::sbatch(const core::JobRequest& request, const std::stri
             .limit_is_default = request.limit_is_default};
     if (may.place && settings().mode == core::Mode::active &&
         (std::ranges::binary_search(snapshot.worth_placing, key) ||
-         std::ranges::binary_search(snapshot.worth_placing,
+         std::ranges::binary_search(snapshot.campaigns,
                                     core::place_key(request.user, core::digest_of(job.work_dir)))))
       job.begin = mark.deferred_until = now() + core::kDeferral;
   }
