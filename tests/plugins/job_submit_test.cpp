@@ -43,7 +43,7 @@ TEST_CASE("a job that is worth placing is put off for a moment, and starts even 
   const auto began = std::chrono::steady_clock::now();
   cluster.ask("for size in $(seq 60); do sbatch -J sweep -o /dev/null -n4 --wrap \"sleep 6$size\"; done");
   const core::Seconds took = std::chrono::steady_clock::now() - began;
-  const int put_off = std::stoi(cluster.ask("squeue -h -n sweep -O AdminComment:400 | grep -c deferred"));
+  const int put_off = std::stoi(cluster.ask("scontrol -o show job | grep JobName=sweep | grep -c deferred"));
   CHECK(put_off >= 15);
   CHECK(put_off <= 17 + 4 * took.count());
 
