@@ -97,11 +97,12 @@ class Round {
     for (const std::filesystem::path& model : std::filesystem::directory_iterator{kept_skeletons()}) {
       const std::filesystem::path skeleton = model / (workload_.name + ".skel");
       if (model.filename() == own_model() || plan_.length != 1 || !exists(skeleton)) continue;
-      note({.environment = "other-model",
+      const std::string label = std::string{kFromModel} + model.filename().string();
+      note({.environment = label,
             .what = "recording",
             .seconds = launch_seconds(test::shell_word(skeleton.string()))});
-      note({.environment = "other-model", .what = "run", .seconds = run("same")});
-      predict("other-model", "same", test::shell_word(skeleton.string()));
+      note({.environment = label, .what = "run", .seconds = run("same")});
+      predict(label, "same", test::shell_word(skeleton.string()));
     }
   }
 

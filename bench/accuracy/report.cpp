@@ -8,6 +8,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 
 namespace skelcast::accuracy {
 namespace {
@@ -53,16 +54,23 @@ struct Cell {
   }
 };
 
+std::set<std::string> environments_of(const auto& rows) {
+  std::set<std::string> environments;
+  for (const auto& row : rows) environments.insert(row.environment);
+  return environments;
+}
+
 std::vector<Cell> gather_cells(std::span<const Workload> workloads,
                                std::span<const Measurement> measurements) {
   std::vector<Cell> cells;
+  const std::set<std::string> environments = environments_of(measurements);
   for (const Workload& workload : workloads) {
-    for (const std::string& environment : workload.environments()) {
+    for (const std::string& environment : environments) {
       Cell cell{&workload, environment};
       for (const Measurement& measurement : measurements) {
         if (measurement.program != workload.name) continue;
         if (measurement.what == "recording" &&
-            measurement.environment == (environment == "other-model" ? environment : "same"))
+            measurement.environment == (environment.starts_with(kFromModel) ? environment : "same"))
           cell.recordings.push_back(measurement.seconds);
         if (measurement.environment != environment) continue;
         if (measurement.what == "correction") cell.corrections.push_back(measurement.seconds);
@@ -140,7 +148,8 @@ void print_groups(const std::vector<Cell>& cells) {
   }
   print_group("Without MPI, same environment", cells,
               [&](const Cell& cell) { return is(cell, Kind::serial) && cell.environment == "same"; });
-  for (const std::string environment : {"qemu", "no-store-bypass", "other-model"}) {
+  for (const std::string& environment : environments_of(cells)) {
+    if (!is_other_cpu(environment)) continue;
     const auto is_there = [&](const Cell& cell) { return cell.environment == environment; };
     print_group(environment, cells, is_there);
     print_group(environment + ", programs that did not shape the method", cells,
@@ -154,7 +163,8 @@ void print_groups(const std::vector<Cell>& cells) {
 }
 
 void print_other_cpus(const std::vector<Cell>& cells, std::span<const Measurement> measurements) {
-  for (const std::string environment : {"qemu", "no-store-bypass", "other-model"}) {
+  for (const std::string& environment : environments_of(cells)) {
+    if (!is_other_cpu(environment)) continue;
     std::vector<double> held;
     std::vector<double> corrected;
     std::size_t predictions = 0;

@@ -27,7 +27,7 @@ Workload lammps(const std::string& name, Kind kind, double steps, bool dump = fa
 }  // namespace
 
 bool is_other_cpu(const std::string& environment) {
-  return environment == "qemu" || environment == "no-store-bypass" || environment == "other-model";
+  return environment == "qemu" || environment == "no-store-bypass" || environment.starts_with(kFromModel);
 }
 
 std::string Workload::launcher(const std::string& environment) const {

@@ -32,6 +32,10 @@ struct Workload {
   [[nodiscard]] std::vector<std::string> environments() const;
 };
 
+/// `other-model` is reported for each model that recorded, as this and its name, so that errors do not
+/// cancel.
+inline constexpr std::string_view kFromModel = "from ";
+
 /// Whether the environment treats kinds of instruction differently.
 [[nodiscard]] bool is_other_cpu(const std::string& environment);
 
