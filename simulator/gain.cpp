@@ -14,6 +14,18 @@ bool lies_in_a_class(const RanJob& ran, const Site& site) {
   return ran.ran_on && ran.job.processors <= site.class_processors.at(*ran.ran_on);
 }
 
+/// Ranks wait for the slowest of their nodes, so a job that spanned classes ran as it would have on that one.
+void take_for_slowest_class(RanJob& ran, const Site& site) {
+  for (ClassIndex index = 0; index < ran.by_class.size(); ++index) {
+    const std::optional<core::RuntimeDistribution>& there = ran.by_class[index];
+    if (!there || ran.job.processors > site.class_processors.at(index) ||
+        (ran.ran_on && there->median <= ran.predicted->median))
+      continue;
+    ran.ran_on = index;
+    ran.predicted = there;
+  }
+}
+
 bool keeps_to_classes(std::span<const RanJob> jobs, const Site& site) {
   double all = 0;
   double within = 0;
@@ -57,6 +69,7 @@ std::optional<Gain> replay_gain(std::vector<RanJob> jobs, const Site& site) {
   for (RanJob& ran : jobs) {
     if (ran.job.time_limit <= Duration{0}) ran.job.time_limit = longest;
     ran.job.elapsed = std::clamp(ran.job.elapsed, Duration{1}, ran.job.time_limit);
+    if (!ran.ran_on) take_for_slowest_class(ran, site);
   }
   Gain gain{.has_classes = keeps_to_classes(jobs, site)};
   gain.left_out = std::erase_if(jobs, [&](const RanJob& ran) {

@@ -42,7 +42,8 @@ struct Gain {
   WaitChange all;
   std::array<WaitChange, kSizeNames.size()> by_size;
   std::map<core::Digest, WaitChange> by_account;
-  /// Otherwise too much work spanned classes, so all nodes were one pool and placement played no part.
+  /// Otherwise too much work could be put on no class, so all nodes were one pool and placement played no
+  /// part.
   bool has_classes = false;
   std::size_t left_out = 0;
 };

@@ -12,16 +12,6 @@ bool is_ready(const TrackedJob& job, core::Instant now) {
   return job.slurm.waits_for == core::Wait::nodes && (job.slurm.begin <= now || job.is_deferred(now));
 }
 
-/// A case that has never run may favour another class than its siblings do, so it must fit its limit on all.
-bool is_vouched_for(const TrackedJob& job) {
-  const core::Seconds limit = job.slurm.request.time_limit;
-  const auto fits = [&](const core::Prediction& each) {
-    return limit == core::Seconds{0} || 2 * each.runtime.high() <= limit;
-  };
-  return job.inputs.precedent == Precedent::same ||
-         (job.inputs.precedent == Precedent::between && std::ranges::all_of(job.record.predictions, fits));
-}
-
 /// Inputs are read again at every pass or so. Some passes' grace keeps a slow reading from widening a job.
 bool has_checked_inputs(const TrackedJob& job, core::Instant now, core::Seconds interval) {
   const core::Seconds grace{job.slurm.waits_for == core::Wait::release ? 120 : 5};
@@ -31,6 +21,15 @@ bool has_checked_inputs(const TrackedJob& job, core::Instant now, core::Seconds 
 }
 
 }  // namespace
+
+bool is_vouched_for(const TrackedJob& job) {
+  const core::Seconds limit = job.slurm.request.time_limit;
+  const auto fits = [&](const core::Prediction& each) {
+    return limit == core::Seconds{0} || 2 * each.runtime.high() <= limit;
+  };
+  return job.inputs.precedent == Precedent::same ||
+         (job.inputs.precedent == Precedent::between && std::ranges::all_of(job.record.predictions, fits));
+}
 
 scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& context,
                                         const scheduling::NodeMap& nodes) {

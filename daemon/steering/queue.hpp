@@ -19,6 +19,9 @@ struct Queue {
   std::list<scheduling::NodeSet> promoted_to;
 };
 
+/// A case that has never run may favour another class than its siblings do, so it must fit its limit on all.
+[[nodiscard]] bool is_vouched_for(const TrackedJob& job);
+
 [[nodiscard]] scheduling::WaitingJob describe_waiting(const TrackedJob& job, const Context& context,
                                                       const scheduling::NodeMap& nodes);
 

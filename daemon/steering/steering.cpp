@@ -189,7 +189,7 @@ void Steering::update(TrackedJob& job, const slurm::Levers& wanted, core::Instan
 void Steering::record_unplanned_starts(const scheduling::NodeMap& nodes) {
   for (auto& [id, job] : jobs_) {
     if (!job.at_start || job.stage != Stage::known || job.intended.moves > 0 || !job.may.place ||
-        job.inputs.precedent != Precedent::same || !job.record.features.work.checked)
+        !is_vouched_for(job) || !job.record.features.work.checked)
       continue;
     const scheduling::Decision decision{.placed_on = scheduling::preferred_class(job.at_start->answers),
                                         .reason = scheduling::PlacementReason::earliest_finish,
