@@ -11,6 +11,8 @@ namespace {
 constexpr double kTolerated = 1.5;
 /// However long the queue, a job gives up at most this many times its excess.
 constexpr double kMostOthers = 2;
+/// Wide jobs waste most and wait longest, so without this they would pay for all the rest.
+constexpr std::chrono::hours kPatience{2};
 
 bool is_predicted(const ClassOption& on) { return on.runtime && on.processors > 0; }
 
@@ -53,6 +55,7 @@ core::Seconds ClassDemand::use(const ClassOption& on) const {
 
 core::Seconds ClassDemand::waste(const PlacementRequest& request, const ClassOption& on,
                                  const ClassForecast& forecast) const {
+  if (request.waited >= kPatience) return {};
   const core::Seconds here = use(on);
   core::Seconds excess{0};
   for (const ClassOption& other : request.options) {

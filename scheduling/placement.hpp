@@ -35,6 +35,7 @@ struct PlacementRequest {
   bool may_move = true;
   /// It waits for nodes alone.
   bool ready = true;
+  core::Seconds waited{0};
 };
 
 enum class PlacementReason : std::uint8_t {

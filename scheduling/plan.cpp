@@ -21,7 +21,8 @@ PlacementRequest placement_request(const WaitingJob& job, const Availability& av
                            .current = job.placed_on,
                            .may_narrow = may_place(job),
                            .may_move = job.moves < kMaxMoves,
-                           .ready = job.ready};
+                           .ready = job.ready,
+                           .waited = job.waited};
   const std::vector<core::Seconds>& least_waits = availability.least_waits(*job.fit, request.time_limit);
   request.options.reserve(least_waits.size());
   for (const ClassFit& on : job.fit->classes) {

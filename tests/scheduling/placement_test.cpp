@@ -124,6 +124,8 @@ TEST_CASE("a job leaves a class that suits it badly to the queue that it suits, 
   CHECK(first(250s).reason == PlacementReason::avoids_waste);
   queue.resize(400, queue.back());
   CHECK(first(1000s).node_class == kSlow);
+  queue.front().waited = 2h;
+  CHECK(first(250s).node_class == kSlow);
 }
 
 TEST_CASE("a job takes a class that suits it badly when that delays nobody") {
