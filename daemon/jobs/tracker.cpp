@@ -51,6 +51,9 @@ void update(TrackedJob& job, core::SlurmJob seen, const scheduling::NodeMap& nod
     job.deferred_until = seen.mark.deferred_until;
     job.inputs.due_since = nodes.state().now;
   }
+  // Times are whole seconds, so a reading from just before the release would pass for one after it.
+  if (is_released && (job.inputs.is_being_read || job.inputs.last_read >= nodes.state().now))
+    job.inputs.due_since = nodes.state().now + std::chrono::seconds{1};
   job.slurm = std::move(seen);
   if (job.stage == Stage::done) return;
   describe_request(job.slurm, job.record.features);

@@ -99,6 +99,21 @@ TEST_CASE_METHOD(Campaign,
   CHECK_FALSE(is_put_off(kAnn, 15));
 }
 
+TEST_CASE_METHOD(Campaign,
+                 "a reading from before a release does not count, though it was in the same second") {
+  run_case(kAnn, 1);
+  const core::JobId id = slurm.sbatch(request_of(kAnn), "solver");
+  const auto is_narrowed_at_once = [&] {
+    for (int pass = 0; pass < 3; ++pass) daemon->pass();
+    return slurm.at(id).narrowed();
+  };
+  slurm.at(id).waits_for = core::Wait::release;
+  REQUIRE(is_narrowed_at_once());
+  slurm.decks[{kAnn, "solver"}].length = 9;
+  slurm.at(id).waits_for = core::Wait::nodes;
+  CHECK_FALSE(is_narrowed_at_once());
+}
+
 TEST_CASE_METHOD(Campaign, "after a probe has given way, the next does not start at once") {
   slurm.hanging_node = "n1";
   slurm.sbatch(request_of(kAnn), "solver");
