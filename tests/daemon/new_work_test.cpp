@@ -21,6 +21,12 @@ struct Campaign : MemorySite {
     return run(request_of(user), "solver");
   }
 
+  std::string script_for(int size) {
+    std::string script = fmt::format("solver {}", size);
+    slurm.scripts[script] = {0s, size * 10s};
+    return script;
+  }
+
   [[nodiscard]] const core::Prediction& on(const core::JobRecord& job, const std::string& node) const {
     const auto found = std::ranges::find(job.predictions, class_of(node), &core::Prediction::node_class);
     REQUIRE(found != job.predictions.end());
@@ -48,11 +54,6 @@ TEST_CASE_METHOD(Campaign,
 
 TEST_CASE_METHOD(Campaign,
                  "a new case is placed only between cases that completed, and well within its limit") {
-  const auto script_for = [&](int size) {
-    std::string script = fmt::format("solver {}", size);
-    slurm.scripts[script] = {0s, size * 10s};
-    return script;
-  };
   for (const int size : {10, 20, 30, 40}) run(request_of(kAnn), script_for(size));
   const auto is_placed = [&](int size, core::Seconds limit) {
     const core::JobId id = slurm.sbatch(request_of(kAnn, 1, limit), script_for(size));
@@ -72,11 +73,6 @@ TEST_CASE_METHOD(Campaign,
 
 TEST_CASE_METHOD(Campaign,
                  "a campaign's new case is placed on an idle cluster, until other work follows it") {
-  const auto script_for = [&](int size) {
-    std::string script = fmt::format("solver {}", size);
-    slurm.scripts[script] = {0s, size * 10s};
-    return script;
-  };
   const auto is_put_off = [&](core::UserId user, int size) {
     const core::JobId id = slurm.sbatch(request_of(user), script_for(size));
     const bool has_to_wait = slurm.at(id).begin > slurm.now();
